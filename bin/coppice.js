@@ -1,0 +1,3 @@
+#!/usr/bin/env node
+require("./ready");
+require(`${__dirname}/../dist/cli/main`);

@@ -1,0 +1,2 @@
+require("./ready");
+require(`${__dirname}/../dist/lab/main`);

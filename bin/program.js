@@ -1,0 +1,2 @@
+require("./ready");
+module.exports = require(`${__dirname}/../dist/index`);

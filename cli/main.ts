@@ -1,0 +1,70 @@
+import { Command, Option } from "commander";
+import { runMain } from "../lib/errors";
+
+/** Each verb's file is loaded only when it runs, which keeps the quick ones quick. */
+const lazy =
+  <Args extends unknown[]>(load: () => Promise<(...args: Args) => unknown>) =>
+  async (...args: Args): Promise<void> => {
+    await (await load())(...args);
+  };
+
+const program = new Command("coppice").description("Works with a Coppice stack. STACK is a stack's name or its file's path.").enablePositionalOptions();
+const verb = (parent: Command, usage: string, description: string): Command => parent.command(usage).description(description);
+const cluster = (): Option => new Option("--cluster <name>", "a workload cluster, in place of the management cluster");
+
+verb(program, "validate <stack>", "check the settings").action(lazy(async () => (await import("./validate.js")).validate));
+
+verb(program, "render <stack>", "print the objects as YAML, with placeholders for secrets")
+  .addOption(new Option("--target <target>", "the cluster that gets them").choices(["bootstrap", "management"]).default("management"))
+  .addOption(cluster())
+  .option("--own", "leave out upstream releases")
+  .action(lazy(async () => (await import("./render.js")).render));
+
+verb(program, "plan <stack>", "say what would change, and which machines would be replaced or deleted")
+  .option("--against <file>", "compare with an earlier `render --own`, in place of what is deployed")
+  .addOption(new Option("--format <format>").choices(["markdown", "json"]).default("markdown"))
+  .option("--fail-on <kinds>", "exit with 2 on `replace`, `delete` or `replace,delete`")
+  .action(lazy(async () => (await import("./plan.js")).plan));
+
+verb(program, "status <stack>", "show the observed phase and health; exit with 1 unless healthy").addOption(cluster()).action(lazy(async () => (await import("./status.js")).status));
+verb(program, "kubeconfig <stack>", "print an administrator's kubeconfig").addOption(cluster()).action(lazy(async () => (await import("./kubeconfig.js")).kubeconfig));
+verb(program, "doctor [stack]", "check that this machine can run the stack").action(lazy(async () => (await import("./doctor.js")).doctor));
+verb(program, "start <stack>", "run `pulumi up`, with a local backend unless you have your own").action(lazy(async () => (await import("./start.js")).start));
+
+verb(program, "pulumi [args...]", "run Pulumi with the backend that `start` uses")
+  .passThroughOptions()
+  .allowUnknownOption()
+  .helpOption(false)
+  .action(lazy(async () => (await import("./start.js")).passToPulumi));
+
+const backup = verb(program, "backup", "etcd snapshots");
+verb(backup, "now <stack>", "take a snapshot").addOption(cluster()).action(lazy(async () => (await import("./backup.js")).now));
+verb(backup, "list <stack>", "list the snapshots").addOption(cluster()).action(lazy(async () => (await import("./backup.js")).list));
+verb(backup, "verify <stack>", "download the newest snapshot; exit with 1 if it is corrupt or overdue")
+  .addOption(cluster())
+  .option("--snapshot <id>", "check this one instead, whatever its age")
+  .action(lazy(async () => (await import("./backup.js")).verify));
+verb(backup, "restore <stack>", "put the cluster back to a snapshot")
+  .addOption(cluster())
+  .requiredOption("--snapshot <id>", "as `backup list` shows it")
+  .option("--yes", "do not ask for confirmation")
+  .action(lazy(async () => (await import("./backup.js")).restore));
+
+verb(verb(program, "flux", "Flux's own files"), "export <stack> <dir>", "write the flux-system folder for Git")
+  .option("--check", "write nothing; exit with 1 if the folder is out of date")
+  .action(lazy(async () => (await import("./flux-export.js")).fluxExport));
+
+verb(program, "mirror <stack> <dir>", "gather the files and list the images for an air-gapped site")
+  .option("--platform <os/arch...>", "the machines that will run Pulumi; this one by default")
+  .action(lazy(async () => (await import("./mirror.js")).mirror));
+
+verb(program, "init <dir>", "make a new environment repository")
+  .option("--from <stack>", "the shipped stack to start from", "capd")
+  .option("--source <spec>", "where npm gets Coppice: a git URL or a tarball; by default where this copy came from")
+  .action(lazy(async () => (await import("./init.js")).init));
+
+program.command("step <name>", { hidden: true }).action(lazy(async () => (await import("./steps/index.js")).runStep));
+
+// A reader such as `head` may leave before the output ends.
+process.stdout.on("error", () => process.exit());
+runMain(() => program.parseAsync());

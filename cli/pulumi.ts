@@ -1,0 +1,48 @@
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { hasOwnBackend } from "../components/platform/project";
+import { dig } from "../lib/data";
+import { writeAtomically } from "../lib/files";
+import { attempt, run, type RunOptions } from "../lib/process";
+import { tool } from "../lib/tools";
+
+/** A project's private folder: the local backend, its passphrase and the kubeconfig. */
+export const localPath = (root: string, name: string): string => path.join(root, ".coppice", name);
+
+export const pulumiHome = (): string => process.env.PULUMI_HOME ?? path.join(os.homedir(), ".pulumi");
+
+function isLoggedIn(): boolean {
+  const file = path.join(pulumiHome(), "credentials.json");
+  return fs.existsSync(file) && Boolean(dig(JSON.parse(fs.readFileSync(file, "utf8")), "current"));
+}
+
+const hasPassphrase = (): boolean => (process.env.PULUMI_CONFIG_PASSPHRASE ?? process.env.PULUMI_CONFIG_PASSPHRASE_FILE) !== undefined;
+
+/** Selects the project's local backend and passphrase, where it has them and the environment names no others. */
+export function backendEnv(root: string): NodeJS.ProcessEnv {
+  const [state, passphrase] = [localPath(root, "state"), localPath(root, "passphrase")];
+  return {
+    ...(!process.env.PULUMI_BACKEND_URL && fs.existsSync(state) && { PULUMI_BACKEND_URL: pathToFileURL(state).href }),
+    ...(!hasPassphrase() && fs.existsSync(passphrase) && { PULUMI_CONFIG_PASSPHRASE_FILE: passphrase }),
+  };
+}
+
+/** Gives the project a local backend and a passphrase, unless the user has a backend. No login is changed. */
+export function ensureBackend(root: string): void {
+  if (process.env.PULUMI_BACKEND_URL || process.env.PULUMI_ACCESS_TOKEN || hasOwnBackend(root) || isLoggedIn()) return;
+  fs.mkdirSync(localPath(root, "state"), { recursive: true, mode: 0o700 });
+  if (!hasPassphrase() && !fs.existsSync(localPath(root, "passphrase")))
+    writeAtomically(localPath(root, "passphrase"), randomBytes(32).toString("base64url"), 0o600);
+}
+
+const optionsFor = (root: string): RunOptions => ({ cwd: root, env: { PULUMI_SKIP_UPDATE_CHECK: "true", ...backendEnv(root) } });
+
+export const pulumi = async (root: string, ...args: string[]): Promise<string> =>
+  run(await tool("pulumi"), [...args, "--non-interactive"], optionsFor(root));
+
+/** Hands the terminal to Pulumi, and returns its exit code. */
+export const pulumiOnTerminal = async (root: string, args: readonly string[]): Promise<number> =>
+  (await attempt(await tool("pulumi"), args, { ...optionsFor(root), interactive: true })).code;

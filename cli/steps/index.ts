@@ -1,0 +1,32 @@
+import { text } from "node:stream/consumers";
+import { CoppiceError } from "../../lib/errors";
+
+const lifecycle = (): Promise<typeof import("./lifecycle")> => import("./lifecycle.js");
+const cluster = (): Promise<typeof import("./cluster")> => import("./cluster.js");
+
+/** What the Commands run. Pulumi's state holds these names, so none may ever be renamed or removed. */
+const STEPS = {
+  bootstrap: async () => (await lifecycle()).bootstrapStep,
+  provision: async () => (await lifecycle()).provisionStep,
+  pivot: async () => (await lifecycle()).pivotStep,
+  gate: async () => (await lifecycle()).gateStep,
+  teardown: async () => (await lifecycle()).teardownStep,
+  "find-bootstrap": async () => (await lifecycle()).findBootstrapStep,
+  cleanup: async () => (await lifecycle()).cleanupStep,
+  crds: async () => (await import("./crds.js")).crdsStep,
+  ready: async () => (await cluster()).readyStep,
+  rollout: async () => (await cluster()).rolloutStep,
+  access: async () => (await cluster()).accessStep,
+  "start-sources": async () => (await cluster()).startSourcesStep,
+  backup: async () => (await cluster()).backupStep,
+};
+
+export type StepName = keyof typeof STEPS;
+
+/** The input comes on stdin. The result, which may be a secret, is printed only after everything has succeeded. */
+export async function runStep(name: string): Promise<void> {
+  if (!Object.hasOwn(STEPS, name)) throw new CoppiceError(`There is no step ${name}. This stack was last updated by a newer Coppice.`);
+  const step = await STEPS[name as StepName]();
+  const result: unknown = await step(JSON.parse(await text(process.stdin)) as never);
+  if (result !== undefined) process.stdout.write(typeof result === "string" ? result : JSON.stringify(result));
+}

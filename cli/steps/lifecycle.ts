@@ -1,0 +1,31 @@
+import { ensureBootstrap, findBootstrap, identityOf } from "../../components/bootstrap-cluster/access";
+import { pivot } from "../../components/management-cluster/pivot";
+import { provision, type Provisioned, refuseSecondCluster } from "../../components/management-cluster/provision";
+import { cleanup, refuseOtherClusters, requireBootstrap, teardown } from "../../components/management-cluster/teardown";
+import { openSession, type StackInput } from "../../components/platform/session";
+import { clustersOf } from "../../components/platform/stack";
+import type { Credentials } from "../../lib/credentials";
+
+type WithCredentials = StackInput & { readonly credentials: Credentials };
+
+export async function bootstrapStep(input: StackInput): Promise<string> {
+  const session = openSession(input);
+  const found = await findBootstrap(session);
+  await refuseSecondCluster(session, found);
+  return identityOf(found ?? (await ensureBootstrap(session)));
+}
+
+export const provisionStep = (input: StackInput & { readonly bootstrap: string }): Promise<Provisioned> => provision(openSession(input), input.bootstrap);
+
+export const pivotStep = (input: WithCredentials): Promise<void> => pivot(openSession(input), input.credentials);
+
+export function gateStep(input: WithCredentials): Promise<void> {
+  const session = openSession(input);
+  return refuseOtherClusters(session, input.credentials, clustersOf(session.stack).map(({ name }) => name));
+}
+
+export const teardownStep = (input: WithCredentials): Promise<void> => teardown(openSession(input), input.credentials);
+
+export const findBootstrapStep = (input: StackInput): Promise<void> => requireBootstrap(openSession(input));
+
+export const cleanupStep = (input: StackInput): Promise<void> => cleanup(openSession(input));

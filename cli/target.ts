@@ -1,0 +1,95 @@
+import { type Deployed, unpackDeployed } from "../components/platform/deployed";
+import type { Cluster } from "../components/cluster/model";
+import { findStackFile, loadStack, NAMESPACE, type StackFile } from "../components/platform/project";
+import { downloadSettings, outsideOf } from "../components/platform/session";
+import { clustersOf, type Stack } from "../components/platform/stack";
+import type { Credentials } from "../lib/credentials";
+import { type Data, dig, isData } from "../lib/data";
+import type { Outside } from "../lib/download";
+import { CoppiceError, messageOf } from "../lib/errors";
+import type { Strings } from "../lib/objects";
+import { log } from "../lib/progress";
+import { readSecrets, revealFrom, secretNamesIn, type SecretSources } from "../lib/secrets";
+import { downloadToolsFrom } from "../lib/tools";
+import { pulumi } from "./pulumi";
+
+/** The stack that a command was given. */
+export interface Target extends StackFile {
+  readonly stack: Stack;
+}
+
+export function openTarget(argument: string): Target {
+  const file = findStackFile(argument);
+  const { stack, warnings } = loadStack(file);
+  for (const warning of warnings) log(`warning: ${warning}`);
+  const target = { ...file, stack };
+  // Pulumi decrypts the secrets that a download may need, so it cannot wait for them to download itself.
+  downloadToolsFrom((name) => outsideFor(target, name !== "pulumi"));
+  return target;
+}
+
+/** The values of the secrets that some settings name. Pulumi decrypts those that are encrypted. */
+export async function secretsFor({ stack, root, name, file }: Target, settings: unknown): Promise<Strings> {
+  const names = secretNamesIn(settings);
+  const { secrets } = stack.settings;
+  if (!names.some((secret) => dig(secrets[secret], "secure"))) return readSecrets(secrets, names, root);
+  const decrypted = await pulumi(root, "config", "get", `${NAMESPACE}secrets`, "--stack", name, "--config-file", file);
+  return readSecrets(JSON.parse(decrypted) as SecretSources, names, root);
+}
+
+/** How this machine gets files. A secret is read only if a download may need it, so that `render` works without any. */
+export async function outsideFor(target: Target, mayDecrypt = true): Promise<Outside> {
+  const withoutSecrets = outsideOf(target.stack, () => "", target.root);
+  const isLocal = withoutSecrets.mirror !== undefined && !/^https?:/.test(withoutSecrets.mirror);
+  if (isLocal) return withoutSecrets;
+  try {
+    const settings = downloadSettings(target.stack);
+    const secrets = mayDecrypt ? await secretsFor(target, settings) : readSecrets(target.stack.settings.secrets, secretNamesIn(settings), target.root);
+    return outsideOf(target.stack, revealFrom(secrets), target.root);
+  } catch (error) {
+    log(`warning: only cached files can be used, since the secrets for downloads cannot be read: ${messageOf(error)}`);
+    return { ...withoutSecrets, offline: true };
+  }
+}
+
+export interface State {
+  readonly deployed: Deployed | undefined;
+  /** By cluster. They are there as soon as a cluster's API has answered, even if that update then failed. */
+  readonly credentials: Record<string, Credentials>;
+  readonly steps: string[];
+}
+
+export async function readState({ root, name }: Target): Promise<State> {
+  const json = await pulumi(root, "stack", "export", "--show-secrets", "--stack", name).catch((error: unknown) => {
+    if (messageOf(error).includes("no stack named")) return "{}";
+    throw error;
+  });
+  const state: unknown = JSON.parse(json, (_, value: unknown) => (isData(value) && typeof value.plaintext === "string" ? (JSON.parse(value.plaintext) as unknown) : value));
+  const resources = (dig(state, "deployment", "resources") ?? []) as { urn: string; type: string; outputs?: Data }[];
+  const steps = resources.filter(({ type }) => type === "command:local:Command").map(({ urn, outputs }) => ({ name: urn.replace(/.*::/, ""), outputs }));
+  const found = steps
+    .filter((step) => /^provision$|\/access$/.test(step.name))
+    .map(({ outputs }) => JSON.parse(String(outputs?.stdout)) as Credentials | { credentials: Credentials })
+    .map((output) => ("credentials" in output ? output.credentials : output));
+  return {
+    deployed: unpackDeployed(resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs?.deployed),
+    credentials: Object.fromEntries(found.map((credentials) => [credentials.cluster, credentials])),
+    steps: steps.map((step) => step.name),
+  };
+}
+
+export interface ClusterOption {
+  readonly cluster?: string;
+}
+
+export function clusterOf({ stack }: Target, { cluster: name = stack.management.name }: ClusterOption): Cluster {
+  const cluster = clustersOf(stack).find((other) => other.name === name);
+  if (cluster) return cluster;
+  throw new CoppiceError(`--cluster: must be one of ${clustersOf(stack).map((other) => other.name).join(", ")}, found ${name}`);
+}
+
+export function credentialsOf({ credentials }: State, { name }: Cluster): Credentials {
+  const found = credentials[name];
+  if (found) return found;
+  throw new CoppiceError(`The cluster ${name} does not exist yet. Run pulumi up.`);
+}

@@ -1,0 +1,65 @@
+import fs from "node:fs";
+import { fingerprint } from "../../lib/data";
+import { containersOf, docker, requireDocker } from "../../lib/docker";
+import { cachePath, privateFile, writeTree } from "../../lib/files";
+import { Kube } from "../../lib/kube";
+import { run } from "../../lib/process";
+import { log, persevere, phase } from "../../lib/progress";
+import { inBothCases, proxyVariables } from "../../lib/proxy";
+import { tool } from "../../lib/tools";
+import { patienceOf, type Session } from "../platform/session";
+import { bootstrapProxy, kindConfig } from "./objects";
+
+/** Written in the node once kind has finished. Nothing is ever put in a cluster that lacks it. */
+const FINISHED = "coppice-created";
+
+export const kindNameOf = (stackId: string): string => `coppice-bootstrap-${fingerprint(stackId)}`;
+
+const nodeOf = (name: string): string => `${name}-control-plane`;
+
+const mountsOf = (name: string): string => cachePath("kind", name);
+
+/** kind gets a kubeconfig of its own to write to, so that ~/.kube/config is never touched. */
+const kind = async (args: string[], input?: string, env: NodeJS.ProcessEnv = {}): Promise<string> =>
+  run(await tool("kind"), args, { input, env: { ...env, KUBECONFIG: privateFile("kubeconfig", ""), KIND_EXPERIMENTAL_PROVIDER: "docker" } });
+
+async function stateOf(name: string): Promise<"absent" | "unfinished" | "ready"> {
+  await requireDocker();
+  if ((await containersOf(name)).length === 0) return "absent";
+  // After a reboot the node is stopped, and may hold the only record of the machines.
+  await docker("start", nodeOf(name));
+  return (await docker("exec", nodeOf(name), "ls", "/kind")).includes(FINISHED) ? "ready" : "unfinished";
+}
+
+/** This stack's kind cluster, if this machine has it. One that exists and does not answer is an error. */
+export async function findKind(session: Session): Promise<Kube | undefined> {
+  const name = kindNameOf(session.id);
+  if ((await stateOf(name)) !== "ready") return undefined;
+  const kube = new Kube("the bootstrap cluster", await kind(["get", "kubeconfig", "--name", name]));
+  await persevere("the bootstrap cluster's API", patienceOf(session.stack, "ready"), () => kube.kubectl(["get", "--raw", "/readyz"]));
+  return kube;
+}
+
+/** Creates the cluster, in place of one that an interrupted run left unfinished. */
+export async function createKind({ id, stack, reveal }: Session): Promise<void> {
+  const name = kindNameOf(id);
+  const state = await stateOf(name);
+  if (state === "ready") return;
+  if (state === "unfinished") {
+    log("An earlier run left the bootstrap cluster unfinished, so it is made again.");
+    await deleteKind(id);
+  }
+  await phase("Creating the bootstrap cluster", async () => {
+    const { config, files } = kindConfig(stack, mountsOf(name), reveal);
+    writeTree(mountsOf(name), files, 0o600);
+    const proxy = inBothCases(proxyVariables(bootstrapProxy(stack), reveal));
+    await kind(["create", "cluster", "--name", name, "--config", "-"], JSON.stringify(config), proxy);
+    await docker("exec", nodeOf(name), "touch", `/kind/${FINISHED}`);
+  });
+}
+
+export async function deleteKind(stackId: string): Promise<void> {
+  const name = kindNameOf(stackId);
+  if ((await containersOf(name)).length > 0) await phase("Deleting the bootstrap cluster", () => kind(["delete", "cluster", "--name", name]));
+  fs.rmSync(mountsOf(name), { recursive: true, force: true });
+}

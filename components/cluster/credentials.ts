@@ -1,0 +1,53 @@
+import { newKey } from "../../lib/certificates";
+import { connect, type Credentials } from "../../lib/credentials";
+import { dig, fromBase64 } from "../../lib/data";
+import { required } from "../../lib/errors";
+import type { Kube } from "../../lib/kube";
+import { type KubeObject, type Strings, unmet } from "../../lib/objects";
+import type { Patience } from "../../lib/progress";
+import { DISTRIBUTIONS } from "./distribution";
+import { INFRASTRUCTURES } from "./infrastructure";
+import { CLUSTER_TYPE, isControlPlane } from "./objects";
+import { awaitCluster, rolloutObstacles } from "./rollout";
+import type { ClusterSettings } from "./settings";
+
+/** The suffixes of the Secrets that hold a cluster's authorities, its service account key and RKE2's token. */
+const RECOVERY_SECRETS = ["ca", "cca", "etcd", "peer-etcd", "proxy", "sa", "token"];
+
+export interface ClusterKind extends Pick<ClusterSettings, "infrastructure" | "distribution"> {
+  readonly name: string;
+}
+
+async function readCredentials(kube: Kube, cluster: KubeObject, { name, infrastructure, distribution }: ClusterKind, clientKey: string): Promise<Credentials> {
+  const secrets = await kube.list("secrets", { namespace: name });
+  const recovery = Object.fromEntries(
+    secrets.filter(({ metadata }) => RECOVERY_SECRETS.some((suffix) => metadata.name === `${name}-${suffix}`)).map((item) => [item.metadata.name, item.data as Strings]),
+  );
+  const read = (suffix: string, key: string): string => fromBase64(required(recovery[`${name}-${suffix}`]?.[key], `The Secret ${name}-${suffix}`));
+  const { host, port } = dig(cluster, "spec", "controlPlaneEndpoint") as { host: string; port: number };
+  const { clientCa } = DISTRIBUTIONS[distribution];
+  return {
+    cluster: name,
+    server: (await INFRASTRUCTURES[infrastructure].lifecycle.server?.(name, host, port)) ?? `https://${host}:${port}`,
+    serverCa: read("ca", "tls.crt"),
+    clientCa: { certificate: read(clientCa, "tls.crt"), key: read(clientCa, "tls.key") },
+    clientKey,
+    recovery,
+  };
+}
+
+/** Waits until a new cluster's API answers this machine, and returns the means to reach it. `kube` holds its Cluster. */
+export async function awaitCredentials(kube: Kube, kind: ClusterKind, objects: readonly KubeObject[], patience: Patience): Promise<Credentials> {
+  const clientKey = newKey();
+  let credentials: Credentials | undefined;
+  await awaitCluster(kube, kind.name, `the API of ${kind.name}`, patience, async () => {
+    const cluster = required(await kube.get(CLUSTER_TYPE, kind.name, kind.name), "The Cluster");
+    if (!dig(cluster, "status", "initialization", "infrastructureProvisioned")) return unmet(cluster, "InfrastructureReady");
+    if (!dig(cluster, "status", "initialization", "controlPlaneInitialized"))
+      return ["the control plane is not initialised", ...(await rolloutObstacles(kube, objects.filter(isControlPlane), false))];
+    credentials = await readCredentials(kube, cluster, kind, clientKey);
+    await (await connect(credentials)).kubectl(["get", "--raw", "/readyz"]);
+    return [];
+  });
+  return required(credentials, "The cluster's credentials");
+}

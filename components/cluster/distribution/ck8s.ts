@@ -1,0 +1,89 @@
+import { type Data, nonEmpty, when } from "../../../lib/data";
+import { object, type Strings } from "../../../lib/objects";
+import { problemIf } from "../../../lib/schema";
+import { kubeVipManifest } from "../kube-vip";
+import { type Cluster, poolsOf } from "../model";
+import { cloudInitUsers, environmentFile, type NodeSetup, proxyFile, registryFiles, taintText } from "../node-setup";
+import { BOOTSTRAP_API, CONTROL_PLANE_API, type Distribution } from "./types";
+
+const PROXY_FILE = "/etc/coppice/proxy.env";
+
+const dashed = (args: Record<string, string | undefined>): Strings | undefined =>
+  nonEmpty(Object.fromEntries(Object.entries(args).flatMap(([name, value]) => (value === undefined ? [] : [[`--${name}`, value]]))));
+
+function config(cluster: Cluster, setup: NodeSetup): Data {
+  const users = cloudInitUsers(setup);
+  return {
+    nodeName: setup.name,
+    channel: cluster.settings.ck8s?.channel,
+    airGapped: cluster.settings.ck8s?.airGapped,
+    // ck8s has no fields for labels, nor for the taints of a node that joins.
+    extraKubeletArgs: dashed({
+      ...setup.kubeletArgs,
+      "node-labels": nonEmpty(setup.labels)?.join(","),
+      "register-with-taints": nonEmpty(setup.taints)?.map(taintText).join(","),
+    }),
+    additionalUserData: nonEmpty({
+      users: users && JSON.stringify(users),
+      ntp: setup.ntpServers && JSON.stringify({ enabled: true, servers: setup.ntpServers }),
+    }),
+    files: nonEmpty(setup.files),
+    preRunCommands: nonEmpty(setup.pre),
+    postRunCommands: nonEmpty(setup.post),
+  };
+}
+
+/** Canonical Kubernetes. Its API is called v1beta2, and follows Cluster API's v1beta1 contract. */
+export const ck8s: Distribution = {
+  releases: ["bootstrap-canonical-kubernetes", "control-plane-canonical-kubernetes"],
+  cni: "cilium",
+  installsCni: true,
+  schedulableControlPlane: true,
+  clientCa: "cca",
+  version: (kubernetes) => kubernetes,
+
+  check: (cluster) => [
+    ...problemIf(cluster.settings.infrastructure !== "capm3", "distribution", `ck8s runs on capm3 only, found ${cluster.settings.infrastructure}`),
+    ...problemIf(poolsOf(cluster).some(({ os }) => os !== "ubuntu"), "os", "ck8s runs on ubuntu only, found suse"),
+  ],
+
+  steps: (cluster, pool) => ({
+    files: [
+      ...(cluster.proxy ? [proxyFile(cluster.proxy, PROXY_FILE, environmentFile)] : []),
+      ...registryFiles(cluster, "/etc/containerd/hosts.d"),
+      ...kubeVipManifest(cluster, pool, "/capi/manifests"),
+    ],
+    // The provider's own proxy fields cannot hold a secret. snapd and every snap service read /etc/environment.
+    pre: [
+      ...when(cluster.proxy, `cat ${PROXY_FILE} >>/etc/environment`),
+      ...when(cluster.proxy ?? cluster.site.extraCaCerts, "systemctl restart snapd"),
+    ],
+  }),
+
+  controlPlane(cluster, { setup, template, machineMetadata, sans, apiServerArgs }) {
+    const { objectName, replicas, version, maxSurge, rolloutAfter, drainTimeout } = cluster.controlPlane;
+    return object(CONTROL_PLANE_API, "CK8sControlPlane", { name: objectName, namespace: cluster.name }, {
+      spec: {
+        replicas,
+        version,
+        rolloutAfter,
+        rolloutStrategy: { rollingUpdate: { maxSurge } },
+        machineTemplate: {
+          metadata: machineMetadata,
+          nodeDrainTimeout: drainTimeout === undefined ? undefined : `${drainTimeout}s`,
+          infrastructureTemplate: { apiVersion: template.apiVersion, kind: template.kind, ...template.metadata },
+        },
+        spec: {
+          ...config(cluster, setup),
+ controlPlane: nonEmpty({ extraSANs: nonEmpty(sans), extraKubeAPIServerArgs: dashed(apiServerArgs) }),
+          initConfig: cluster.cni === "none" ? { enableDefaultNetwork: false, enableDefaultGateway: false, enableDefaultIngress: false, enableDefaultLoadBalancer: false } : undefined,
+        },
+      },
+    });
+  },
+
+  workerConfig: (cluster, pool, setup) =>
+    object(BOOTSTRAP_API, "CK8sConfigTemplate", { name: pool.objectName, namespace: cluster.name }, {
+      spec: { template: { spec: config(cluster, setup) } },
+    }),
+};

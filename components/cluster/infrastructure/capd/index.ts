@@ -1,0 +1,121 @@
+import { z } from "zod";
+import { type Data, lines, when } from "../../../../lib/data";
+import { DEFAULT_SOCKET } from "../../../../lib/docker";
+import { configMap, object } from "../../../../lib/objects";
+import { problemIf, text } from "../../../../lib/schema";
+import { withoutBuild } from "../../../../lib/version";
+import { type Cluster, type Pool, poolsOf } from "../../model";
+import { absolutePath } from "../../node-settings";
+import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../types";
+import { lifecycle } from "./lifecycle";
+
+const API = `${INFRASTRUCTURE_GROUP}/v1beta2`;
+const LOAD_BALANCER = { repository: "kindest", tag: "v20230606-42a2262b" };
+
+const machineSettings = z.strictObject({
+  image: text.optional().describe("The node image. `kindest/node` at the pool's version by default."),
+});
+
+const settings = machineSettings.extend({
+  dockerSocket: absolutePath.optional().describe(`The engine's socket, as the engine sees it. ${DEFAULT_SOCKET} by default.`),
+  loadBalancerImage: z
+    .strictObject({ repository: text, tag: text })
+    .optional()
+    .describe("Where `haproxy` comes from, in place of `kindest`."),
+});
+
+type Machine = z.output<typeof machineSettings>;
+export type Capd = Cluster<z.output<typeof settings>, Machine>;
+
+const imageOf = (pool: Pool<Machine>): string => pool.machine.image ?? `kindest/node:${withoutBuild(pool.version)}`;
+
+/** The path is a setting and is never detected, or a run on another machine could replace every node. */
+const socketMount = ({ own }: Capd): Data => ({ hostPath: own.dockerSocket ?? DEFAULT_SOCKET, containerPath: DEFAULT_SOCKET });
+
+const backend = (name: string, frontPort: string, backPort: string, ...check: string[]): string[] => [
+  `listen ${name}`,
+  `  bind *:${frontPort}`,
+  ...check.map((line) => `  ${line}`),
+  "  {{- range $name, $server := .BackendServers }}",
+  `  server {{ $name }} {{ JoinHostPort $server.Address ${backPort} }} check check-ssl verify none`,
+  "  {{- end }}",
+];
+
+/** A Go template for CAPD's HAProxy that also forwards RKE2's registration port. */
+const RKE2_HAPROXY = lines(
+  "defaults",
+  "  mode tcp",
+  "  maxconn 10000",
+  "  timeout connect 5s",
+  "  timeout client 1m",
+  "  timeout server 1m",
+  "  default-server init-addr last,libc,none",
+  ...backend("api", "{{ .FrontendControlPlanePort }}", "$.BackendControlPlanePort", "option httpchk GET /healthz"),
+  ...backend("registration", "9345", '"9345"', "option httpchk GET /ping"),
+);
+
+/** Machines are containers on the Docker engine that also runs kind. */
+export const capd: Infrastructure<z.output<typeof settings>, Machine> = {
+  releases: ["infrastructure-docker"],
+  settings,
+  machineSettings,
+  defaults: { disposable: true, maxSurge: 1, nodeStartupSeconds: 900, unhealthySeconds: 600 },
+  runsCloudInit: false,
+  // The nodes share the engine's disk, and evicting their pods would not free it.
+  nodeIdentity: { kubeletArgs: { "eviction-hard": "nodefs.available<0%,nodefs.inodesFree<0%,imagefs.available<0%" } },
+  extraSans: ["localhost", "127.0.0.1"],
+  lifecycle,
+  subnets: () => [],
+
+  check: (cluster) => [
+    ...problemIf(
+      cluster.endpoint.type === "virtualIp" || cluster.endpoint.address || cluster.endpoint.floatingIp,
+      "endpoint",
+      "capd always uses its own load balancer, so only extraSans can be set",
+    ),
+    ...(["disks", "sshKeys", "ntp"] as const).flatMap((key) =>
+      problemIf(poolsOf(cluster).some((pool) => pool[key]), key, "is not possible on capd, whose machines are containers"),
+    ),
+    ...problemIf(
+      poolsOf(cluster).some(({ os, machine }) => os === "suse" && machine.image === undefined) && cluster.site.extraCaCerts,
+      "capd.image",
+      "is required for os suse with extraCaCerts, because capd's default image is Debian",
+    ),
+  ],
+
+  checkTogether: (clusters, management) =>
+    clusters.flatMap(({ path }) =>
+      problemIf(management.settings.infrastructure !== "capd", [...path, "infrastructure"], "capd needs a management cluster on capd, which has the Docker engine"),
+    ),
+
+  cluster({ name, own, settings: { distribution } }) {
+    const haproxy = { name: `${name}-load-balancer`, namespace: name };
+    const loadBalancer = {
+      imageRepository: (own.loadBalancerImage ?? LOAD_BALANCER).repository,
+      imageTag: (own.loadBalancerImage ?? LOAD_BALANCER).tag,
+      customHAProxyConfigTemplateRef: distribution === "rke2" ? { name: haproxy.name } : undefined,
+    };
+    return {
+      object: object(API, "DevCluster", { name, namespace: name }, { spec: { backend: { docker: { loadBalancer } } } }),
+      support: when(distribution === "rke2", configMap(haproxy, { value: RKE2_HAPROXY })),
+    };
+  },
+
+  machineTemplate(cluster, pool) {
+    const docker = {
+      customImage: imageOf(pool),
+      bootstrapTimeout: "15m0s",
+      // CAPD will run on these nodes.
+      extraMounts: cluster.isManagement ? [socketMount(cluster)] : undefined,
+    };
+    const metadata = { name: pool.objectName, namespace: cluster.name };
+    return { template: object(API, "DevMachineTemplate", metadata, { spec: { template: { spec: { backend: { docker } } } } }) };
+  },
+
+  kindNode: (cluster) => ({ extraMounts: [socketMount(cluster)] }),
+
+  downloads(cluster) {
+    const { repository, tag } = cluster.own.loadBalancerImage ?? LOAD_BALANCER;
+    return { images: [`${repository}/haproxy:${tag}`, ...poolsOf(cluster).map(imageOf)] };
+  },
+};

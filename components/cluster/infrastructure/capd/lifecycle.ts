@@ -1,0 +1,27 @@
+import { containersOf, DEFAULT_SOCKET, docker, engineSocket, requireDocker } from "../../../../lib/docker";
+import { CoppiceError } from "../../../../lib/errors";
+import { answers } from "../../../../lib/network";
+import type { Lifecycle } from "../types";
+
+export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
+  async preflight({ own }) {
+    await requireDocker();
+    const [actual, configured] = [await engineSocket(), own.dockerSocket ?? DEFAULT_SOCKET];
+    // Docker would silently mount an empty folder in place of a socket that is not there.
+    if (actual.replace(/^\/var/, "") !== configured.replace(/^\/var/, ""))
+      throw new CoppiceError(
+        `cluster.capd.dockerSocket: the Docker engine listens on ${actual}, found ${configured}. ` +
+          `Run: pulumi config set --path coppice:cluster.capd.dockerSocket ${actual}`,
+      );
+  },
+
+  machines: containersOf,
+
+  async server(name, host, port) {
+    if (await answers(host, port)) return `https://${host}:${port}`;
+    // Under Docker Desktop a container's own address cannot be reached, but its published port can.
+    const published = /:(\d+)$/m.exec(await docker("port", `${name}-lb`, `${port}/tcp`))?.[1];
+    if (published === undefined) throw new CoppiceError(`The load balancer ${name}-lb does not answer, and publishes no port.`);
+    return `https://127.0.0.1:${published}`;
+  },
+};

@@ -1,0 +1,161 @@
+import { count, fingerprint, unique } from "../../../../lib/data";
+import { contains, isBetween, isHostIn, overlap, toNumber } from "../../../../lib/network";
+import { type Problem, problemIf, under } from "../../../../lib/schema";
+import { type Cluster, type Pool, poolsOf } from "../../model";
+import type { Host } from "../types";
+import { type Capm3, hostsOf, type Machine, selects } from "./settings";
+
+const atMost = (pool: Pool): number => (pool.replicas === 0 ? 0 : pool.replicas + pool.maxSurge);
+
+function checkHosts(cluster: Capm3): Problem[] {
+  const hosts = hostsOf(cluster);
+  const pools = poolsOf(cluster);
+  return under("capm3.hosts", [
+    ...hosts.flatMap((host) => {
+      const matches = pools.filter((pool) => selects(pool, host)).map(({ name }) => name);
+      return under([host.name], [
+        ...problemIf(!host.bmc?.address, "bmc.address", "is required"),
+        ...problemIf(!host.bmc?.credentials, "bmc.credentials", "is required"),
+        ...problemIf(!host.bootMac, "bootMac", "is required"),
+        ...problemIf(matches.length !== 1, "labels", `must match the hostSelector of exactly one pool, found ${matches.join(" and ") || "none"}`),
+      ]);
+    }),
+    ...pools.flatMap((pool) => {
+      const found = hosts.filter((host) => selects(pool, host)).length;
+      const need = `${count(atMost(pool), "host")} (replicas ${pool.replicas}, maxSurge ${pool.maxSurge})`;
+      return problemIf(found < atMost(pool), [], `the pool ${pool.name} needs ${need}, found ${found}`);
+    }),
+  ]);
+}
+
+function checkNetworks(cluster: Capm3): Problem[] {
+  const networks = Object.entries(cluster.own.networks ?? {});
+  return under("capm3.networks", [
+    ...problemIf(networks.length === 0, [], "is required"),
+    ...problemIf(networks.filter(([, { gateway }]) => gateway).length > 1, [], "only one network may have a gateway"),
+    ...networks.flatMap(([name, network], index) => {
+      const { subnet, start, end, gateway } = network;
+      const size = toNumber(end) - toNumber(start) + 1;
+      const need = poolsOf(cluster).reduce((sum, pool) => sum + (pool.machine.interfaces?.[name] ? atMost(pool) : 0), 0);
+      return under([name], [
+        ...(["start", "end", "gateway"] as const).flatMap((key) =>
+          problemIf(!isHostIn(subnet, network[key] ?? start), key, `must be in the subnet ${subnet}, found ${network[key] ?? start}`),
+        ),
+        ...problemIf(gateway && isBetween(gateway, start, end), "gateway", `must be outside ${start} to ${end}, found ${gateway ?? ""}`),
+        ...problemIf(size < Math.max(need, 1), "end", `${start} to ${end} must hold ${need} addresses, counting surge, found ${Math.max(size, 0)}`),
+        ...networks.slice(0, index).flatMap(([other, at]) => problemIf(overlap(subnet, at.subnet), "subnet", `${subnet} overlaps the network ${other}`)),
+      ]);
+    }),
+  ]);
+}
+
+/** An address that a control plane node announces: on a network that it joins, and given to nothing else. */
+function checkFloating({ own, controlPlane }: Capm3, address: string): Problem[] {
+  const found = Object.entries(own.networks ?? {}).find(([, { subnet }]) => isHostIn(subnet, address));
+  if (!found) {
+    const subnets = Object.values(own.networks ?? {}).map(({ subnet }) => subnet);
+    return problemIf(subnets.length > 0, [], `must be in the subnet ${subnets.join(" or ")}, found ${address}`);
+  }
+  const [name, { start, end, gateway }] = found;
+  return [
+    ...problemIf(address === gateway, [], `must not be the gateway, found ${address}`),
+    ...problemIf(isBetween(address, start, end), [], `must be outside the pool ${start} to ${end}, found ${address}`),
+    ...problemIf(!controlPlane.machine.interfaces?.[name], [], `is on the network ${name}, which the control plane does not join`),
+  ];
+}
+
+function checkPool({ own }: Capm3, { name, machine }: Pool<Machine>): Problem[] {
+  const interfaces = Object.entries(machine.interfaces ?? {});
+  const bonded = Object.values(machine.bonds ?? {}).flatMap((bond) => bond.interfaces);
+  return under("capm3", [
+    ...problemIf(!machine.image, "image", `is required, and the pool ${name} has none`),
+    ...problemIf(interfaces.length === 0, "interfaces", `is required, and the pool ${name} has none`),
+    ...problemIf(unique(bonded).length < bonded.length, "bonds", "puts an interface in a bond twice"),
+    ...interfaces.flatMap(([network, { device, vlan }]) =>
+      under(["interfaces", network], [
+        ...problemIf(!own.networks?.[network], [], "must be one of capm3.networks"),
+        ...problemIf(bonded.includes(device), "device", `${device} is part of a bond; name the bond`),
+        ...problemIf(vlan && `${device}.${vlan}`.length > 15, "vlan", `${device}.${vlan ?? ""} is longer than the 15 characters that Linux allows`),
+      ]),
+    ),
+  ]);
+}
+
+export function check(cluster: Capm3): Problem[] {
+  const { endpoint } = cluster;
+  return [
+    ...problemIf(endpoint.type === "loadBalancer" && !endpoint.address, "endpoint.address", "is required on capm3"),
+    ...problemIf(endpoint.floatingIp, "endpoint.floatingIp", "is only for capo"),
+    ...under("endpoint.address", endpoint.type === "virtualIp" && endpoint.address ? checkFloating(cluster, endpoint.address) : []),
+    ...checkNetworks(cluster),
+    ...checkHosts(cluster),
+    ...poolsOf(cluster).flatMap((pool) => checkPool(cluster, pool)),
+  ];
+}
+
+function checkUniqueHosts(clusters: readonly Capm3[]): Problem[] {
+  const firstUse = new Map<string, string>();
+  return clusters.flatMap((cluster) =>
+    hostsOf(cluster).flatMap(({ name, bootMac, bmc }) =>
+      Object.entries({ bootMac, "bmc.address": bmc?.address }).flatMap(([key, value]) => {
+        // The same controller can be addressed through several drivers.
+        const identity = value?.toLowerCase().replace(/^.*:\/\/|\/+$/g, "");
+        const earlier = identity && firstUse.get(identity);
+        if (identity && !earlier) firstUse.set(identity, name);
+        return under([...cluster.path, "capm3", "hosts", name], problemIf(earlier, key, `${value ?? ""} is already used by the host ${earlier ?? ""}`));
+      }),
+    ),
+  );
+}
+
+/** Each cluster has its own IP pools, which know nothing of the others. */
+function checkSharedRanges(clusters: readonly Capm3[]): Problem[] {
+  return clusters.flatMap((cluster) =>
+    Object.entries(cluster.own.networks ?? {}).flatMap(([name, { start, end }]) =>
+      clusters.flatMap((other) => {
+        const taken = [other.endpoint.address, other.own.ironic?.address, ...Object.values(other.own.networks ?? {}).map((range) => range.start)];
+        const clash = other !== cluster && taken.find((address) => address !== undefined && isBetween(address, start, end));
+        return problemIf(clash, [...cluster.path, "capm3", "networks", name], `${start} to ${end} overlaps addresses of the cluster ${other.name}`);
+      }),
+    ),
+  );
+}
+
+function checkIronic(clusters: readonly Capm3[], management: Cluster, bootstrap: Host): Problem[] {
+  const owner = clusters.find(({ own }) => own.ironic) ?? clusters[0];
+  if (!owner) return [];
+  const { ironic } = owner.own;
+  const path = [...owner.path, "capm3", "ironic"];
+  if (!ironic) return problemIf(true, path, "is required");
+  const isSelfHosted = owner === management;
+  const pxeHosts = clusters.flatMap((cluster) =>
+    hostsOf(cluster)
+      .filter(({ bmc }) => bmc?.address && !bmc.address.includes("-virtualmedia"))
+      .map(({ name }) => ({ cluster, path: [...cluster.path, "capm3", "hosts", name, "bmc", "address"] })),
+  );
+  return [
+    ...under(path, [
+      ...problemIf(clusters.some(({ own }) => own.ironic && fingerprint(own.ironic) !== fingerprint(ironic)), [], "must be the same in every cluster, since one Ironic serves them all"),
+      ...problemIf(!isSelfHosted && management.settings.infrastructure === "capm3", [], "belongs under cluster.capm3"),
+      ...problemIf(!management.schedulable && management.workers.every(({ replicas }) => replicas === 0), [], "Ironic tolerates no taint, so it needs a worker or controlPlane.schedulable"),
+      ...problemIf(isSelfHosted && !ironic.bootstrapAddress, "bootstrapAddress", "is required"),
+      ...problemIf(ironic.address === owner.endpoint.address, "address", "must not be the API's address, which may be on another node"),
+      ...under("address", isSelfHosted ? checkFloating(owner, ironic.address) : []),
+      ...problemIf(
+        ironic.dhcp && [ironic.address, ironic.dhcp.start, ironic.dhcp.end].some((address) => !contains(ironic.dhcp?.subnet ?? "", address)),
+        "dhcp",
+        "its subnet must hold its start, its end and Ironic's address",
+      ),
+    ]),
+    ...pxeHosts.flatMap(({ cluster, path: at }) => [
+      ...problemIf(!ironic.dhcp, at, "boots by PXE, which needs capm3.ironic.dhcp; or use a virtual media driver"),
+      ...problemIf(cluster === management && bootstrap === "kind", at, "boots by PXE, which cannot reach kind; use a virtual media driver, or bootstrap.kubeconfig"),
+    ]),
+  ];
+}
+
+export const checkTogether = (clusters: readonly Capm3[], management: Cluster, bootstrap: Host): Problem[] => [
+  ...checkUniqueHosts(clusters),
+  ...checkSharedRanges(clusters),
+  ...checkIronic(clusters, management, bootstrap),
+];

@@ -1,0 +1,93 @@
+import { nonEmpty, sortedEntries } from "../../../../lib/data";
+import { required } from "../../../../lib/errors";
+import { edit, type KubeObject, MOVE_LABEL, object, secret, withLabels } from "../../../../lib/objects";
+import { type Reveal, usernameAndPassword } from "../../../../lib/secrets";
+import { API_PORT, poolsOf } from "../../model";
+import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../types";
+import { check, checkTogether } from "./checks";
+import { IRONIC_PORTS, IRONIC_VERSION, ironicObjects, useIronicObject } from "./ironic";
+import { lifecycle } from "./lifecycle";
+import { ipPools, networkData } from "./network-data";
+import { type Capm3, hostsOf, type Machine, machineSettings, type Own, settings } from "./settings";
+
+const API = `${INFRASTRUCTURE_GROUP}/v1beta2`;
+
+const hostObjects = (cluster: Capm3, reveal: Reveal): KubeObject[] =>
+  hostsOf(cluster).flatMap(({ name, bmc, bootMac, bootMode, rootDeviceHints, labels }) => [
+    secret({ name: `${name}-bmc`, namespace: cluster.name }, usernameAndPassword(required(bmc?.credentials, "bmc.credentials"), reveal)),
+    // `online` is required, but CAPM3 owns it from then on: the component does not manage it after creation.
+    object("metal3.io/v1alpha1", "BareMetalHost", { name, namespace: cluster.name, labels }, {
+      spec: {
+        online: true,
+        bootMACAddress: bootMac,
+        bootMode,
+        rootDeviceHints,
+        bmc: { address: bmc?.address, credentialsName: `${name}-bmc`, disableCertificateVerification: bmc?.verifyTls === false || undefined },
+      },
+    }),
+  ]);
+
+/** Has clusterctl move every host, spare ones too, with what each owns. */
+function moveHosts(objects: KubeObject[]): KubeObject[] {
+  const label = (name: string, labels: Record<string, string>) => (all: KubeObject[]) =>
+    edit(all, "CustomResourceDefinition", name, (crd) => Object.assign(crd, withLabels(crd, labels)));
+  return label("hardwaredata.metal3.io", { [MOVE_LABEL]: "" })(
+    label("baremetalhosts.metal3.io", { [MOVE_LABEL]: "", [`${MOVE_LABEL}-hierarchy`]: "" })(objects),
+  );
+}
+
+/** Machines are bare-metal hosts, which Ironic boots through their BMCs. */
+export const capm3: Infrastructure<Own, Machine> = {
+  releases: ["ironic-standalone-operator", "baremetal-operator", "ipam-metal3", "infrastructure-metal3"],
+  settings,
+  machineSettings,
+  // There is rarely a spare host to surge onto, and a server takes long to boot.
+  defaults: { disposable: false, maxSurge: 0, nodeStartupSeconds: 5400, unhealthySeconds: 1800 },
+  runsCloudInit: true,
+  nodeIdentity: { name: "{{ ds.meta_data.name }}", labels: { "metal3.io/uuid": "{{ ds.meta_data.uuid }}" } },
+  lifecycle,
+  subnets: ({ networks = {} }) => sortedEntries(networks).map(([, { subnet }]) => subnet),
+  check,
+  checkTogether,
+  services: ironicObjects,
+  adapt: (release, objects) => (release === "baremetal-operator" ? moveHosts(useIronicObject(objects)) : objects),
+
+  cluster: (cluster, reveal) => ({
+    object: object(API, "Metal3Cluster", { name: cluster.name, namespace: cluster.name }, {
+      spec: { controlPlaneEndpoint: { host: cluster.endpoint.address, port: API_PORT }, cloudProviderEnabled: false },
+    }),
+    support: [...hostObjects(cluster, reveal), ...ipPools(cluster)],
+  }),
+
+  machineTemplate(cluster, { objectName, machine }) {
+    const metadata = { name: objectName, namespace: cluster.name };
+    const { url, checksum, format } = required(machine.image, "capm3.image");
+    const spec = {
+      image: { url, checksum, checksumType: /^[0-9a-f]{128}$/.test(checksum) ? "sha512" : "sha256", diskFormat: format },
+      hostSelector: nonEmpty({ matchLabels: nonEmpty(machine.hostSelector ?? {}) }),
+      dataTemplate: { name: objectName },
+    };
+    const metaData = { objectNames: ["name", "local-hostname", "local_hostname"].map((key) => ({ key, object: "machine" })) };
+    return {
+      template: object(API, "Metal3MachineTemplate", metadata, { spec: { template: { spec } } }),
+      support: [object(API, "Metal3DataTemplate", metadata, { spec: { clusterName: cluster.name, metaData, networkData: networkData(cluster, machine) } })],
+    };
+  },
+
+  kindNode: ({ own }) => ({
+    extraPortMappings: IRONIC_PORTS.map((port) => ({ containerPort: port, hostPort: port, listenAddress: own.ironic?.bootstrapAddress })),
+  }),
+
+  downloads(cluster) {
+    const ramdisk = cluster.own.ironic?.ramdisk;
+    return {
+      images: [`ironic:release-${IRONIC_VERSION}`, "keepalived:latest", ...(ramdisk ? [] : ["ironic-ipa-downloader:latest"])].map((name) => `quay.io/metal3-io/${name}`),
+      other: [
+        ...poolsOf(cluster).map(({ machine }) => `OS image ${machine.image?.url ?? ""}`),
+        ...(ramdisk
+          ? Object.values(ramdisk).map((url) => `Ironic ramdisk ${url}`)
+          : ["Ironic ramdisk https://tarballs.opendev.org/openstack/ironic-python-agent/dib/ (serve a copy, and set capm3.ironic.ramdisk)"]),
+      ],
+    };
+  },
+};

@@ -1,0 +1,50 @@
+import { type Data, dig } from "../../../../lib/data";
+import type { Kube } from "../../../../lib/kube";
+import { type KubeObject, nameOf } from "../../../../lib/objects";
+import { waitFor } from "../../../../lib/progress";
+import type { Lifecycle } from "../types";
+import type { Machine, Own } from "./settings";
+
+const PAUSED = "baremetalhost.metal3.io/paused";
+const STATUS = "baremetalhost.metal3.io/status";
+/** CAPM3 lifts only its own pause, so this one lasts until Coppice lifts it. */
+const OUR_PAUSE = "coppice.dev/move";
+
+const hostsIn = (kube: Kube, namespace: string): Promise<KubeObject[]> => kube.list("baremetalhosts.metal3.io", { namespace });
+
+/** Why a host cannot move yet. `errorCount` is no reason: it outlives the error that it counted. */
+export function hostObstacles(host: KubeObject): string[] {
+  const { provisioning, errorMessage } = (host.status ?? {}) as { provisioning?: { state?: string }; errorMessage?: string };
+  const state = provisioning?.state ?? "new";
+  const isAtRest = ["provisioned", "available", "externally provisioned"].includes(state);
+  return isAtRest || host.metadata.annotations?.[PAUSED] === OUR_PAUSE ? [] : [`${nameOf(host)} is ${state}${errorMessage ? `: ${errorMessage}` : ""}`];
+}
+
+export const lifecycle: Lifecycle<Own, Machine> = {
+  /**
+   * A move drops each object's status, and a host without one is inspected again. CAPM3 saves it only for hosts in
+   * use, and races the copy to do so. Here every host is paused with its status saved before the move starts.
+   */
+  async beforeMove({ name }, { kube, host: holder }, patience) {
+    // On the way back the hosts are about to be wiped, and a broken one must not block that.
+    if (holder !== "management") await waitFor("the hosts to come to rest", patience, async () => (await hostsIn(kube, name)).flatMap(hostObstacles));
+    for (const host of await hostsIn(kube, name)) {
+      // The inventory travels in the host's HardwareData, and may be too large for an annotation.
+      const { hardware, ...status } = (host.status ?? {}) as Data;
+      await kube.patch(host, { metadata: { annotations: { [PAUSED]: OUR_PAUSE, [STATUS]: JSON.stringify(status) } } });
+    }
+  },
+
+  async afterMove({ name }, { kube }) {
+    for (const host of await hostsIn(kube, name))
+      if (dig(host, "metadata", "annotations", PAUSED) === OUR_PAUSE) await kube.patch(host, { metadata: { annotations: { [PAUSED]: null } } });
+  },
+
+  // The hosts go while their credentials and Ironic still exist, so that they are wiped and powered off.
+  afterDelete: (name, kube, patience) =>
+    waitFor("the hosts to be released", patience, async () => {
+      const hosts = await hostsIn(kube, name);
+      await kube.delete(hosts);
+      return hosts.map((host) => `${nameOf(host)} is ${String(dig(host, "status", "provisioning", "state"))}`);
+    }),
+};

@@ -1,0 +1,57 @@
+import { fingerprint, lines, when } from "../../../../lib/data";
+import { required } from "../../../../lib/errors";
+import { type KubeObject, ownedBy, secret } from "../../../../lib/objects";
+import { proxyAccess } from "../../../../lib/pod-access";
+import { annotate, editWorkload, type PodEdit, SECRET_CHECKSUM, setEnv } from "../../../../lib/pods";
+import { KUBERNETES_MINORS } from "../../../../lib/releases";
+import type { Reveal } from "../../../../lib/secrets";
+import type { Upstream } from "../../../../lib/upstream";
+import { minorOf } from "../../../../lib/version";
+import { onEveryControlPlaneNode } from "../../kube-vip";
+import { caOf, type Capo, cloudOf } from "./settings";
+
+const NAMESPACE = "kube-system";
+const FOLDER = "/etc/config";
+
+/** Upstream selects RKE2's value of the control plane label, and waits for a Ready node. */
+const schedule: PodEdit = (_, pod) => {
+  delete pod.spec.nodeSelector;
+  pod.spec.affinity = onEveryControlPlaneNode;
+  pod.spec.tolerations = [{ operator: "Exists" }];
+  // CoreDNS cannot start until this controller has initialised a node.
+  pod.spec.dnsPolicy = "Default";
+};
+
+/** The OpenStack cloud controller, which initialises each node. Its Secret also suits Cinder's CSI driver. */
+export async function cloudController(cluster: Capo, upstream: Upstream, reveal: Reveal): Promise<KubeObject[]> {
+  const ca = caOf(cluster);
+  const files = {
+    "cloud.conf": lines(
+      "[Global]",
+      "use-clouds = true",
+      `clouds-file = ${FOLDER}/clouds.yaml`,
+      `cloud = ${JSON.stringify(cloudOf(cluster))}`,
+      ...when(ca, `ca-file = ${FOLDER}/ca.pem`),
+      "[LoadBalancer]",
+      // With this on, the controller does not start in a cloud that has no Octavia.
+      `enabled = ${cluster.endpoint.type === "loadBalancer"}`,
+    ),
+    "clouds.yaml": reveal(required(cluster.own.cloudsYaml, "capo.cloudsYaml")),
+    "ca.pem": ca,
+  };
+  const proxy = proxyAccess(NAMESPACE, cluster.proxy, reveal);
+  const tag = required(KUBERNETES_MINORS[minorOf(cluster.controlPlane.version)], "The Kubernetes minor").openStackController;
+  const controller = await upstream("cloud-provider-openstack", (objects) =>
+    editWorkload(
+      objects,
+      "DaemonSet",
+      "openstack-cloud-controller-manager",
+      schedule,
+      (container) => (container.image = container.image.replace(/:[^:]+$/, `:${tag}`)),
+      setEnv({ name: "CLUSTER_NAME", value: cluster.name }),
+      ...proxy.edits,
+      annotate(SECRET_CHECKSUM, fingerprint([files, proxy.objects])),
+    ),
+  );
+  return [...ownedBy("cloud-controller", [secret({ name: "cloud-config", namespace: NAMESPACE }, files), ...proxy.objects]), ...controller];
+}

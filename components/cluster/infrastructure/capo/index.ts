@@ -1,0 +1,132 @@
+import { type Data, nonEmpty, when } from "../../../../lib/data";
+import { required } from "../../../../lib/errors";
+import { object, secret } from "../../../../lib/objects";
+import { API_PORT, apiAddressOf, poolsOf } from "../../model";
+import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../types";
+import { check } from "./checks";
+import { cloudController } from "./cloud-controller";
+import { lifecycle, virtualIpObjects } from "./virtual-ip";
+import { caOf, type Capo, cloudOf, cloudSecretOf, hasExistingNetwork, type Machine, machineSettings, type NameOrId, type Own, settings } from "./settings";
+
+const API = `${INFRASTRUCTURE_GROUP}/v1beta1`;
+const RKE2_REGISTRATION_PORT = 9345;
+
+const param = (ref: NameOrId): Data => (ref.id === undefined ? { filter: { name: ref.name } } : { id: ref.id });
+
+const rule = (name: string, protocol: string, port?: number): Data => ({
+  name,
+  direction: "ingress",
+  etherType: "IPv4",
+  protocol,
+  portRangeMin: port,
+  portRangeMax: port,
+});
+
+/** CAPO itself opens the API, etcd, the kubelet and the node ports. */
+function securityGroups(cluster: Capo): Data {
+  const isRke2 = cluster.settings.distribution === "rke2";
+  // The manifest's Calico tunnels with IP-in-IP (protocol 4) and BGP; RKE2's chart uses VXLAN and Typha.
+  const calico = isRke2
+    ? [rule("calico-vxlan", "udp", 4789), rule("calico-typha", "tcp", 5473)]
+    : [rule("calico-bgp", "tcp", 179), rule("calico-ipip", "4")];
+  return {
+    allowAllInClusterTraffic: cluster.own.allowAllInClusterTraffic ?? cluster.cni === "none",
+    allNodesSecurityGroupRules:
+      cluster.cni === "none" ? undefined : calico.map((item) => ({ ...item, remoteManagedGroups: ["controlplane", "worker"] })),
+    // Like the API, registration arrives through the load balancer or the floating IP, whose source is in no group.
+    controlPlaneNodesSecurityGroupRules: isRke2 ? [rule("rke2-registration", "tcp", RKE2_REGISTRATION_PORT)] : undefined,
+  };
+}
+
+function endpointSpec(cluster: Capo): Data {
+  const { endpoint, own } = cluster;
+  if (endpoint.type === "virtualIp")
+    return { controlPlaneEndpoint: { host: apiAddressOf(cluster), port: API_PORT }, apiServerFixedIP: endpoint.address, disableAPIServerFloatingIP: true };
+  return {
+    apiServerLoadBalancer: {
+      enabled: true,
+      provider: own.loadBalancerProvider,
+      additionalPorts: nonEmpty(when(cluster.settings.distribution === "rke2", RKE2_REGISTRATION_PORT)),
+    },
+    apiServerFixedIP: endpoint.address,
+    apiServerFloatingIP: endpoint.floatingIp,
+    // An address without a floating IP means that the API is reached on the machines' own network.
+    disableAPIServerFloatingIP: endpoint.floatingIp === undefined && endpoint.address !== undefined ? true : undefined,
+  };
+}
+
+function networkSpec(cluster: Capo): Data {
+  const { network = {}, externalNetwork } = cluster.own;
+  const external = externalNetwork && param(externalNetwork);
+  if (!hasExistingNetwork(cluster))
+    return { managedSubnets: [{ cidr: network.subnet, dnsNameservers: network.dnsServers }], externalNetwork: external };
+  return {
+    network: param(network),
+    subnets: network.subnet === undefined ? undefined : [{ filter: { cidr: network.subnet } }],
+    externalNetwork: external,
+    // Otherwise CAPO looks for one, and fails in a cloud that has several.
+    disableExternalNetwork: !external && cluster.endpoint.address !== undefined ? true : undefined,
+  };
+}
+
+/** Machines are OpenStack servers. */
+export const capo: Infrastructure<Own, Machine> = {
+  // CAPO watches ORC's Image, so ORC comes first.
+  releases: ["openstack-resource-controller", "infrastructure-openstack"],
+  settings,
+  machineSettings,
+  defaults: { disposable: false, maxSurge: 1, nodeStartupSeconds: 1200, unhealthySeconds: 600 },
+  runsCloudInit: true,
+  nodeIdentity: {
+    name: "{{ local_hostname }}",
+    kubeletArgs: { "cloud-provider": "external", "provider-id": "openstack:///{{ instance_id }}" },
+  },
+  lifecycle,
+  subnets: ({ network }) => (network?.subnet === undefined ? [] : [network.subnet]),
+  check,
+  cloudController,
+  failureDomain: ({ machine }) => machine.failureDomain,
+
+  cluster(cluster, reveal) {
+    const { name, own, controlPlane } = cluster;
+    const zone = controlPlane.machine.failureDomain;
+    const zones = own.controlPlaneFailureDomains ?? (zone === undefined ? undefined : [zone]);
+    const credentials = { "clouds.yaml": reveal(required(own.cloudsYaml, "capo.cloudsYaml")), cacert: caOf(cluster) };
+    return {
+      object: object(API, "OpenStackCluster", { name, namespace: name }, {
+        spec: {
+          identityRef: { type: "Secret", name: cloudSecretOf(cluster), cloudName: cloudOf(cluster) },
+          ...networkSpec(cluster),
+          ...endpointSpec(cluster),
+          managedSecurityGroups: securityGroups(cluster),
+          controlPlaneAvailabilityZones: zones,
+          controlPlaneOmitAvailabilityZone: zones ? undefined : true,
+        },
+      }),
+      support: [secret({ name: cloudSecretOf(cluster), namespace: name }, credentials), ...virtualIpObjects(cluster)],
+    };
+  },
+
+  machineTemplate({ name, endpoint }, { objectName, machine, isControlPlane }) {
+    const spec = {
+      flavor: machine.flavor,
+      image: param(required(machine.image, "capo.image")),
+      sshKeyName: machine.keyPair,
+      rootVolume: machine.rootVolume,
+      additionalBlockDevices: machine.volumes?.map(({ name, sizeGiB, type }) => ({
+        name,
+        sizeGiB,
+        storage: { type: "Volume", volume: nonEmpty({ type }) },
+      })),
+      serverGroup: machine.serverGroup && param(machine.serverGroup),
+      securityGroups: machine.securityGroups?.map(param),
+      // Neutron drops traffic for an address that the port does not own.
+      ports: isControlPlane && endpoint.type === "virtualIp" ? [{ allowedAddressPairs: [{ ipAddress: endpoint.address }] }] : undefined,
+    };
+    return { template: object(API, "OpenStackMachineTemplate", { name: objectName, namespace: name }, { spec: { template: { spec } } }) };
+  },
+
+  downloads: (cluster) => ({
+    other: poolsOf(cluster).map(({ machine }) => `Glance image ${machine.image?.name ?? machine.image?.id ?? ""}`),
+  }),
+};

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { certificates, cidr, dnsLabel, exactlyOne, flag, integer, ipv4, matching, scalar, secretRef, text } from "../../../../lib/schema";
+import type { Cluster } from "../../model";
+
+const id = matching(/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "a lower-case UUID");
+const nameOrIdShape = { name: scalar(text).optional(), id: id.optional() };
+const nameOrId = z.strictObject(nameOrIdShape).refine(...exactlyOne("name", "id"));
+export type NameOrId = z.output<typeof nameOrId>;
+
+const volumeShape = { sizeGiB: integer(1, 1_000_000), type: text.optional().describe("The Cinder volume type.") };
+
+export const machineSettings = z.strictObject({
+  image: nameOrId.optional().describe("The Glance image. Required."),
+  flavor: scalar(text).optional().describe("Required."),
+  keyPair: text.optional(),
+  rootVolume: z.strictObject(volumeShape).optional().describe("Boot from a Cinder volume."),
+  volumes: z
+    .array(z.strictObject({ name: dnsLabel(), ...volumeShape }))
+    .optional()
+    .describe("Extra Cinder volumes, which `disks` can mount."),
+  failureDomain: text.optional().describe("The availability zone."),
+  serverGroup: nameOrId.optional().describe("An existing server group."),
+  securityGroups: z.array(nameOrId).optional().describe("Existing groups to add to the managed ones."),
+});
+
+export const settings = machineSettings.extend({
+  cloudsYaml: secretRef.optional().describe("The content of clouds.yaml. Required."),
+  cloud: text.optional().describe("The entry of clouds.yaml to use. `openstack` by default."),
+  ca: certificates.optional().describe("The authority of OpenStack's API. `extraCaCerts` by default."),
+  network: z
+    .strictObject({
+      ...nameOrIdShape,
+      subnet: cidr.optional().describe("Picks a subnet of an existing network. Alone, it has a network created."),
+      gateway: ipv4.optional().describe("An existing subnet's gateway, for the checks. Its first address by default."),
+      dnsServers: z.array(ipv4).optional().describe("For a created network."),
+    })
+    .optional()
+    .describe("The machines' network. Required."),
+  externalNetwork: nameOrId.optional().describe("Where floating IPs come from, and a created network's router leads."),
+  controlPlaneFailureDomains: z.array(text).optional().describe("Availability zones to spread the control plane over."),
+  loadBalancerProvider: text.optional().describe("The Octavia provider, such as `ovn`."),
+  allowAllInClusterTraffic: flag.optional().describe("Open every port between the nodes. On with `cni: none`."),
+});
+
+export type Machine = z.output<typeof machineSettings>;
+export type Own = z.output<typeof settings>;
+export type Capo = Cluster<Own, Machine>;
+
+export const cloudOf = ({ own }: Capo): string => own.cloud ?? "openstack";
+export const caOf = ({ own, site }: Capo): string | undefined => own.ca ?? site.extraCaCerts;
+export const cloudSecretOf = ({ name }: Capo): string => `${name}-cloud-config`;
+export const hasExistingNetwork = ({ own }: Capo): boolean => (own.network?.name ?? own.network?.id) !== undefined;

@@ -1,0 +1,86 @@
+import { dig, unique } from "../../lib/data";
+import { conditionOf, isObserved, type KubeObject, nameOf, typeOf, unmet } from "../../lib/objects";
+import { CLUSTER_LABEL, DEPLOYMENT_LABEL, isControlPlane, MACHINE_TYPE } from "./objects";
+
+interface Reference {
+  readonly kind: string;
+  readonly name: string;
+  readonly apiGroup?: string;
+  readonly apiVersion?: string;
+}
+
+/** What a control plane or a MachineDeployment asks of its machines. */
+export interface Wanted {
+  readonly replicas: number;
+  readonly version: string;
+  readonly templates: Reference[];
+  readonly rolloutAfter?: string;
+}
+
+export const isPool = (item: KubeObject): boolean => isControlPlane(item) || item.kind === "MachineDeployment";
+
+export function wantedBy({ spec }: KubeObject): Wanted {
+  const machine = dig(spec, "template", "spec");
+  const templates = [
+    dig(machine, "infrastructureRef") ?? dig(spec, "machineTemplate", "spec", "infrastructureRef") ?? dig(spec, "machineTemplate", "infrastructureTemplate"),
+    dig(machine, "bootstrap", "configRef"),
+  ];
+  return {
+    replicas: Number(dig(spec, "replicas") ?? 1),
+    version: String(dig(machine ?? spec, "version")),
+    templates: templates.filter((item) => item !== undefined) as Reference[],
+    rolloutAfter: (dig(spec, "rollout", "after") ?? dig(spec, "rolloutAfter")) as string | undefined,
+  };
+}
+
+/** The types to list in order to judge these pools. */
+export function typesFor(pools: readonly KubeObject[]): string {
+  const clones = pools
+    .flatMap((pool) => wantedBy(pool).templates)
+    .map(({ kind, apiGroup, apiVersion }) => `${kind.replace(/Template$/, "")}.${apiGroup ?? apiVersion?.split("/")[0] ?? ""}`);
+  return unique([MACHINE_TYPE, ...pools.map(typeOf), ...clones]).join(",");
+}
+
+export const machinesOf = (pool: KubeObject, live: readonly KubeObject[]): KubeObject[] =>
+  live.filter(
+    ({ kind, metadata: { labels = {} } }) =>
+      kind === "Machine" &&
+      labels[CLUSTER_LABEL] === pool.metadata.namespace &&
+      (isControlPlane(pool) ? "cluster.x-k8s.io/control-plane" in labels : labels[DEPLOYMENT_LABEL] === pool.metadata.name),
+  );
+
+export const hasNode = (machine: KubeObject): boolean => dig(machine, "status", "nodeRef", "name") !== undefined;
+
+/** Whether a machine differs from what its pool now asks for. */
+export function isOutdated(machine: KubeObject, pool: KubeObject, live: readonly KubeObject[], now = new Date()): boolean {
+  const { version, templates, rolloutAfter } = wantedBy(pool);
+  const parts = [dig(machine, "spec", "infrastructureRef"), dig(machine, "spec", "bootstrap", "configRef")] as (Reference | undefined)[];
+  const origins = parts.map((part) => live.find(({ kind, metadata }) => kind === part?.kind && metadata.name === part.name)?.metadata.annotations);
+  const due = Date.parse(rolloutAfter ?? "");
+  return (
+    dig(machine, "spec", "version") !== version ||
+    templates.some(({ name }, index) => (origins[index]?.["cluster.x-k8s.io/cloned-from-name"] ?? name) !== name) ||
+    conditionOf(machine, "UpToDate")?.status === "False" ||
+    (Date.parse(machine.metadata.creationTimestamp ?? "") < due && due <= now.getTime())
+  );
+}
+
+/**
+ * What keeps a pool from being as it should. It looks at the Machines themselves, because a pool's own status can
+ * still describe its previous spec. `ready` also asks for health; a move needs only that each has a Node.
+ */
+export function poolObstacles(pool: KubeObject, live: readonly KubeObject[], ready: boolean): string[] {
+  if (dig(pool, "status", "observedGeneration") === undefined || !isObserved(pool)) return [`${nameOf(pool)} has not been reconciled yet`];
+  const machines = machinesOf(pool, live);
+  const { replicas } = wantedBy(pool);
+  const upToDate = dig(pool, "status", "upToDateReplicas") ?? dig(pool, "status", "updatedReplicas") ?? 0;
+  const obstacles = machines.flatMap((machine) => {
+    if (machine.metadata.deletionTimestamp) return [`${nameOf(machine)} is being deleted: ${conditionOf(machine, "Deleting")?.message ?? ""}`];
+    if (!hasNode(machine)) return [`${nameOf(machine)} has no Node yet`, ...unmet(machine, "InfrastructureReady")];
+    if (isOutdated(machine, pool, live)) return [`${nameOf(machine)} is yet to be replaced`];
+    return ready ? unmet(machine, "Ready") : [];
+  });
+  if (machines.length !== replicas) obstacles.push(`${nameOf(pool)} has ${machines.length} of ${replicas} machines`);
+  if (obstacles.length === 0 && ready && upToDate !== replicas) obstacles.push(`${nameOf(pool)} does not count all its machines as up to date`);
+  return obstacles;
+}

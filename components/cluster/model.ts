@@ -1,0 +1,51 @@
+import type { Strings } from "../../lib/objects";
+import type { Proxy } from "../../lib/proxy";
+import type { Site } from "../../lib/site";
+import type { NodeSettings } from "./node-settings";
+import type { ClusterSettings } from "./settings";
+
+/** The control plane or a worker pool, with all that it inherits. `Machine` is the infrastructure's machine settings. */
+export interface Pool<Machine = unknown> extends NodeSettings {
+  readonly name: string;
+  /** The name of its control plane object or MachineDeployment. */
+  readonly objectName: string;
+  /** Where its settings are, from the cluster's. */
+  readonly path: readonly string[];
+  readonly isControlPlane: boolean;
+  readonly os: "ubuntu" | "suse";
+  readonly version: string;
+  readonly nodeLabels: Strings;
+  readonly nodeAnnotations: Strings;
+  readonly replicas: number;
+  readonly maxSurge: number;
+  readonly maxUnavailable: number;
+  readonly healthCheck: boolean;
+  readonly machine: Machine;
+}
+
+/** A cluster's settings with every default filled in. `Own` is the infrastructure's cluster-wide settings. */
+export interface Cluster<Own = unknown, Machine = unknown> {
+  /** Also the namespace of its Cluster API objects. */
+  readonly name: string;
+  readonly isManagement: boolean;
+  /** Where its settings are in the stack. */
+  readonly path: readonly string[];
+  readonly settings: ClusterSettings;
+  readonly own: Own;
+  readonly protect: boolean;
+  readonly endpoint: ClusterSettings["endpoint"] & { readonly type: "virtualIp" | "loadBalancer" };
+  readonly cni: "calico" | "cilium" | "none";
+  /** Whether ordinary pods may run on the control plane. */
+  readonly schedulable: boolean;
+  readonly site: Site;
+  readonly proxy: Proxy | undefined;
+  readonly controlPlane: Pool<Machine>;
+  readonly workers: readonly Pool<Machine>[];
+}
+
+export const API_PORT = 6443;
+
+export const poolsOf = <Machine>(cluster: Cluster<unknown, Machine>): Pool<Machine>[] => [cluster.controlPlane, ...cluster.workers];
+
+/** The address by which the API is reached, where the stack fixes it. */
+export const apiAddressOf = ({ endpoint }: Cluster): string | undefined => endpoint.floatingIp ?? endpoint.address;

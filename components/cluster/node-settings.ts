@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { dnsName, duration, exactlyOne, labels, labelValue, matching, metadataKey, orFile, scalar, secretRef, text } from "../../lib/schema";
+import { kubernetesVersion } from "../../lib/version";
+import { annotationSettings } from "../node-annotations/settings";
+
+export const absolutePath = matching(/^(\/[\w@+=,.:-]*[\w@+=,.-])+$/, "an absolute path of letters, digits and _@+=,.:-");
+
+/** Command-line arguments by name. The dashes are optional. */
+export const argumentMap = z
+  .record(matching(/^(--)?[a-z0-9][-a-z0-9]*$/, "a flag's name, such as max-pods"), scalar())
+  .transform((args) => Object.fromEntries(Object.entries(args).map(([name, value]) => [name.replace(/^--/, ""), value])));
+
+const taint = z.strictObject({
+  key: metadataKey,
+  value: labelValue.optional(),
+  effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]),
+});
+export type Taint = z.output<typeof taint>;
+
+const file = z
+  .strictObject({
+    path: absolutePath,
+    content: orFile(z.string()).optional(),
+    contentFrom: secretRef.optional().describe("A secret, in place of `content`."),
+    permissions: z
+      .string('must be quoted, such as "0644"')
+      .regex(/^0?[0-7]{3}$/, 'must be octal, such as "0644"')
+      .optional()
+      .describe("0644 by default, and 0600 for a secret."),
+  })
+  .refine(...exactlyOne("content", "contentFrom"));
+
+const disk = z.strictObject({
+  device: absolutePath.describe("Formatted only if it holds nothing."),
+  mountPath: absolutePath,
+  filesystem: z.enum(["ext4", "xfs"]).default("ext4"),
+});
+export type Disk = z.output<typeof disk>;
+
+/** Settings that may be given on the cluster, the control plane or a pool. Maps merge, and the nearest value wins. */
+export const nodeShape = {
+  os: z.enum(["ubuntu", "suse"]).optional().describe("The family of the machine image. Required, except on capd."),
+  version: kubernetesVersion.optional().describe("Kubernetes. Required, except on capd."),
+  drainTimeout: duration.optional().describe("How long a node may take to drain before it is removed anyway."),
+  rolloutAfter: z.iso
+    .datetime({ offset: true, error: "must be a time such as 2026-01-31T12:00:00Z" })
+    .transform((time) => new Date(time).toISOString().replace(/\.\d+/, ""))
+    .optional()
+    .describe("Replaces the machines that were created before this time."),
+  nodeLabels: labels.optional(),
+  nodeAnnotations: annotationSettings.optional(),
+  kubeletArgs: argumentMap.optional(),
+  taints: z.array(taint).optional(),
+  files: z.array(file).optional().describe("Extra files, written before Kubernetes starts."),
+  preCommands: z.array(text).optional().describe("Shell commands to run before Kubernetes starts."),
+  postCommands: z.array(text).optional().describe("Shell commands to run after it has started."),
+  disks: z.array(disk).optional().describe("Extra disks to format and mount."),
+  sshKeys: z
+    .array(z.string().trim().regex(/^(ssh|ecdsa|sk)-\S+ [A-Za-z0-9+/=]+( [\w@.+ -]*)?$/, "must be an OpenSSH public key with a plain comment"))
+    .optional()
+    .describe("Public keys for the user `ubuntu` or `sles`."),
+  ntp: z.strictObject({ servers: z.array(dnsName).min(1, "must name a server") }).optional(),
+};
+export type NodeSettings = z.output<z.ZodObject<typeof nodeShape>>;
+
+/** Other spellings of `nodeLabels` and `nodeAnnotations`, under the key `rke2`. */
+export const rke2NodeShape = {
+  nodeLabels: labels.optional().describe("Another spelling of `nodeLabels`."),
+  node_annotations: annotationSettings.optional().describe("Another spelling of `nodeAnnotations`."),
+};

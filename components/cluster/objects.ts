@@ -1,0 +1,139 @@
+import { type Data, mapValues, nonEmpty, when } from "../../lib/data";
+import { applyPatches, patchesFrom } from "../../lib/kustomize";
+import { groupOf, type KubeObject, MOVE_LABEL, namespace, object, ownedBy, secret, withLabels } from "../../lib/objects";
+import { CONTROL_PLANE_ROLE } from "../../lib/pods";
+import type { Reveal } from "../../lib/secrets";
+import { nodeMetadataOf } from "../node-annotations/metadata";
+import { DISTRIBUTIONS } from "./distribution";
+import { INFRASTRUCTURES } from "./infrastructure";
+import { type Cluster, type Pool } from "./model";
+import { filesSecretOf, type NodeSetup, nodeSetup } from "./node-setup";
+import { literal } from "./node-text";
+import { nameTemplatesByContent } from "./template-names";
+
+const CAPI = "cluster.x-k8s.io/v1beta2";
+export const CLUSTER_TYPE = "clusters.cluster.x-k8s.io";
+export const MACHINE_TYPE = "machines.cluster.x-k8s.io";
+export const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
+export const DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name";
+
+export const isControlPlane = (item: KubeObject): boolean => groupOf(item) === "controlplane.cluster.x-k8s.io";
+
+const referenceTo = (item: KubeObject): Data => ({ apiGroup: groupOf(item), kind: item.kind, name: item.metadata.name });
+
+/** What every pool has: its machine template, and its nodes' configuration. */
+interface PoolParts {
+  readonly setup: NodeSetup;
+  readonly template: KubeObject;
+  readonly machineMetadata: Data;
+  readonly objects: KubeObject[];
+}
+
+function poolParts(cluster: Cluster, pool: Pool, reveal: Reveal): PoolParts {
+  const infrastructure = INFRASTRUCTURES[cluster.settings.infrastructure];
+  const { kubeletLabels, machineLabels, machineAnnotations } = nodeMetadataOf(cluster, pool);
+  const setup = nodeSetup(cluster, pool, {
+    identity: infrastructure.nodeIdentity,
+    labels: kubeletLabels,
+    steps: DISTRIBUTIONS[cluster.settings.distribution].steps(cluster, pool),
+    jinja: infrastructure.runsCloudInit,
+    reveal,
+  });
+  const { template, support = [] } = infrastructure.machineTemplate(cluster, pool);
+  const files = when(nonEmpty(setup.secretFiles), secret({ name: filesSecretOf(pool), namespace: cluster.name }, setup.secretFiles));
+  return {
+    setup,
+    template,
+    machineMetadata: { labels: nonEmpty(machineLabels), annotations: nonEmpty(machineAnnotations) },
+    objects: [...files, ...support, template],
+  };
+}
+
+function controlPlane(cluster: Cluster, reveal: Reveal): { object: KubeObject; support: KubeObject[] } {
+  const { settings, endpoint, schedulable } = cluster;
+  const infrastructure = INFRASTRUCTURES[settings.infrastructure];
+  const distribution = DISTRIBUTIONS[settings.distribution];
+  const { setup, template, machineMetadata, objects } = poolParts(cluster, cluster.controlPlane, reveal);
+  const made = distribution.controlPlane(cluster, {
+    setup: { ...setup, taints: [...when(!schedulable, { key: CONTROL_PLANE_ROLE, effect: "NoSchedule" as const }), ...setup.taints] },
+    template,
+    machineMetadata: nonEmpty(machineMetadata),
+    apiServerArgs: mapValues(settings.apiServerArgs, (value) => literal(value, infrastructure.runsCloudInit)),
+    sans: [...(infrastructure.extraSans ?? []), ...when(endpoint.floatingIp && endpoint.address, endpoint.address ?? ""), ...endpoint.extraSans],
+    externalCloud: infrastructure.nodeIdentity.kubeletArgs?.["cloud-provider"] === "external",
+  });
+  return { object: made, support: [...objects, ...(distribution.support?.(cluster, reveal) ?? [])] };
+}
+
+function healthCheck(cluster: Cluster, pool: Pool): KubeObject {
+  const { nodeStartupSeconds, unhealthySeconds } = INFRASTRUCTURES[cluster.settings.infrastructure].defaults;
+  return object(CAPI, "MachineHealthCheck", { name: pool.objectName, namespace: cluster.name }, {
+    spec: {
+      clusterName: cluster.name,
+      selector: { matchLabels: { [DEPLOYMENT_LABEL]: pool.objectName } },
+      checks: {
+        nodeStartupTimeoutSeconds: nodeStartupSeconds,
+        unhealthyNodeConditions: ["False", "Unknown"].map((status) => ({ type: "Ready", status, timeoutSeconds: unhealthySeconds })),
+      },
+      // Many unhealthy nodes at once mean a fault that new machines would not cure.
+      remediation: { triggerIf: { unhealthyLessThanOrEqualTo: Math.max(1, Math.floor(pool.replicas * 0.4)) } },
+    },
+  });
+}
+
+function workerPool(cluster: Cluster, pool: Pool, reveal: Reveal): KubeObject[] {
+  const { setup, template, machineMetadata, objects } = poolParts(cluster, pool, reveal);
+  const config = DISTRIBUTIONS[cluster.settings.distribution].workerConfig(cluster, pool, setup);
+  const selector = { [CLUSTER_LABEL]: cluster.name, [DEPLOYMENT_LABEL]: pool.objectName };
+  const deployment = object(CAPI, "MachineDeployment", { name: pool.objectName, namespace: cluster.name }, {
+    spec: {
+      clusterName: cluster.name,
+      replicas: pool.replicas,
+      selector: { matchLabels: selector },
+      rollout: {
+        after: pool.rolloutAfter,
+        strategy: { type: "RollingUpdate", rollingUpdate: { maxSurge: pool.maxSurge, maxUnavailable: pool.maxUnavailable } },
+      },
+      template: {
+        metadata: { ...machineMetadata, labels: { ...(machineMetadata.labels as Data | undefined), ...selector } },
+        spec: {
+          clusterName: cluster.name,
+          version: pool.version,
+          bootstrap: { configRef: referenceTo(config) },
+          infrastructureRef: referenceTo(template),
+          failureDomain: INFRASTRUCTURES[cluster.settings.infrastructure].failureDomain?.(pool),
+          deletion: nonEmpty({ nodeDrainTimeoutSeconds: pool.drainTimeout }),
+        },
+      },
+    },
+  });
+  return [...objects, config, deployment, ...when(pool.healthCheck, healthCheck(cluster, pool))];
+}
+
+/**
+ * A cluster's Cluster API objects, patched and with their final names. They depend on that cluster's settings and on
+ * nothing else, so they are the same before and after the pivot.
+ */
+export async function clusterObjects(cluster: Cluster, reveal: Reveal): Promise<KubeObject[]> {
+  const { name, settings } = cluster;
+  const infrastructure = INFRASTRUCTURES[settings.infrastructure].cluster(cluster, reveal);
+  const plane = controlPlane(cluster, reveal);
+  const { pods, services, domain } = settings.network;
+  const objects = [
+    namespace(name),
+    ...(infrastructure.support ?? []),
+    object(CAPI, "Cluster", { name, namespace: name }, {
+      spec: {
+        clusterNetwork: { pods: { cidrBlocks: pods }, services: { cidrBlocks: services }, serviceDomain: domain },
+        infrastructureRef: referenceTo(infrastructure.object),
+        controlPlaneRef: referenceTo(plane.object),
+      },
+    }),
+    infrastructure.object,
+    ...plane.support,
+    plane.object,
+    ...cluster.workers.flatMap((pool) => workerPool(cluster, pool, reveal)),
+  ].map((item) => (item.apiVersion === "v1" && item.kind !== "Namespace" ? withLabels(item, { [MOVE_LABEL]: "" }) : item));
+  const patches = patchesFrom(settings.patches, `${cluster.path.join(".")}.patches`);
+  return ownedBy("cluster", nameTemplatesByContent(await applyPatches(objects, patches)));
+}

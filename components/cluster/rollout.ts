@@ -1,0 +1,53 @@
+import { dig, unique } from "../../lib/data";
+import type { Kube } from "../../lib/kube";
+import { conditionsOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
+import { log, type Patience, waitFor } from "../../lib/progress";
+import { hasNode, isOutdated, machinesOf, poolObstacles, typesFor } from "./machines";
+import { CLUSTER_TYPE, isControlPlane, MACHINE_TYPE } from "./objects";
+
+export const providerDeployments = (kube: Kube): Promise<KubeObject[]> => kube.list("deployments", { namespace: "*", selector: "cluster.x-k8s.io/provider" });
+
+/** The conditions that say something about a cluster and its machines, and the providers' latest errors for it. */
+export async function explainCluster(kube: Kube, name: string): Promise<string> {
+  const objects = await kube.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: name });
+  const conditions = objects.flatMap((item) =>
+    conditionsOf(item)
+      .filter(({ type, message }) => message && ["Available", "Ready", "Deleting"].includes(type))
+      .map(({ type, status, message = "" }) => `  ${nameOf(item)}: ${type}=${status}: ${message.replace(/\s+/g, " ")}`),
+  );
+  const errors: string[] = [];
+  for (const { metadata } of await providerDeployments(kube)) {
+    const args = ["logs", "--namespace", metadata.namespace ?? "", `deployment/${metadata.name}`, "--tail=300", "--pod-running-timeout=1s"];
+    const lines = (await kube.kubectl(args).catch(() => "")).split("\n").filter((line) => /^E\d|"error"/.test(line) && line.includes(name));
+    errors.push(...unique(lines).slice(-3).map((line) => `  ${metadata.name}: ${line.slice(0, 600)}`));
+  }
+  return ["Conditions:", ...conditions, "Controller errors:", ...errors].join("\n");
+}
+
+/**
+ * A control plane does not replace a machine while another is unhealthy, so one that never came up would block the
+ * very change that corrects it. A machine with no provider ID has never been a node, and holds nothing.
+ */
+const stillborn = (pool: KubeObject, live: readonly KubeObject[]): KubeObject[] =>
+  machinesOf(pool, live).filter(
+    (machine) =>
+      isControlPlane(pool) && !hasNode(machine) && !dig(machine, "spec", "providerID") && !machine.metadata.deletionTimestamp && isOutdated(machine, pool, live),
+  );
+
+/** Looks at some pools of one cluster once, and says what they still lack. */
+export async function rolloutObstacles(kube: Kube, pools: readonly KubeObject[], ready: boolean): Promise<string[]> {
+  if (pools.length === 0) return [];
+  const live = await kube.list(typesFor(pools), { namespace: pools[0]?.metadata.namespace });
+  const obstacles: string[] = [];
+  for (const wanted of pools) {
+    const pool = live.find((item) => idOf(item) === idOf(wanted));
+    const failed = pool ? stillborn(pool, live) : [];
+    for (const machine of failed) log(`Deleting ${nameOf(machine)}, which never came up and is out of date.`);
+    await kube.delete(failed);
+    obstacles.push(...(pool ? poolObstacles(pool, live, ready) : [`${nameOf(wanted)} does not exist`]));
+  }
+  return obstacles;
+}
+
+export const awaitCluster = (kube: Kube, name: string, goal: string, patience: Patience, obstacles: () => Promise<string[]>): Promise<void> =>
+  waitFor(goal, { ...patience, explain: () => explainCluster(kube, name) }, obstacles);

@@ -1,0 +1,28 @@
+import * as pulumi from "@pulumi/pulumi";
+import { fingerprint } from "../../lib/data";
+import type { KubeObject } from "../../lib/objects";
+import type { Cluster } from "../cluster/model";
+import type { Connection } from "../resources/connection";
+import { applyObjects } from "../resources/objects";
+import { step } from "../resources/step";
+import { storeOf } from "./store";
+
+export interface EtcdBackupArgs {
+  readonly connection: Connection;
+  readonly cluster: Cluster;
+  /** The CronJob and its Secret. RKE2 has none. */
+  readonly objects: readonly KubeObject[];
+  readonly after: pulumi.Resource[];
+}
+
+/** Scheduled snapshots of etcd, proven by taking one whenever their destination or its keys change. */
+export class EtcdBackup extends pulumi.ComponentResource {
+  constructor(name: string, { connection, cluster, objects, after }: EtcdBackupArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("coppice:index:EtcdBackup", name, {}, opts);
+    const dependsOn = applyObjects(connection, objects, { parent: this, dependsOn: after });
+    const destination = fingerprint([{ ...storeOf(cluster), schedule: undefined, retention: undefined }, cluster.proxy, objects.filter(({ kind }) => kind === "Secret")]);
+    const input = { credentials: connection.credentials, distribution: cluster.settings.distribution, destination };
+    step(`${connection.name}/first-backup`, { create: "backup", input }, { parent: this, dependsOn });
+    this.registerOutputs();
+  }
+}

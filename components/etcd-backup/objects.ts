@@ -1,0 +1,113 @@
+import { type Data, when } from "../../lib/data";
+import { required } from "../../lib/errors";
+import { type KubeObject, object, ownedBy, secret } from "../../lib/objects";
+import { CONTROL_PLANE_ROLE } from "../../lib/pods";
+import { isSecretProxy, proxyVariables } from "../../lib/proxy";
+import { IMAGES, KUBERNETES_MINORS } from "../../lib/releases";
+import { type Reveal, trimmed } from "../../lib/secrets";
+import { minorOf } from "../../lib/version";
+import type { Cluster } from "../cluster/model";
+import { rcloneKeys, rcloneSettings, remoteOf, type Store, storeOf } from "./store";
+import { UPLOAD_SCRIPT } from "./upload-script";
+
+export const BACKUP_JOB = { name: "backup-etcd", namespace: "kube-system" };
+/** A run that takes longer has failed. */
+export const DEADLINE_SECONDS = 1800;
+export const ETCD_PKI = "/etc/kubernetes/pki/etcd";
+const WORK = "/work";
+const SNAPSHOT = `${WORK}/snapshot.db`;
+const CLIENT_FILES = { cacert: "ca.crt", cert: "healthcheck-client.crt", key: "healthcheck-client.key" };
+
+/** How etcdctl reaches the member on its own node. */
+export const ETCD_CLIENT = [
+  "--endpoints=https://127.0.0.1:2379",
+  ...Object.entries(CLIENT_FILES).map(([flag, file]) => `--${flag}=${ETCD_PKI}/${file}`),
+];
+
+export function etcdImageOf({ settings, controlPlane }: Cluster): string {
+  const tag = settings.kubeadm?.etcdImageTag ?? KUBERNETES_MINORS[minorOf(controlPlane.version)]?.etcd;
+  return `registry.k8s.io/etcd:${required(tag, "The etcd version")}`;
+}
+
+const pkiMount = (flag: keyof typeof CLIENT_FILES): Data => ({ name: flag, mountPath: `${ETCD_PKI}/${CLIENT_FILES[flag]}`, readOnly: true });
+
+const container = (name: string, image: string, command: string[], mounts: Data[], rest: Data = {}): Data => ({
+  name,
+  image,
+  command,
+  volumeMounts: [{ name: "work", mountPath: WORK }, ...mounts],
+  terminationMessagePolicy: "FallbackToLogsOnError",
+  resources: { requests: { cpu: "10m", memory: "64Mi" } },
+  // Root, because only root may read etcd's client key; but with none of root's capabilities.
+  securityContext: { runAsUser: 0, allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+  ...rest,
+});
+
+function uploadContainer(cluster: Cluster, store: Store, variables: Record<string, string>, secretKeys: string[]): Data {
+  const settings = {
+    ...rcloneSettings(store),
+    ...variables,
+    CLUSTER: cluster.name,
+    REMOTE: remoteOf(store),
+    RETENTION: String(store.retention),
+    WORK,
+    ETCD_CA: `${ETCD_PKI}/${CLIENT_FILES.cacert}`,
+    TERMINATION_LOG: "/dev/termination-log",
+  };
+  const ca = { name: "s3-ca", mountPath: "/etc/ssl/certs/s3-ca.pem", subPath: "ca.pem", readOnly: true };
+  return container("upload", IMAGES.rclone, ["/bin/sh", "-c", UPLOAD_SCRIPT], [pkiMount("cacert"), ...when(store.ca, ca)], {
+    env: [
+      ...Object.entries(settings).map(([name, value]) => ({ name, value })),
+      ...secretKeys.map((key) => ({ name: key, valueFrom: { secretKeyRef: { name: BACKUP_JOB.name, key } } })),
+    ],
+  });
+}
+
+/** The kubeadm cluster's backup job. It lives in the cluster and is no part of any node's configuration. */
+export function backupObjects(cluster: Cluster, reveal: Reveal): KubeObject[] {
+  const store = storeOf(cluster);
+  if (!store || cluster.settings.distribution !== "kubeadm") return [];
+  const proxy = proxyVariables(cluster.proxy, reveal);
+  const hidesProxy = cluster.proxy !== undefined && isSecretProxy(cluster.proxy);
+  const secrets = {
+    ...rcloneKeys(store, reveal),
+    ...(store.encryptionKey && { ENCRYPTION_KEY: reveal(store.encryptionKey, trimmed) }),
+    ...(hidesProxy && proxy),
+  };
+  const etcd = etcdImageOf(cluster);
+  const flags = Object.keys(CLIENT_FILES) as (keyof typeof CLIENT_FILES)[];
+  const pod = {
+    restartPolicy: "Never",
+    automountServiceAccountToken: false,
+    hostNetwork: true,
+    dnsPolicy: "ClusterFirstWithHostNet",
+    nodeSelector: { [CONTROL_PLANE_ROLE]: "" },
+    tolerations: [CONTROL_PLANE_ROLE, ...(cluster.controlPlane.taints ?? []).map(({ key }) => key)].map((key) => ({ key, operator: "Exists" })),
+    securityContext: { seccompProfile: { type: "RuntimeDefault" } },
+    initContainers: [
+      // `snapshot save` waits for an etcd that is down until its long timeout; a health check fails at once.
+      container("reach-etcd", etcd, ["etcdctl", ...ETCD_CLIENT, "endpoint", "health"], flags.map(pkiMount)),
+      container("snapshot", etcd, ["etcdctl", ...ETCD_CLIENT, "--dial-timeout=15s", "--command-timeout=10m", "snapshot", "save", SNAPSHOT], flags.map(pkiMount)),
+      container("verify", etcd, ["etcdutl", "snapshot", "status", SNAPSHOT], []),
+    ],
+    containers: [uploadContainer(cluster, store, hidesProxy ? {} : proxy, Object.keys(secrets))],
+    volumes: [
+      { name: "work", emptyDir: {} },
+      ...flags.map((flag) => ({ name: flag, hostPath: { path: `${ETCD_PKI}/${CLIENT_FILES[flag]}`, type: "File" } })),
+      ...when(store.ca, { name: "s3-ca", secret: { secretName: BACKUP_JOB.name, items: [{ key: "ca.pem", path: "ca.pem" }] } }),
+    ],
+  };
+  return ownedBy("etcd-backup", [
+    secret(BACKUP_JOB, { ...secrets, "ca.pem": store.ca }),
+    object("batch/v1", "CronJob", BACKUP_JOB, {
+      spec: {
+        schedule: store.schedule,
+        timeZone: "Etc/UTC",
+        concurrencyPolicy: "Forbid",
+        successfulJobsHistoryLimit: 1,
+        failedJobsHistoryLimit: 3,
+        jobTemplate: { spec: { backoffLimit: 2, activeDeadlineSeconds: DEADLINE_SECONDS, template: { spec: pod } } },
+      },
+    }),
+  ]);
+}

@@ -1,0 +1,27 @@
+import { messageOf } from "../../lib/errors";
+import { type Problem, problemIf, under } from "../../lib/schema";
+import { readDirectory } from "./directory";
+import type { Controller, FluxSettings } from "./settings";
+import { checkSource } from "./source";
+
+function checkDirectory({ directory }: FluxSettings): Problem[] {
+  try {
+    if (directory) readDirectory(directory);
+    return [];
+  } catch (error) {
+    return problemIf(true, "directory", messageOf(error));
+  }
+}
+
+/** `needed` names the controllers that the stack's units rely on. */
+export function checkFlux(settings: FluxSettings, needed: readonly Controller[]): Problem[] {
+  const { components, controllers, sync, managedBy } = settings;
+  const required = new Set<Controller>(["source", ...needed, ...(sync ? (["kustomize"] as const) : [])]);
+  return [
+    ...[...required].flatMap((name) => problemIf(!components.includes(name), "components", `must include ${name}, which the stack uses`)),
+    ...Object.keys(controllers).flatMap((name) => problemIf(!components.includes(name as Controller), ["controllers", name], "is not in flux.components")),
+    ...problemIf(managedBy === "git" && !sync, "managedBy", "git needs flux.sync"),
+    ...under("sync", sync ? checkSource(sync) : []),
+    ...checkDirectory(settings),
+  ];
+}

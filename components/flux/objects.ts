@@ -1,0 +1,66 @@
+import { when } from "../../lib/data";
+import { applyPatches, type Overlay, type Patch, patchesFrom } from "../../lib/kustomize";
+import { type KubeObject, ownedBy } from "../../lib/objects";
+import type { Proxy } from "../../lib/proxy";
+import type { Reveal } from "../../lib/secrets";
+import { noUpstream, type Upstream } from "../../lib/upstream";
+import * as parts from "./components";
+import { readDirectory } from "./directory";
+import type { FluxSettings } from "./settings";
+import { kustomizationObjects } from "./source";
+
+export type FluxVariant = "bootstrap" | "offline" | "in-cluster";
+
+/** The cluster that Flux runs in. */
+export interface FluxContext {
+  readonly settings: FluxSettings;
+  readonly domain: string;
+  readonly proxy: Proxy | undefined;
+  readonly ca: string | undefined;
+  readonly reveal: Reveal;
+}
+
+export const SYNC = { name: "flux-system", namespace: parts.FLUX_NAMESPACE };
+
+function componentsOf(variant: FluxVariant, { settings, domain, proxy, ca, reveal }: FluxContext): parts.FluxComponent[] {
+  const shared = [parts.base(domain, settings.allowNamespaces), parts.common(settings.components)];
+  // The bootstrap cluster's units are fetched by its Flux, so it needs the site's authority too.
+  switch (variant) {
+    case "bootstrap":
+      return [...shared, parts.bootstrap, parts.configMapProxy(proxy, reveal), parts.extraCa(ca)];
+    case "offline":
+      return [...shared, parts.bootstrap, parts.substitutedProxy(proxy, reveal), parts.extraCa(ca)];
+    case "in-cluster":
+      return [
+        ...shared,
+        parts.substitutedProxy(proxy, reveal),
+        parts.extraCa(ca),
+        parts.extraConfig(settings.controllers),
+        parts.persistentSources(settings.persistentSources),
+        ...when(settings.managedBy === "git", parts.managedByGit),
+      ];
+  }
+}
+
+/** A variant before any patch. */
+export async function unpatchedFlux(variant: FluxVariant, context: FluxContext, upstream: Upstream): Promise<KubeObject[]> {
+  const components = componentsOf(variant, context);
+  return [...(await upstream("flux", (release) => parts.adaptRelease(components, release))), ...parts.addedObjects(components)];
+}
+
+export const syncObjects = ({ settings: { sync }, reveal }: FluxContext): KubeObject[] =>
+  sync ? ownedBy("flux", kustomizationObjects(SYNC, sync, { prune: sync.prune }, reveal)) : [];
+
+export function patchesOf({ directory, patches }: FluxSettings): { patches: Patch[]; overlay?: Overlay } {
+  const folder = directory && readDirectory(directory);
+  return { patches: [...(folder?.patches ?? []), ...patchesFrom(patches, "flux.patches")], overlay: folder?.overlay };
+}
+
+/** A variant, patched. Patches are written for the management cluster, so elsewhere those that do not apply are left out. */
+export async function fluxObjects(variant: FluxVariant, context: FluxContext, upstream: Upstream): Promise<KubeObject[]> {
+  const isInCluster = variant === "in-cluster";
+  const objects = [...(await unpatchedFlux(variant, context, upstream)), ...(isInCluster ? syncObjects(context) : [])];
+  const { patches, overlay } = patchesOf(context.settings);
+  const isWhole = isInCluster && upstream !== noUpstream;
+  return applyPatches(objects, patches, { lenient: !isWhole, overlay: isInCluster ? overlay : undefined });
+}

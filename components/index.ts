@@ -1,0 +1,17 @@
+export { BootstrapCluster } from "./bootstrap-cluster/component";
+export { ClusterApi, type ClusterApiArgs } from "./cluster-api/component";
+export type { Cluster, Pool } from "./cluster/model";
+export type { ClusterSettings } from "./cluster/settings";
+export { EtcdBackup, type EtcdBackupArgs } from "./etcd-backup/component";
+export { Flux, type FluxArgs } from "./flux/component";
+export type { FluxSettings } from "./flux/settings";
+export { ManagementCluster, type ManagementClusterArgs } from "./management-cluster/component";
+export { NodeAnnotations, type NodeAnnotationsArgs } from "./node-annotations/component";
+export { Platform, type PlatformArgs, type PlatformOutputs } from "./platform/component";
+export type { Rendered, RenderedCluster } from "./platform/objects";
+export { loadPlatform, program } from "./platform/program";
+export type { StackSettings } from "./platform/settings";
+export type { Stack } from "./platform/stack";
+export type { Connection } from "./resources/connection";
+export { Units, type UnitsArgs } from "./units/component";
+export { WorkloadCluster, type WorkloadClusterArgs } from "./workload-cluster/component";

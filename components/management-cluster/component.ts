@@ -1,0 +1,67 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { KubeObject } from "../../lib/objects";
+import type { Patience } from "../../lib/progress";
+import type { BootstrapCluster } from "../bootstrap-cluster/component";
+import { rollOut, stagesOf } from "../cluster/component";
+import { clusterIdentity, identityChanges } from "../cluster/identity";
+import { isControlPlane } from "../cluster/objects";
+import type { StackInput } from "../platform/session";
+import { connect, type Connection } from "../resources/connection";
+import { applyObjects } from "../resources/objects";
+import { step } from "../resources/step";
+import type { Provisioned } from "./provision";
+
+export interface ManagementClusterArgs {
+  readonly input: StackInput;
+  readonly bootstrap: BootstrapCluster;
+  /** The Cluster API objects. */
+  readonly objects: readonly KubeObject[];
+  /** What a node needs to become Ready, and the guard: each list is one release. */
+  readonly essentials: Readonly<Record<string, readonly KubeObject[]>>;
+  readonly services: readonly KubeObject[];
+  readonly patience: Readonly<Record<"ready" | "machines", Patience>>;
+  /** Installs what the cluster needs in order to manage itself. The pivot waits for what this returns. */
+  readonly install: (connection: Connection) => pulumi.Resource[];
+}
+
+/** The management cluster: built from the bootstrap cluster, then handed its own objects. */
+export class ManagementCluster extends pulumi.ComponentResource {
+  /** For objects that need the cluster to manage itself first. */
+  readonly connection: Connection;
+  /** Done once the machines are as the stack describes them. */
+  readonly rolledOut: pulumi.Resource;
+
+  constructor(name: string, args: ManagementClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("coppice:index:ManagementCluster", name, {}, opts);
+    const { input, objects, patience } = args;
+    const parent = { parent: this };
+
+    const provision = step("provision", { create: "provision", input: { ...input, bootstrap: args.bootstrap.identity }, frozen: true }, parent);
+    const credentials = provision.stdout.apply((json) => {
+      const provisioned = JSON.parse(json) as Provisioned;
+      const changes = identityChanges("cluster", provisioned.identity, clusterIdentity(objects));
+      if (changes.length > 0) throw new pulumi.RunError(changes.join("\n"));
+      return provisioned.credentials;
+    });
+    // The undo is recorded before the pivot starts, because a create that fails leaves nothing to delete.
+    const teardown = step("teardown", { delete: "teardown", input: { ...input, credentials } }, parent);
+
+    const shared = { credentials, deletedWith: teardown, patience: patience.ready, crds: new Map() };
+    const early = connect(name, shared, { ...parent, dependsOn: teardown });
+    const essentials = Object.entries(args.essentials).flatMap(([release, items]) => applyObjects(early, items, { ...parent, release }));
+    const dependsOn = [teardown, ...essentials, ...args.install(early)];
+    const pivot = step("pivot", { create: "pivot", input: { ...input, credentials }, frozen: true }, { ...parent, dependsOn });
+
+    // This provider is unknown until the pivot has run, so no preview tries to create what the move will deliver.
+    const moved = pulumi.all([credentials, pivot.stdout]).apply(([known]) => known);
+    this.connection = connect(name, { ...shared, credentials: moved }, parent, "self-managed");
+
+    const stages = stagesOf(objects);
+    const isCore = (item: KubeObject): boolean => isControlPlane(item) || /^(Namespace|\w*Cluster)$/.test(item.kind);
+    const options = { ...parent, optionsFor: (item: KubeObject) => ({ retainOnDelete: isCore(item) || undefined }) };
+    const services = applyObjects(this.connection, args.services, { ...parent, dependsOn: [pivot] });
+    const controlPlane = applyObjects(this.connection, [...stages.foundation, ...stages.cluster, ...stages.controlPlane], { ...options, dependsOn: [pivot, ...services] });
+    this.rolledOut = rollOut({ ...options, name, stages, connection: this.connection, patience: patience.machines, dependsOn: controlPlane });
+    this.registerOutputs();
+  }
+}

@@ -1,0 +1,71 @@
+import { connect, type Credentials } from "../../lib/credentials";
+import { fingerprint } from "../../lib/data";
+import { CoppiceError, required } from "../../lib/errors";
+import { namespace, nameOf, unmet } from "../../lib/objects";
+import { phase } from "../../lib/progress";
+import { claimedNamespaces, clustersIn, findBootstrap } from "../bootstrap-cluster/access";
+import { deleteKind } from "../bootstrap-cluster/kind";
+import type { Side } from "../cluster/infrastructure/types";
+import { isPool } from "../cluster/machines";
+import { CLUSTER_TYPE, clusterObjects } from "../cluster/objects";
+import { awaitCluster, rolloutObstacles } from "../cluster/rollout";
+import { patienceOf, type Session } from "../platform/session";
+import { completeMove, type Move, settle } from "./move";
+import { applyCluster, pruneCluster } from "./provision";
+
+export const managementSide = async (credentials: Credentials): Promise<Side> => ({ kube: await connect(credentials), host: "management" });
+
+export const moveBetween = ({ stack }: Session, credentials: Credentials, source: Side | undefined, target: Side): Move => ({
+  direction: target.host === "management" ? "forward" : "reverse",
+  cluster: stack.management,
+  authority: fingerprint(credentials.serverCa),
+  source,
+  target,
+  patience: patienceOf(stack, "machines"),
+});
+
+/** Brings the cluster to today's settings while it is still in the bootstrap cluster, so a corrected image takes effect. */
+function converge(session: Session, { kube }: Side): Promise<void> {
+  const { stack, reveal } = session;
+  const { name } = stack.management;
+  return phase("Waiting for every machine to have a node", async () => {
+    const objects = await clusterObjects(stack.management, reveal);
+    await applyCluster(session, kube, objects);
+    await pruneCluster(kube, name, objects, (item) => item.kind === "MachineDeployment");
+    await awaitCluster(kube, name, "the machines", patienceOf(stack, "machines"), () => rolloutObstacles(kube, objects.filter(isPool), false));
+    // Old templates and Secrets go only once no machine is made from them.
+    await pruneCluster(kube, name, objects, () => true);
+  });
+}
+
+/** Deletes kind, or this stack's namespace in an existing cluster. Never while a Cluster is there. */
+export async function releaseBootstrap(session: Session, side: Side): Promise<void> {
+  const namespaces = await claimedNamespaces(side, session);
+  const scopes = side.host === "kind" ? ["*"] : namespaces.map(({ metadata }) => metadata.name);
+  const held = (await Promise.all(scopes.map((scope) => clustersIn(side.kube, scope)))).flat();
+  if (held.length > 0) throw new CoppiceError(`The bootstrap cluster is kept, because it still holds ${held.map(nameOf).join(", ")}.`);
+  await (side.host === "kind" ? deleteKind(session.id) : side.kube.delete(namespaces));
+}
+
+/** Hands the management cluster its own objects, and lets the bootstrap cluster go once that has provably worked. */
+export async function pivot(session: Session, credentials: Credentials): Promise<void> {
+  const { stack } = session;
+  const { name } = stack.management;
+  const bootstrap = await findBootstrap(session);
+  const management = await managementSide(credentials);
+  const forward = moveBetween(session, credentials, bootstrap, management);
+  // A destroy may have been interrupted.
+  if (bootstrap) await settle(moveBetween(session, credentials, management, bootstrap));
+  await completeMove(forward, async () => {
+    await management.kube.apply([namespace(name)]);
+    await converge(session, required(bootstrap, "The bootstrap cluster"));
+  });
+
+  // A move succeeds even where the target's providers cannot manage what they were given.
+  await phase("Waiting for the cluster to manage itself", () =>
+    awaitCluster(management.kube, name, "the Cluster to be Available in itself", forward.patience, async () =>
+      unmet(required(await management.kube.get(CLUSTER_TYPE, name, name), "The Cluster"), "Available"),
+    ),
+  );
+  if (bootstrap && !stack.settings.bootstrap.keep) await releaseBootstrap(session, bootstrap);
+}

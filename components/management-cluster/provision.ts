@@ -1,0 +1,114 @@
+import type { Credentials } from "../../lib/credentials";
+import { dig, when } from "../../lib/data";
+import { CoppiceError } from "../../lib/errors";
+import type { Kube } from "../../lib/kube";
+import { answers } from "../../lib/network";
+import { COMPONENT_LABEL, idOf, type KubeObject } from "../../lib/objects";
+import { persevere, phase } from "../../lib/progress";
+import { claimedNamespaces, claimNamespace, clustersIn, ensureBootstrap, findBootstrap, identityOf } from "../bootstrap-cluster/access";
+import { installFlux, installProviders } from "../bootstrap-cluster/install";
+import { awaitCredentials } from "../cluster/credentials";
+import { clusterIdentity, type Identity, identityChanges } from "../cluster/identity";
+import { INFRASTRUCTURES } from "../cluster/infrastructure";
+import type { Side } from "../cluster/infrastructure/types";
+import { API_PORT, apiAddressOf } from "../cluster/model";
+import { clusterObjects } from "../cluster/objects";
+import { patienceOf, type Session } from "../platform/session";
+import { movableIn } from "./holdings";
+import { runServicesOn } from "./services";
+
+/** What `provision` leaves in Pulumi's state. This is a stored format. */
+export interface Provisioned {
+  readonly credentials: Credentials;
+  readonly identity: Identity;
+}
+
+const IDENTITY = "coppice.dev/identity";
+
+/** Signs that the management cluster exists, seen from outside. */
+export async function tracesOf({ stack: { management } }: Session): Promise<string[]> {
+  const machines = await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.machines?.(management.name);
+  const address = apiAddressOf(management);
+  if (machines) return machines.map((name) => `the container ${name} exists`);
+  // A load balancer that the site provides answers before any machine does.
+  const isOurs = management.endpoint.type === "virtualIp" || management.settings.infrastructure === "capo";
+  return when(address !== undefined && isOurs && (await answers(address, API_PORT)), `${address ?? ""}:${API_PORT} answers`);
+}
+
+/** Whether the infrastructure itself says that there is no machine. Silence from an API never does. */
+export const isKnownEmpty = async ({ stack: { management } }: Session): Promise<boolean> =>
+  (await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.machines?.(management.name))?.length === 0;
+
+/** A new bootstrap cluster would build a second management cluster on top of one that it knows nothing about. */
+export async function refuseSecondCluster(session: Session, side: Side | undefined): Promise<KubeObject | undefined> {
+  const { name } = session.stack.management;
+  const [held] = side ? await clustersIn(side.kube, name) : [];
+  const traces = held ? [] : await tracesOf(session);
+  if (traces.length > 0)
+    throw new CoppiceError(
+      `A cluster named ${name} already exists (${traces.join(", ")}), and this stack's state does not have it. Nothing was changed.\n` +
+        "Select the stack or backend that made it, or restore that state with `pulumi stack import`. For a second cluster, choose another name and address.",
+    );
+  return held;
+}
+
+async function refuseChangedIdentity(session: Session, side: Side, identity: Identity): Promise<void> {
+  for (const { metadata } of await claimedNamespaces(side, session)) {
+    const [cluster] = await clustersIn(side.kube, metadata.name);
+    const was = cluster && metadata.annotations?.[IDENTITY];
+    const changes = was ? identityChanges("cluster", JSON.parse(was) as Identity, identity) : [];
+    if (changes.length > 0) throw new CoppiceError(`${changes.join("\n")}\nRun pulumi destroy first.`);
+  }
+}
+
+/** Applies the cluster's objects in the bootstrap cluster: first what must exist before any machine does. */
+export async function applyCluster(session: Session, kube: Kube, objects: readonly KubeObject[]): Promise<void> {
+  const { management } = session.stack;
+  const patience = patienceOf(session.stack, "ready");
+  const apply = (part: readonly KubeObject[]): Promise<void> => persevere("the providers to accept the cluster", patience, () => kube.applyThroughWebhooks(part));
+  const first = objects.findIndex(({ kind }) => kind === "Cluster");
+  await apply(objects.slice(0, first));
+  await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.awaitSupport?.(management, kube, patience);
+  await apply(objects.slice(first));
+}
+
+/** Deletes the objects that an earlier version of the stack applied. Pulumi would never learn of them. */
+export async function pruneCluster(kube: Kube, name: string, objects: readonly KubeObject[], only: (item: KubeObject) => boolean): Promise<void> {
+  const wanted = new Set(objects.map(idOf));
+  const isOurs = ({ kind, metadata }: KubeObject): boolean =>
+    metadata.labels?.[COMPONENT_LABEL] === "cluster" && /Template$|^(MachineDeployment|MachineHealthCheck|Secret|ConfigMap|IPPool|BareMetalHost)$/.test(kind);
+  await kube.delete((await movableIn(kube, name)).filter((item) => isOurs(item) && only(item) && !wanted.has(idOf(item))));
+}
+
+/** Has the bootstrap cluster build the management cluster, up to an API that answers. */
+export async function provision(session: Session, bootstrapIdentity: string): Promise<Provisioned> {
+  const { stack, reveal } = session;
+  const { management } = stack;
+  const found = await findBootstrap(session);
+  const held = await refuseSecondCluster(session, found);
+  if (held?.metadata.deletionTimestamp) throw new CoppiceError("The cluster is being deleted. Run pulumi destroy to finish that.");
+  if (dig(held, "spec", "paused")) throw new CoppiceError("The cluster is in the middle of a move that this stack's state does not know. Restore that state with `pulumi stack import`.");
+  if (!held && (!found || (await identityOf(found)) !== bootstrapIdentity) && !(await isKnownEmpty(session))) throw lostBootstrap(management.name);
+
+  const side = found ?? (await ensureBootstrap(session));
+  const objects = await clusterObjects(management, reveal);
+  const identity = clusterIdentity(objects);
+  await refuseChangedIdentity(session, side, identity);
+  await claimNamespace(side, session);
+  await installProviders(side, session, [management]);
+  await runServicesOn(management, side, undefined, patienceOf(stack, "machines"));
+  for (const claimed of await claimedNamespaces(side, session)) await side.kube.patch(claimed, { metadata: { annotations: { [IDENTITY]: JSON.stringify(identity) } } });
+  await applyCluster(session, side.kube, objects);
+
+  // Flux is installed while the first machine boots.
+  await installFlux(side, session);
+  const kind = { ...management.settings, name: management.name };
+  const credentials = await phase("Starting the first control plane machine", () => awaitCredentials(side.kube, kind, objects, patienceOf(stack, "machines")));
+  return { credentials, identity };
+}
+
+export const lostBootstrap = (name: string): CoppiceError =>
+  new CoppiceError(
+    "This stack's bootstrap cluster is not on this machine, and it may hold the only record of machines. Run again where the first run was.\n" +
+      `If it is gone for good, remove the machines by hand and run: COPPICE_ABANDON=${name} pulumi destroy. bootstrap.kubeconfig avoids this.`,
+  );

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { dig } from "../../lib/data";
+import { CoppiceError } from "../../lib/errors";
+import type { Kube } from "../../lib/kube";
+import { configMap } from "../../lib/objects";
+
+const NAME = "coppice-pivot";
+
+const recordSchema = z.object({
+  format: z.literal(1),
+  id: z.string(),
+  direction: z.enum(["forward", "reverse"]),
+  /** A move revokes the record on its source first, so at most one side has a record in force. */
+  state: z.enum(["started", "committed", "revoked"]),
+  /** A hash of the cluster's authority: a bootstrap cluster can outlive one cluster and serve its namesake. */
+  authority: z.string(),
+  objects: z.array(z.string()),
+});
+
+/** What a move leaves on its target before it starts. This is a stored format. */
+export type MoveRecord = z.output<typeof recordSchema>;
+
+export async function readRecord(kube: Kube, namespace: string, authority: string): Promise<MoveRecord | undefined> {
+  const stored = await kube.get("configmap", NAME, namespace);
+  if (!stored) return undefined;
+  const { data } = recordSchema.safeParse(JSON.parse(String(dig(stored, "data", "record"))));
+  if (!data) throw new CoppiceError(`The ConfigMap ${namespace}/${NAME} in ${kube.name} is damaged, or from a newer Coppice.`);
+  return data.authority === authority ? data : undefined;
+}
+
+export const writeRecord = (kube: Kube, namespace: string, record: MoveRecord): Promise<void> =>
+  kube.apply([configMap({ name: NAME, namespace }, { record: JSON.stringify(record) })]);

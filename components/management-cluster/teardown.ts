@@ -1,0 +1,114 @@
+import type { Credentials } from "../../lib/credentials";
+import { dig } from "../../lib/data";
+import { CoppiceError, messageOf } from "../../lib/errors";
+import type { Kube } from "../../lib/kube";
+import { type KubeObject, nameOf } from "../../lib/objects";
+import { log, persevere, phase } from "../../lib/progress";
+import { claimedNamespaces, claimNamespace, clustersIn, ensureBootstrap, findBootstrap } from "../bootstrap-cluster/access";
+import { installProviders } from "../bootstrap-cluster/install";
+import { deleteKind } from "../bootstrap-cluster/kind";
+import { INFRASTRUCTURES } from "../cluster/infrastructure";
+import type { Side } from "../cluster/infrastructure/types";
+import { hasNode } from "../cluster/machines";
+import { CLUSTER_TYPE, MACHINE_TYPE } from "../cluster/objects";
+import { awaitCluster } from "../cluster/rollout";
+import { patienceOf, type Session } from "../platform/session";
+import { clustersOf } from "../platform/stack";
+import { unitObjects } from "../units/objects";
+import { completeMove, recordOn, settle } from "./move";
+import { managementSide, moveBetween, releaseBootstrap } from "./pivot";
+import { isKnownEmpty, lostBootstrap } from "./provision";
+import { stopServices } from "./services";
+
+/** The user has removed the machines by hand, and wants the stack emptied without them. */
+const isAbandoned = ({ stack }: Session): boolean => process.env.COPPICE_ABANDON === stack.management.name;
+
+const isPaused = (cluster: KubeObject | undefined): boolean => dig(cluster, "spec", "paused") === true;
+
+async function deleteCluster(session: Session, side: Side, name: string): Promise<void> {
+  const { kube } = side;
+  const { management } = session.stack;
+  const patience = patienceOf(session.stack, "machines");
+  await phase("Deleting the machines", () =>
+    awaitCluster(kube, name, "the machines to be deleted", patience, async () => {
+      const left = await kube.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: name });
+      await kube.delete(left.filter(({ kind, metadata }) => kind === "Cluster" && !metadata.deletionTimestamp));
+      return left.map((item) => `${nameOf(item)} still exists`);
+    }),
+  );
+  await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.afterDelete?.(name, kube, patience);
+  await stopServices(management, side, patience);
+}
+
+/** Destroying the management cluster would leave any other Cluster in it running with nobody to manage it. */
+export async function refuseOtherClusters(session: Session, credentials: Credentials, known: readonly string[]): Promise<void> {
+  if (isAbandoned(session) || (await isKnownEmpty(session))) return;
+  const { kube } = await managementSide(credentials);
+  const clusters = await persevere(kube.name, { seconds: 30 }, () => clustersIn(kube)).catch((error: unknown) => {
+    throw new CoppiceError(
+      `${messageOf(error)}\nNothing was deleted, because a cluster that cannot be reached may still be running. ` +
+        `If its machines are gone for good, run: COPPICE_ABANDON=${credentials.cluster} pulumi destroy`,
+    );
+  });
+  const others = clusters.filter(({ metadata: { name, namespace } }) => name !== namespace || !known.includes(name));
+  if (others.length > 0)
+    throw new CoppiceError(
+      `Nothing was deleted: the management cluster also manages ${others.map(({ metadata }) => `${metadata.namespace ?? ""}/${metadata.name}`).join(", ")}, ` +
+        "which this stack does not know. Delete or move each of them first.",
+    );
+}
+
+/** clusterctl refuses a Machine with no Node, and a broken cluster must be destroyable. A move carries no status. */
+async function excuseMissingNodes(kube: Kube, namespace: string): Promise<void> {
+  for (const machine of (await kube.list(MACHINE_TYPE, { namespace })).filter((item) => !hasNode(item)))
+    await kube.patch(machine, { status: { nodeRef: { name: machine.metadata.name } } }, "--subresource=status");
+}
+
+/** Brings the Cluster back to a bootstrap cluster, if it ever left, and deletes it there. kind is left to `cleanup`. */
+export async function teardown(session: Session, credentials: Credentials): Promise<void> {
+  if (isAbandoned(session)) return;
+  const { name } = session.stack.management;
+  const management = await managementSide(credentials);
+  const found = await findBootstrap(session);
+  const record = found && (await recordOn(found, moveBetween(session, credentials, management, found)));
+  if (found && record?.state === "committed") return deleteCluster(session, found, name);
+
+  if (record?.state !== "started") {
+    const heldIn = async (side: Side): Promise<KubeObject | undefined> => (await clustersIn(side.kube, name))[0];
+    const isInCharge = async (side: Side): Promise<boolean> => heldIn(side).then((cluster) => cluster !== undefined && !isPaused(cluster));
+    if (found && (await isInCharge(found))) return deleteCluster(session, found, name);
+    if (await isKnownEmpty(session)) return log("No machine is left.");
+    await refuseOtherClusters(session, credentials, [name]);
+    await settle(moveBetween(session, credentials, found, management));
+    if (found && (await isInCharge(found))) return deleteCluster(session, found, name);
+    if (!found && (await clustersIn(management.kube, name)).length === 0) throw lostBootstrap(name);
+  }
+
+  const bootstrap = found ?? (await ensureBootstrap(session));
+  await claimNamespace(bootstrap, session);
+  // clusterctl wants each of the source's providers on the target, even those that only workload clusters used.
+  await installProviders(bootstrap, session, clustersOf(session.stack));
+  await completeMove(moveBetween(session, credentials, management, bootstrap), () => excuseMissingNodes(management.kube, name));
+  await deleteCluster(session, bootstrap, name);
+}
+
+/** Refuses to forget a bootstrap cluster that is somewhere else, and may still have machines. */
+export async function requireBootstrap(session: Session): Promise<void> {
+  if (isAbandoned(session) || (await findBootstrap(session)) || (await isKnownEmpty(session))) return;
+  throw lostBootstrap(session.stack.management.name);
+}
+
+/** Deletes this stack's Cluster if it is still in the bootstrap cluster, and then lets that cluster go. */
+export async function cleanup(session: Session): Promise<void> {
+  const side = await findBootstrap(session);
+  if (!side || (side.host === "kind" && isAbandoned(session))) return deleteKind(session.id);
+  for (const { metadata } of await claimedNamespaces(side, session)) {
+    const [cluster] = await clustersIn(side.kube, metadata.name);
+    if (isPaused(cluster))
+      throw new CoppiceError("The cluster is in the middle of a move that this stack's state does not know, so nothing was deleted. Restore that state with `pulumi stack import`.");
+    if (cluster) await deleteCluster(session, side, metadata.name);
+  }
+  const units = unitObjects(session.stack.settings.bootstrap.units, undefined, session.reveal).flatMap(({ objects }) => objects);
+  if (side.host === "existing" && (await side.kube.crdNames("app.kubernetes.io/part-of=flux")).length > 0) await side.kube.delete(units);
+  await releaseBootstrap(session, side);
+}

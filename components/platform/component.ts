@@ -1,0 +1,108 @@
+import * as pulumi from "@pulumi/pulumi";
+import { mapValues, pick } from "../../lib/data";
+import type { Strings } from "../../lib/objects";
+import { BootstrapCluster } from "../bootstrap-cluster/component";
+import { ClusterApi } from "../cluster-api/component";
+import { EtcdBackup } from "../etcd-backup/component";
+import { storeOf } from "../etcd-backup/store";
+import { Flux } from "../flux/component";
+import { ManagementCluster } from "../management-cluster/component";
+import { NodeAnnotations } from "../node-annotations/component";
+import type { Connection } from "../resources/connection";
+import { step } from "../resources/step";
+import { Units } from "../units/component";
+import { WorkloadCluster } from "../workload-cluster/component";
+import type { Rendered, RenderedCluster } from "./objects";
+import { patienceOf, type StackInput } from "./session";
+import type { Stack } from "./stack";
+
+/** `loadPlatform` makes these from the stack's configuration. */
+export interface PlatformArgs {
+  readonly stack: Stack;
+  readonly rendered: Rendered;
+  readonly input: StackInput;
+  /** The value of the `deployed` output once this update has succeeded. */
+  readonly deployed: string;
+}
+
+/** Export all of these from the program under these names: `plan` and the upgrade checks read `deployed` back. */
+export interface PlatformOutputs {
+  readonly endpoint: pulumi.Output<string>;
+  readonly kubeconfig: pulumi.Output<string>;
+  readonly workloadKubeconfigs: Record<string, pulumi.Output<string>>;
+  /** By cluster, the Secrets that a recovery needs from outside it. */
+  readonly recovery: Record<string, pulumi.Output<Record<string, Strings>>>;
+  readonly deployed: pulumi.Output<string>;
+}
+
+/** One environment: the management cluster, all that runs in it, and its workload clusters. */
+export class Platform extends pulumi.ComponentResource {
+  readonly outputs: PlatformOutputs;
+  private readonly children: pulumi.Resource[] = [];
+
+  constructor(name: string, { stack, rendered, input, deployed }: PlatformArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("coppice:index:Platform", name, {}, opts);
+    const parent = { parent: this };
+    const { management: cluster } = stack;
+
+    let flux!: Flux;
+    const management = new ManagementCluster(cluster.name, {
+      input,
+      bootstrap: new BootstrapCluster("bootstrap", input, parent),
+      objects: rendered.management.objects,
+      essentials: { ...rendered.management.essentials, platform: rendered.platform },
+      services: rendered.services,
+      patience: { ready: patienceOf(stack, "ready"), machines: patienceOf(stack, "machines") },
+      install: (connection) => {
+        flux = new Flux("flux", { connection, settings: stack.settings.flux, objects: rendered.flux }, parent);
+        return [...flux.started, ...new ClusterApi("cluster-api", { connection, installations: rendered.providers }, parent).installed];
+      },
+    }, parent);
+    flux.finish(this.addOns(rendered.management, management.connection, management.connection, [management.rolledOut]));
+
+    const connections: Record<string, Connection> = { [cluster.name]: management.connection };
+    let previous: pulumi.Resource[] = [];
+    for (const workload of rendered.workloads) {
+      const args = {
+        management: management.connection,
+        rendered: workload,
+        patience: patienceOf(stack, "machines", workload.cluster),
+        after: [management.rolledOut, ...previous],
+      };
+      const { connection, rolledOut } = this.adopt(new WorkloadCluster(workload.cluster.name, args, parent));
+      // Flux must uninstall a unit while its cluster is still there, so these are really deleted.
+      this.addOns(workload, connection, { ...management.connection, deletedWith: undefined }, [rolledOut]);
+      connections[workload.cluster.name] = connection;
+      previous = [rolledOut];
+    }
+
+    // It depends on everything, so `destroy` comes to it first, and a refusal has cost nothing.
+    const { credentials, kubeconfig } = management.connection;
+    const dependsOn = [management, flux, ...this.children];
+    const gate = step("gate", { delete: "gate", input: { ...input, credentials } }, { ...parent, dependsOn, protect: cluster.protect });
+
+    const workloads = pick(connections, (key) => key !== cluster.name);
+    this.outputs = {
+      endpoint: pulumi.unsecret(credentials.server),
+      kubeconfig,
+      workloadKubeconfigs: mapValues(workloads, (connection) => connection.kubeconfig),
+      recovery: mapValues(connections, (connection) => connection.credentials.recovery),
+      deployed: pulumi.secret(gate.id.apply(() => deployed)),
+    };
+    this.registerOutputs();
+  }
+
+  private adopt<T extends pulumi.Resource>(child: T): T {
+    this.children.push(child);
+    return child;
+  }
+
+  /** A cluster's backup, annotations and units. Units come after the annotations, which Longhorn reads only once. */
+  private addOns({ cluster, backup, nodeAnnotations, units }: RenderedCluster, connection: Connection, flux: Connection, after: pulumi.Resource[]): pulumi.Resource[] {
+    const parent = { parent: this };
+    if (storeOf(cluster)) this.adopt(new EtcdBackup(cluster.name, { connection, cluster, objects: backup, after }, parent));
+    const annotated = nodeAnnotations.length > 0 ? [this.adopt(new NodeAnnotations(cluster.name, { connection, objects: nodeAnnotations, after }, parent)).ready] : [];
+    const installed = units.length > 0 ? this.adopt(new Units(cluster.name, { connection: flux, units, after: [...after, ...annotated] }, parent)).ready : [];
+    return [...after, ...installed];
+  }
+}

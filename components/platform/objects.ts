@@ -1,0 +1,110 @@
+import { mapValues, nonEmpty, unique } from "../../lib/data";
+import { componentOf, configMap, type KubeObject, ownedBy } from "../../lib/objects";
+import { type ReleaseName, RELEASES } from "../../lib/releases";
+import { placeholders, type Reveal } from "../../lib/secrets";
+import { noUpstream, type Upstream } from "../../lib/upstream";
+import { toYaml } from "../../lib/yaml";
+import { type Installation, providerInstallations, serviceObjects } from "../cluster-api/objects";
+import { cloudControllerObjects, cniObjects } from "../cluster/addons";
+import type { Cluster } from "../cluster/model";
+import { clusterObjects } from "../cluster/objects";
+import { backupObjects } from "../etcd-backup/objects";
+import { type FluxContext, fluxObjects } from "../flux/objects";
+import { guardObjects } from "../management-cluster/guard";
+import { nodeAnnotationObjects } from "../node-annotations/objects";
+import { unitObjects, type UnitObjects } from "../units/objects";
+import { clustersOf, type Stack } from "./stack";
+
+/** Everything that belongs to one cluster. */
+export interface RenderedCluster {
+  readonly cluster: Cluster;
+  /** Its Cluster API objects and its units, which live in the management cluster. */
+  readonly objects: KubeObject[];
+  readonly units: UnitObjects[];
+  /** These live in the cluster itself. The essentials, by release, are what its nodes need to become Ready. */
+  readonly essentials: Record<string, KubeObject[]>;
+  readonly backup: KubeObject[];
+  readonly nodeAnnotations: KubeObject[];
+}
+
+/** Every object of a stack. `up` applies exactly this, and `render` prints it. */
+export interface Rendered {
+  readonly management: RenderedCluster;
+  readonly workloads: RenderedCluster[];
+  readonly flux: KubeObject[];
+  readonly providers: Installation[];
+  readonly services: KubeObject[];
+  /** The guard, and the record of what is installed. */
+  readonly platform: KubeObject[];
+}
+
+export const fluxContextOf = ({ settings, management }: Stack, reveal: Reveal): FluxContext => ({
+  settings: settings.flux,
+  domain: management.settings.network.domain,
+  proxy: management.proxy,
+  ca: management.site.extraCaCerts,
+  reveal,
+});
+
+async function renderCluster(cluster: Cluster, upstream: Upstream, reveal: Reveal): Promise<RenderedCluster> {
+  return {
+    cluster,
+    objects: await clusterObjects(cluster, reveal),
+    units: unitObjects(cluster.settings.units, cluster.isManagement ? undefined : cluster.name, reveal),
+    essentials: { calico: await cniObjects(cluster, upstream), "cloud-controller": await cloudControllerObjects(cluster, upstream, reveal) },
+    backup: backupObjects(cluster, reveal),
+    nodeAnnotations: await nodeAnnotationObjects(cluster, upstream),
+  };
+}
+
+/** Records what only upstream objects and other clusters reflect, so that `render --own` and `plan` show its changes too. */
+function summary({ settings, management, workloads }: Stack, releases: readonly ReleaseName[]): KubeObject[] {
+  const { components, controllers, patches, directory, managedBy } = settings.flux;
+  const data = {
+    releases: Object.fromEntries(unique(releases).sort().map((name) => [name, RELEASES[name].version])),
+    flux: { components, controllers, managedBy, patches: nonEmpty(patches), directory: directory?.files, proxy: management.proxy },
+    ...Object.fromEntries(workloads.map(({ name, cni, settings: { backup } }) => [`workload.${name}`, { cni, backup }])),
+  };
+  return ownedBy("platform", [configMap({ name: "coppice-stack", namespace: "kube-system" }, mapValues(data, toYaml))]);
+}
+
+export async function renderStack(stack: Stack, source: Upstream, reveal: Reveal): Promise<Rendered> {
+  const releases: ReleaseName[] = [];
+  const upstream: Upstream = (name, adapt) => {
+    releases.push(name);
+    return source(name, adapt);
+  };
+  const { management } = stack;
+  const clusters = clustersOf(stack);
+  const rendered = {
+    flux: await fluxObjects("in-cluster", fluxContextOf(stack, reveal), source),
+    providers: await providerInstallations({ clusters, proxy: management.proxy, ca: management.site.extraCaCerts, reveal }, upstream),
+    services: serviceObjects(clusters, "management"),
+    management: await renderCluster(management, upstream, reveal),
+    workloads: await Promise.all(stack.workloads.map((cluster) => renderCluster(cluster, upstream, reveal))),
+  };
+  return { ...rendered, platform: [...guardObjects(management.name), ...summary(stack, ["flux", ...releases])] };
+}
+
+/** The objects that live in a cluster itself, beside its nodes. */
+export const objectsInside = ({ essentials, backup, nodeAnnotations }: RenderedCluster): KubeObject[] => [
+  ...Object.values(essentials).flat(),
+  ...backup,
+  ...nodeAnnotations,
+];
+
+/** All that lives in the management cluster. */
+export function managementObjects({ management, workloads, flux, providers, services, platform }: Rendered): KubeObject[] {
+  return [
+    ...flux,
+    ...providers.flatMap(({ objects }) => objects),
+    ...platform,
+    ...services,
+    ...objectsInside(management),
+    ...[management, ...workloads].flatMap(({ objects, units }) => [...objects, ...units.flatMap((unit) => unit.objects)]),
+  ];
+}
+
+/** The management cluster's own objects with placeholders for secrets: what `plan` compares. */
+export const ownObjects = async (stack: Stack): Promise<KubeObject[]> =>
+  managementObjects(await renderStack(stack, noUpstream, placeholders)).filter(componentOf);

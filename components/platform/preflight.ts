@@ -1,0 +1,59 @@
+import fs from "node:fs";
+import path from "node:path";
+import { dig } from "../../lib/data";
+import { requireDocker } from "../../lib/docker";
+import { CoppiceError, messageOf } from "../../lib/errors";
+import { readText } from "../../lib/files";
+import { tool } from "../../lib/tools";
+import { INFRASTRUCTURES } from "../cluster/infrastructure";
+import { toolsFor } from "./session";
+import { bootstrapHostOf, type Stack } from "./stack";
+
+/** Each check resolves to what it found, or rejects with what to do. */
+export type Checks = Record<string, () => Promise<string>>;
+
+function requireScript(root: string): Promise<string> {
+  const file = path.join(root, "package.json");
+  return fs.existsSync(file) && dig(JSON.parse(readText(file)), "scripts", "coppice") !== undefined
+    ? Promise.resolve(file)
+    : Promise.reject(new CoppiceError(`${file} needs the script "coppice": "coppice", through which Pulumi runs Coppice's steps.`));
+}
+
+/** What this machine needs. Once the cluster manages itself, an update needs neither Docker nor kind. */
+export function machineChecks(stack: Stack, root: string, isDeployed: boolean): Checks {
+  const { management } = stack;
+  const { lifecycle } = INFRASTRUCTURES[management.settings.infrastructure];
+  const tools = isDeployed ? (["kubectl"] as const) : toolsFor(stack);
+  const engine = async (): Promise<string> => {
+    if (bootstrapHostOf(stack) === "kind") await requireDocker();
+    await lifecycle.preflight?.(management);
+    return "answers";
+  };
+  return {
+    ...(!isDeployed && (bootstrapHostOf(stack) === "kind" || lifecycle.machines) && { docker: engine }),
+    ...Object.fromEntries(tools.map((name) => [name, () => tool(name)])),
+    "npm script": () => requireScript(root),
+  };
+}
+
+export interface Finding {
+  readonly name: string;
+  readonly ok: boolean;
+  readonly detail: string;
+}
+
+export const runChecks = (checks: Checks): Promise<Finding[]> =>
+  Promise.all(
+    Object.entries(checks).map(([name, check]) =>
+      check().then(
+        (detail) => ({ name, ok: true, detail }),
+        (error: unknown) => ({ name, ok: false, detail: messageOf(error) }),
+      ),
+    ),
+  );
+
+/** Fails with every check that does. */
+export async function requireChecks(checks: Checks): Promise<void> {
+  const failed = (await runChecks(checks)).filter(({ ok }) => !ok);
+  if (failed.length > 0) throw new CoppiceError(failed.map(({ detail }) => detail).join("\n"));
+}

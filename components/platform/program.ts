@@ -1,0 +1,71 @@
+import path from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { mapValues } from "../../lib/data";
+import { CoppiceError } from "../../lib/errors";
+import { readSecrets, revealFrom, secretNamesIn } from "../../lib/secrets";
+import { downloadToolsFrom } from "../../lib/tools";
+import { refusalsOf } from "../plan/refusals";
+import { Platform, type PlatformArgs, type PlatformOutputs } from "./component";
+import { type Deployed, hashSecrets, packDeployed, unpackDeployed } from "./deployed";
+import { ownObjects, renderStack } from "./objects";
+import { parseStack } from "./parse";
+import { machineChecks, requireChecks } from "./preflight";
+import { NAMESPACE, ownKeys, projectRoot } from "./project";
+import { outsideOf, upstreamOf } from "./session";
+
+function parseValue(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+function readConfig(): Record<string, unknown> {
+  const config = ownKeys(pulumi.runtime.allConfig());
+  const secretKeys = JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]") as string[];
+  // By now such a value is plain text like any other, and would be shown in previews.
+  const encrypted = Object.keys(config).filter((key) => key !== "secrets" && secretKeys.includes(NAMESPACE + key));
+  if (encrypted.length > 0)
+    throw new CoppiceError(`${encrypted.join(", ")}: holds an encrypted value; those belong in coppice:secrets, and a setting names one as {secret: NAME}`);
+  return mapValues(config, parseValue);
+}
+
+/** What the last successful update left, read back from this stack's own outputs. */
+async function readDeployed(): Promise<Deployed | undefined> {
+  const name = `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`;
+  const { secretValue } = await new pulumi.StackReference("deployed", { name }).getOutputDetails("deployed");
+  return unpackDeployed(secretValue);
+}
+
+/** Reads and checks the stack's configuration, and renders it. Whatever can be refused is, before any resource exists. */
+export async function loadPlatform(): Promise<PlatformArgs> {
+  const root = projectRoot();
+  const { stack, warnings } = parseStack(readConfig(), (file) => path.resolve(root, file));
+  for (const warning of warnings) await pulumi.log.warn(warning);
+  const secrets = readSecrets(stack.settings.secrets, secretNamesIn(stack.settings), root);
+  const reveal = revealFrom(secrets);
+  const outside = outsideOf(stack, reveal, root);
+  downloadToolsFrom(() => outside);
+
+  const [previous, objects] = await Promise.all([readDeployed(), ownObjects(stack)]);
+  const refusals = previous ? refusalsOf(previous.objects, objects) : [];
+  if (refusals.length > 0) throw new CoppiceError(refusals.join("\n"));
+  const rendered = await renderStack(stack, upstreamOf(stack, outside), reveal);
+  if (!pulumi.runtime.isDryRun()) await requireChecks(machineChecks(stack, root, previous !== undefined));
+
+  return {
+    stack,
+    rendered,
+    input: { format: 1, id: `${pulumi.getProject()}/${pulumi.getStack()}`, config: stack.config, secrets },
+    deployed: packDeployed({ format: 1, objects, secrets: hashSecrets(secrets) }),
+  };
+}
+
+/** A whole Pulumi program: `module.exports = require("coppice").program`. */
+export async function program(): Promise<PlatformOutputs> {
+  const args = await loadPlatform().catch((error: unknown) => {
+    throw error instanceof CoppiceError ? new pulumi.RunError(error.message) : error;
+  });
+  return new Platform("platform", args).outputs;
+}

@@ -1,0 +1,52 @@
+import { sortedEntries, unique } from "../../lib/data";
+import { type Problem, problemIf, under } from "../../lib/schema";
+import type { Controller } from "../flux/settings";
+import { checkSource } from "../flux/source";
+import type { Unit, Units } from "./settings";
+
+/** The enabled units, each after those that it depends on, and the first cycle if there is one. */
+export function orderUnits(units: Units): { ordered: [string, Unit][]; cycle?: string[] } {
+  const ordered = new Map<string, Unit>();
+  let cycle: string[] | undefined;
+  const visit = (name: string, trail: readonly string[]): void => {
+    const unit = units[name];
+    if (!unit?.enabled || ordered.has(name)) return;
+    if (trail.includes(name)) cycle ??= [...trail.slice(trail.indexOf(name)), name];
+    if (cycle) return;
+    for (const other of unit.dependsOn) visit(other, [...trail, name]);
+    ordered.set(name, unit);
+  };
+  for (const [name] of sortedEntries(units)) visit(name, []);
+  return { ordered: [...ordered], cycle };
+}
+
+export const controllersFor = (units: Units): Controller[] =>
+  unique(Object.values(units).flatMap((unit): Controller[] => (unit.enabled ? [unit.helm ? "helm" : "kustomize"] : [])));
+
+function checkVariables({ values = {}, secretValues }: Unit): Problem[] {
+  return [
+    ...Object.entries(values).flatMap(([name, value]) =>
+      problemIf(typeof value === "object" || (typeof value === "number" && !Number.isInteger(value)), ["values", name], "must be text, since it is a Kustomization's variable"),
+    ),
+    ...[...Object.keys(values), ...Object.keys(secretValues)].flatMap((name) =>
+      problemIf(!/^[A-Za-z_]\w*$/.test(name), ["values", name], "must be a variable's name: letters, digits and '_'"),
+    ),
+  ];
+}
+
+export function checkUnits(units: Units): Problem[] {
+  const { cycle } = orderUnits(units);
+  return [
+    ...problemIf(cycle, [cycle?.[0] ?? "", "dependsOn"], `makes a cycle: ${cycle?.join(" -> ") ?? ""}`),
+    ...Object.entries(units).flatMap(([name, unit]) =>
+      under([name], [
+        ...problemIf(name === "flux-system", [], "is the name of Flux's own sync"),
+        ...(unit.kustomization ? [...under("kustomization", checkSource(unit.kustomization)), ...checkVariables(unit)] : []),
+        ...unit.dependsOn.flatMap((other) => [
+          ...problemIf(!units[other], "dependsOn", `${other} is not a unit of this cluster; it has ${Object.keys(units).join(", ")}`),
+          ...problemIf(unit.enabled && units[other]?.enabled === false, "dependsOn", `${other} is not enabled`),
+        ]),
+      ]),
+    ),
+  ];
+}

@@ -1,0 +1,50 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Credentials } from "../../lib/credentials";
+import { required } from "../../lib/errors";
+import type { Patience } from "../../lib/progress";
+import { rollOut, stagesOf } from "../cluster/component";
+import { isControlPlane } from "../cluster/objects";
+import type { RenderedCluster } from "../platform/objects";
+import { connect, type Connection } from "../resources/connection";
+import { applyObjects } from "../resources/objects";
+import { step } from "../resources/step";
+
+export interface WorkloadClusterArgs {
+  readonly management: Connection;
+  readonly rendered: RenderedCluster;
+  readonly patience: Patience;
+  /** The providers, and the cluster that rolls before this one. */
+  readonly after: pulumi.Resource[];
+}
+
+/** A cluster that the management cluster manages. Unlike that one's, its objects are really deleted. */
+export class WorkloadCluster extends pulumi.ComponentResource {
+  /** The workload cluster itself. */
+  readonly connection: Connection;
+  readonly rolledOut: pulumi.Resource;
+
+  constructor(name: string, { management, rendered, patience, after }: WorkloadClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("coppice:index:WorkloadCluster", name, {}, opts);
+    const { cluster, objects, essentials } = rendered;
+    const parent = { parent: this };
+    const stages = stagesOf(objects);
+
+    // The Cluster depends on its namespace, credentials and hosts, so they outlive its machines.
+    const outliving = { ...management, deletedWith: undefined };
+    const foundation = applyObjects(outliving, stages.foundation, { ...parent, dependsOn: after });
+    const optionsFor = (): pulumi.CustomResourceOptions => ({ protect: cluster.protect });
+    const root = required(applyObjects(outliving, stages.cluster, { ...parent, dependsOn: [...after, ...foundation], optionsFor })[0], "The Cluster");
+
+    const owned = { ...management, deletedWith: root };
+    const controlPlane = applyObjects(owned, stages.controlPlane, { ...parent, dependsOn: [root] });
+    const { infrastructure, distribution } = cluster.settings;
+    const input = { credentials: management.credentials, cluster: { name, infrastructure, distribution }, objects: objects.filter(isControlPlane), patience };
+    const access = step(`${name}/access`, { create: "access", input, frozen: true }, { ...parent, dependsOn: controlPlane });
+    const credentials = access.stdout.apply((json) => JSON.parse(json) as Credentials);
+    this.connection = connect(name, { credentials, deletedWith: root, patience: management.patience, crds: new Map() }, parent);
+
+    const network = Object.entries(essentials).flatMap(([release, items]) => applyObjects(this.connection, items, { ...parent, release }));
+    this.rolledOut = rollOut({ ...parent, name, stages, connection: owned, patience, dependsOn: [access, ...controlPlane, ...network] });
+    this.registerOutputs();
+  }
+}

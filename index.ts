@@ -1,0 +1,3 @@
+import { program } from "./components";
+
+export = program;

@@ -1,0 +1,69 @@
+import fs from "node:fs";
+import path from "node:path";
+import { lines } from "../lib/data";
+import { scratchFolder } from "../lib/files";
+import { run } from "../lib/process";
+import { docker, startEngine } from "./engine";
+import { labPath, sourcePath } from "./paths";
+import { hashFolder, type Task } from "./tasks";
+
+export interface Image {
+  /** An official name is pushed to the registry under its own path, so upstream's manifests run unchanged. */
+  readonly name: string;
+  readonly from?: string;
+  /** The files to add, by their path in the image. */
+  readonly files: Record<string, string>;
+  readonly entrypoint?: string[];
+  readonly user?: number;
+  readonly instructions?: string[];
+}
+
+const isOfficial = (name: string): boolean => !name.startsWith("lab/");
+
+async function build({ name, from = "scratch", files, entrypoint = [], user = 65532, instructions = [] }: Image): Promise<void> {
+  const context = scratchFolder();
+  fs.mkdirSync(path.join(context, "root"));
+  for (const [target, source] of Object.entries(files)) fs.cpSync(source, path.join(context, "root", target), { recursive: true, dereference: true });
+  const dockerfile = [`FROM ${from}`, "COPY root/ /", "ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin", ...instructions, `ENTRYPOINT ${JSON.stringify(entrypoint)}`, "CMD []", `USER ${user}`];
+  fs.writeFileSync(path.join(context, "Dockerfile"), lines(...dockerfile));
+  const tag = isOfficial(name) ? name.replace(/^[^/]+/, "localhost:5000") : name;
+  await docker(["build", "--quiet", "--tag", tag, context]);
+  if (isOfficial(name)) await docker(["push", "--quiet", tag]);
+  fs.rmSync(context, { recursive: true });
+}
+
+/** `sources` are the tasks that make the images' files, so that an image is rebuilt when they change. */
+export const imagesTask = (name: string, sources: readonly Task[], images: readonly Image[]): Task => ({
+  name: `Images for ${name}`,
+  minutes: 0.1 * images.length,
+  // The checkout's own path is no reason to rebuild.
+  inputs: [sources.map(({ inputs }) => inputs), images.map((image) => ({ ...image, files: Object.keys(image.files) }))],
+  async run() {
+    await startEngine();
+    for (const image of images) await build(image);
+  },
+});
+
+/** Makes `lab/<name>` from the file system of that name. */
+export const importTask = (name: string, root: Task): Task => ({
+  name: `Image lab/${name}`,
+  minutes: 0.3,
+  inputs: root.inputs,
+  async run() {
+    await startEngine();
+    const archive = path.join(scratchFolder(), "root.tar");
+    await run("tar", ["-C", labPath(name), "-cf", archive, "."]);
+    await docker(["import", archive, `lab/${name}`]);
+    fs.rmSync(archive);
+  },
+});
+
+export const haproxyTask = (base: Task): Task => ({
+  name: "Image lab/haproxy",
+  minutes: 0.1,
+  inputs: [base.inputs, hashFolder(sourcePath("haproxy"))],
+  async run() {
+    await startEngine();
+    await docker(["build", "--quiet", "--tag", "lab/haproxy:latest", sourcePath("haproxy")]);
+  },
+});

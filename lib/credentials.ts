@@ -1,0 +1,36 @@
+import { adminCertificate, type KeyPair } from "./certificates";
+import { base64 } from "./data";
+import { Kube } from "./kube";
+import type { Strings } from "./objects";
+import { toYaml } from "./yaml";
+
+/** What it takes to reach a cluster for as long as its authority lives. Pulumi's state keeps it as a secret. */
+export interface Credentials {
+  readonly cluster: string;
+  readonly server: string;
+  readonly serverCa: string;
+  readonly clientCa: KeyPair;
+  readonly clientKey: string;
+  /** The Secrets that a recovery needs from outside the cluster, by name, with their data in base64. */
+  readonly recovery: Record<string, Strings>;
+}
+
+/** The kubeconfig that Cluster API issues expires after a year, so ours is minted from the authority on each use. */
+export async function kubeconfigOf(credentials: Credentials, now = new Date()): Promise<string> {
+  const { cluster: name, server, serverCa, clientCa, clientKey } = credentials;
+  const user = {
+    "client-certificate-data": base64(await adminCertificate(clientCa, clientKey, now)),
+    "client-key-data": base64(clientKey),
+  };
+  return toYaml({
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name, cluster: { server, "certificate-authority-data": base64(serverCa) } }],
+    users: [{ name: `${name}-admin`, user }],
+    contexts: [{ name, context: { cluster: name, user: `${name}-admin` } }],
+    "current-context": name,
+  });
+}
+
+export const connect = async (credentials: Credentials): Promise<Kube> =>
+  new Kube(`the cluster ${credentials.cluster}`, await kubeconfigOf(credentials));

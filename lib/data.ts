@@ -1,0 +1,60 @@
+import { createHash } from "node:crypto";
+
+export type Data = Record<string, unknown>;
+
+export const isData = (value: unknown): value is Data =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** The value at a path, or undefined where the path ends early. */
+export const dig = (value: unknown, ...path: readonly PropertyKey[]): unknown =>
+  path.reduce<unknown>(
+    (at, key) => (typeof at === "object" && at !== null ? (at as Record<PropertyKey, unknown>)[key] : undefined),
+    value,
+  );
+
+export const mapValues = <A, B>(map: Readonly<Record<string, A>>, to: (value: A, key: string) => B): Record<string, B> =>
+  Object.fromEntries(Object.entries(map).map(([key, value]) => [key, to(value, key)]));
+
+export const pick = <A>(map: Readonly<Record<string, A>>, keep: (key: string) => boolean): Record<string, A> =>
+  Object.fromEntries(Object.entries(map).filter(([key]) => keep(key)));
+
+/** Entries in key order, so that reordering a stack file changes no list that Cluster API compares. */
+export const sortedEntries = <A>(map: Readonly<Record<string, A>>): [string, A][] =>
+  Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
+
+export const unique = <T>(items: readonly T[]): T[] => [...new Set(items)];
+
+export const when = <T>(condition: unknown, ...items: T[]): T[] => (condition ? items : []);
+
+export const nonEmpty = <T extends object>(value: T): T | undefined =>
+  Object.values(value).some((item) => item !== undefined) ? value : undefined;
+
+/** A copy without undefined values. */
+export const plain = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
+
+/** Maps merge; anything else, and any key in `whole`, is replaced by the nearer value. */
+export function merge(far: unknown, near: unknown, whole: readonly string[] = []): unknown {
+  if (near === undefined) return far;
+  if (!isData(far) || !isData(near)) return near;
+  return mapValues({ ...far, ...near }, (_, key) =>
+    whole.includes(key) ? (near[key] ?? far[key]) : merge(far[key], near[key], whole),
+  );
+}
+
+export const sortKeys = <T>(value: T): T =>
+  JSON.parse(
+    JSON.stringify(value, (_, item: unknown) => (isData(item) ? Object.fromEntries(sortedEntries(item)) : item)),
+  ) as T;
+
+export const sha256 = (content: string | Buffer): string => createHash("sha256").update(content).digest("hex");
+
+/** A short hash of data that does not depend on the order of keys. */
+export const fingerprint = (value: unknown): string => sha256(JSON.stringify(sortKeys([value]))).slice(0, 10);
+
+export const base64 = (text: string): string => Buffer.from(text).toString("base64");
+
+export const fromBase64 = (encoded: string): string => Buffer.from(encoded, "base64").toString();
+
+export const lines = (...items: readonly string[]): string => items.map((line) => `${line}\n`).join("");
+
+export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;

@@ -1,0 +1,29 @@
+import { CoppiceError } from "./errors";
+import { attempt, run } from "./process";
+
+export const DEFAULT_SOCKET = "/var/run/docker.sock";
+
+export const docker = (...args: string[]): Promise<string> => run("docker", args, { timeoutSeconds: 120 });
+
+export async function requireDocker(): Promise<void> {
+  const { code, stderr } = await attempt("docker", ["version", "--format", "{{.Server.Version}}"], { timeoutSeconds: 10 });
+  if (code === 0) return;
+  const cause = code === 127 ? "docker is not on PATH" : stderr.trim();
+  throw new CoppiceError(`No Docker engine answers (${cause}). Install Docker, or start it.`);
+}
+
+/**
+ * The engine's socket as the engine itself sees it, which is how a mount's source is read. An engine that is remote,
+ * or in a virtual machine as on macOS and under Docker Desktop, has it at the usual place.
+ */
+export async function engineSocket(): Promise<string> {
+  const host = (await docker("context", "inspect", "--format", "{{.Endpoints.docker.Host}}")).trim();
+  const inVm = process.platform === "darwin" || (await docker("info", "--format", "{{.OperatingSystem}}")).includes("Docker Desktop");
+  return host.startsWith("unix://") && !inVm ? host.slice("unix://".length) : DEFAULT_SOCKET;
+}
+
+/** The containers of a cluster that kind or CAPD made, running or not. */
+export const containersOf = async (cluster: string): Promise<string[]> =>
+  (await docker("ps", "--all", "--filter", `label=io.x-k8s.kind.cluster=${cluster}`, "--format", "{{.Names}}"))
+    .split("\n")
+    .filter(Boolean);

@@ -1,0 +1,18 @@
+/** A failure that the user can act on. It is printed as it stands, with no stack trace. */
+export class CoppiceError extends Error {}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Unwraps a value that validation, or an earlier step, has already guaranteed. */
+export function required<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new CoppiceError(`${what} is missing`);
+  return value;
+}
+
+/** Runs a program's entry point, turning a failure into a message and exit code 1. */
+export function runMain(main: () => Promise<unknown>): void {
+  main().catch((error: unknown) => {
+    console.error(error instanceof CoppiceError ? error.message : error);
+    process.exitCode = 1;
+  });
+}

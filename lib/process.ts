@@ -1,0 +1,65 @@
+import { spawn } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { CoppiceError } from "./errors";
+
+export interface RunOptions {
+  /** Text for stdin, which is where secrets travel. */
+  readonly input?: string;
+  /** Added to this process's environment. */
+  readonly env?: NodeJS.ProcessEnv;
+  readonly cwd?: string;
+  readonly timeoutSeconds?: number;
+  /** Files to connect to stdin and stdout, for data that is large or binary. */
+  readonly inputFile?: string;
+  readonly outputFile?: string;
+  /** Hands the terminal to the child. */
+  readonly interactive?: boolean;
+}
+
+export interface Outcome {
+  readonly code: number;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+/** Runs a program, and reports its exit code instead of failing. A program that cannot start gives 127. */
+export function attempt(program: string, args: readonly string[], options: RunOptions = {}): Promise<Outcome> {
+  const { input, inputFile, outputFile, timeoutSeconds } = options;
+  const files = [inputFile && fs.openSync(inputFile, "r"), outputFile && fs.openSync(outputFile, "w", 0o600)];
+  const child = spawn(program, args, {
+    cwd: options.cwd,
+    env: { ...process.env, ...options.env },
+    stdio: options.interactive ? "inherit" : [files[0] || "pipe", files[1] || "pipe", "pipe"],
+  });
+  for (const file of files) if (file) fs.closeSync(file);
+
+  const output = { stdout: "", stderr: "" };
+  child.stdout?.setEncoding("utf8").on("data", (text: string) => (output.stdout += text));
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => (output.stderr += text));
+  // A child that exits without reading its input reports that through its exit code.
+  child.stdin?.on("error", () => undefined).end(input);
+  const timer =
+    timeoutSeconds &&
+    setTimeout(() => {
+      output.stderr += `\nno answer within ${timeoutSeconds} s`;
+      child.kill("SIGKILL");
+    }, timeoutSeconds * 1000);
+  return new Promise<Outcome>((resolve) => {
+    child.on("error", (error) => resolve({ code: 127, stdout: "", stderr: error.message }));
+    child.on("close", (code) => resolve({ code: code ?? 1, ...output }));
+  }).finally(() => clearTimeout(timer));
+}
+
+/** Runs a program and returns its stdout. A failure carries its stderr only, since stdout may hold secrets. */
+export async function run(program: string, args: readonly string[], options: RunOptions = {}): Promise<string> {
+  const { code, stdout, stderr } = await attempt(program, args, options);
+  if (code === 0) return stdout;
+  throw new CoppiceError(`${path.basename(program)} ${args[0] ?? ""} failed: ${stderr.trim() || `exit code ${code}`}`);
+}
+
+export const onPath = (name: string): string | undefined =>
+  (process.env.PATH ?? "")
+    .split(path.delimiter)
+    .map((folder) => path.resolve(folder, name))
+    .find((file) => ((fs.statSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o100111) > 0o100000);

@@ -1,0 +1,77 @@
+import { createInterface } from "node:readline/promises";
+import { setTimeout as pause } from "node:timers/promises";
+import { CoppiceError, messageOf } from "./errors";
+import { toSeconds } from "./schema";
+
+/** Progress goes to stderr: stdout is a command's result. */
+export const log = (message: string): void => console.error(message);
+
+/** Runs one named phase and logs how long it took. */
+export async function phase<T>(name: string, work: () => Promise<T>): Promise<T> {
+  const started = Date.now();
+  log(`${name}...`);
+  const result = await work();
+  log(`${name}: ${((Date.now() - started) / 1000).toFixed(1)} s`);
+  return result;
+}
+
+/** Thrown by a check when waiting longer cannot help. */
+export class Hopeless extends CoppiceError {}
+
+export interface Patience {
+  readonly seconds: number;
+  /** The setting that raises the limit. */
+  readonly setting?: string;
+  /** Gathers conditions and log lines for the error. */
+  readonly explain?: () => Promise<string>;
+}
+
+const REPORT_EVERY_MS = 15_000;
+
+/**
+ * Polls until `obstacles` returns none. A check that throws counts as an obstacle, never as success, so a wait rides
+ * out an API that goes away for a while.
+ */
+export async function waitFor(goal: string, patience: Patience, obstacles: () => Promise<string[]>): Promise<void> {
+  // The environment outranks the settings, which a `destroy` cannot change.
+  const seconds = (patience.setting && toSeconds(process.env.COPPICE_TIMEOUT ?? "")) || patience.seconds;
+  const started = Date.now();
+  let reported = { at: started, text: "" };
+  for (;;) {
+    const found = await obstacles().catch((error: unknown) => {
+      if (error instanceof Hopeless) throw error;
+      return [messageOf(error)];
+    });
+    if (found.length === 0) return;
+    const elapsed = Date.now() - started;
+    if (elapsed > seconds * 1000) {
+      const hint = patience.setting ? ` (the limit is ${patience.setting}, or COPPICE_TIMEOUT)` : "";
+      const details = await patience.explain?.().catch((error: unknown) => `No details: ${messageOf(error)}`);
+      const list = found.map((obstacle) => `  ${obstacle}`);
+      throw new CoppiceError(
+        [`Gave up after ${seconds} s waiting for ${goal}${hint}:`, ...list, details ?? ""].join("\n").trim(),
+      );
+    }
+    const text = found.slice(0, 3).join("; ");
+    if (text !== reported.text && Date.now() - reported.at > REPORT_EVERY_MS) {
+      log(`waiting for ${goal}: ${text}`);
+      reported = { at: Date.now(), text };
+    }
+    await pause(Math.min(500 + elapsed / 30, 3000));
+  }
+}
+
+/** Repeats an action that is safe to repeat until it succeeds. */
+export async function persevere<T>(goal: string, patience: Patience, action: () => Promise<T>): Promise<T> {
+  let result: T | undefined;
+  await waitFor(goal, patience, async () => {
+    result = await action();
+    return [];
+  });
+  return result as T;
+}
+
+export async function ask(question: string): Promise<string> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  return (await terminal.question(question).finally(() => terminal.close())).trim();
+}

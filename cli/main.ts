@@ -24,7 +24,10 @@ verb(program, "plan <stack>", "say what would change, and which machines would b
   .option("--against <file>", "compare with an earlier `render --own`, in place of what is deployed")
   .addOption(new Option("--format <format>").choices(["markdown", "json"]).default("markdown"))
   .option("--fail-on <kinds>", "exit with 2 on `replace`, `delete` or `replace,delete`")
+  .option("--limit <characters>", "the longest Markdown to write", "65000")
   .action(lazy(async () => (await import("./plan.js")).plan));
+
+verb(program, "comment <file>", "in a pipeline: post a file as the merge request's one Coppice comment").action(lazy(async () => (await import("./comment.js")).comment));
 
 verb(program, "status <stack>", "show the observed phase and health; exit with 1 unless healthy").addOption(cluster()).action(lazy(async () => (await import("./status.js")).status));
 verb(program, "kubeconfig <stack>", "print an administrator's kubeconfig").addOption(cluster()).action(lazy(async () => (await import("./kubeconfig.js")).kubeconfig));
@@ -42,6 +45,7 @@ verb(backup, "now <stack>", "take a snapshot").addOption(cluster()).action(lazy(
 verb(backup, "list <stack>", "list the snapshots").addOption(cluster()).action(lazy(async () => (await import("./backup.js")).list));
 verb(backup, "verify <stack>", "download the newest snapshot; exit with 1 if it is corrupt or overdue")
   .addOption(cluster())
+  .option("--all", "check every cluster of the stack that has backups")
   .option("--snapshot <id>", "check this one instead, whatever its age")
   .action(lazy(async () => (await import("./backup.js")).verify));
 verb(backup, "restore <stack>", "put the cluster back to a snapshot")
@@ -56,11 +60,12 @@ verb(verb(program, "flux", "Flux's own files"), "export <stack> <dir>", "write t
 
 verb(program, "mirror <stack> <dir>", "gather the files and list the images for an air-gapped site")
   .option("--platform <os/arch...>", "the machines that will run Pulumi; this one by default")
+  .option("--no-tools", "leave out the tools and Pulumi's plugins")
   .action(lazy(async () => (await import("./mirror.js")).mirror));
 
 verb(program, "init <dir>", "make a new environment repository")
   .option("--from <stack>", "the shipped stack to start from", "capd")
-  .option("--source <spec>", "where npm gets Coppice: a git URL or a tarball; by default where this copy came from")
+  .option("--source <spec>", "where npm gets Coppice: a git URL or a tarball; by default a tarball of this copy")
   .action(lazy(async () => (await import("./init.js")).init));
 
 program.command("step <name>", { hidden: true }).action(lazy(async () => (await import("./steps/index.js")).runStep));

@@ -20,9 +20,8 @@ export const pluginNames = Object.keys(PLUGINS) as (keyof typeof PLUGINS)[];
 /** Pulumi downloads its plugins by itself, but knows nothing of a mirror. */
 export async function installPlugins(root: string, outside: Outside): Promise<void> {
   for (const name of pluginNames) {
-    if (outside.mirror === undefined || fs.existsSync(path.join(pulumiHome(), "plugins", `resource-${name}-v${PLUGINS[name]}`))) continue;
-    // A mirror of the manifests alone leaves the plugins to Pulumi.
-    const archive = await obtain(pluginArtifact(name, thisPlatform()), outside).catch(() => undefined);
-    if (archive) await pulumi(root, "plugin", "install", "resource", name, PLUGINS[name], "--file", privateFile("plugin.tar.gz", archive));
+    if (outside.isPartial || fs.existsSync(path.join(pulumiHome(), "plugins", `resource-${name}-v${PLUGINS[name]}`))) continue;
+    const archive = await obtain(pluginArtifact(name, thisPlatform()), outside);
+    await pulumi(root, "plugin", "install", "resource", name, PLUGINS[name], "--file", privateFile("plugin.tar.gz", archive));
   }
 }

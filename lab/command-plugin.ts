@@ -2,6 +2,7 @@
 // follows the real one in what Coppice relies on: any changed input runs `create` again, and `delete` runs from state.
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { createInterface } from "node:readline";
 import { isDeepStrictEqual } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { type Data, dig } from "../lib/data";
@@ -25,9 +26,9 @@ function execute(verb: "create" | "delete", properties: Data): Promise<Data> {
   const child = spawn("/bin/sh", ["-c", script]);
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text: string) => (output.stdout += text));
-  child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    output.stderr += text;
-    process.stderr.write(text);
+  createInterface(child.stderr).on("line", (line) => {
+    output.stderr += `${line}\n`;
+    void pulumi.log.info(line, undefined, undefined, true);
   });
   child.stdin.on("error", () => undefined).end(stdin);
   return new Promise((resolve, reject) =>
@@ -37,6 +38,9 @@ function execute(verb: "create" | "delete", properties: Data): Promise<Data> {
     }),
   );
 }
+
+// Lets the commands' progress reach the engine's display.
+pulumi.runtime.resetOptions("", "", 1, process.argv.at(-1) ?? "", "", false, "");
 
 void pulumi.provider.main(
   {

@@ -13,7 +13,6 @@ import { deriveStack } from "./site";
 /** The end-to-end scenarios, and what each needs beyond a cluster. `core` is what runs when none is named. */
 const SCENARIOS: Record<string, Part[]> = {
   core: [],
-  failures: [],
   flux: ["git"],
   backup: ["backup", "s3"],
   annotations: ["kyverno"],

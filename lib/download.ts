@@ -11,6 +11,8 @@ import { bypasses } from "./proxy";
 export interface Outside {
   /** A folder or URL that replaces every official source. */
   readonly mirror?: string;
+  /** The mirror need have only the manifests; programs that it lacks come from their publishers. */
+  readonly isPartial?: boolean;
   readonly authorization?: string;
   /** The stack's proxy variables. Without them the shell's apply. */
   readonly proxy: Strings;
@@ -98,7 +100,7 @@ async function fromPublisher(artifact: Artifact, outside: Outside): Promise<Buff
   return content;
 }
 
-/** Gets a file. Only what passed its checks is cached. With a mirror set, nothing else is asked. */
+/** Gets a file. Only what passed its checks is cached. With a whole mirror, nothing else is asked. */
 export async function obtain(artifact: Artifact, outside: Outside): Promise<Buffer> {
   const mirror = outside.mirror?.replace(/\/+$/, "");
   const isLocal = mirror !== undefined && !isUrl(mirror);
@@ -112,8 +114,9 @@ export async function obtain(artifact: Artifact, outside: Outside): Promise<Buff
     if (!isLocal) writeAtomically(copy, content);
     return content;
   } catch (error) {
+    if (error instanceof NotFound && mirror !== undefined && outside.isPartial && artifact.checksums) return obtain(artifact, { ...outside, mirror: undefined });
     const reason = messageOf(error instanceof Error && error.cause ? error.cause : error);
     const advice = mirror === undefined ? " Without the internet, set mirror.files or COPPICE_UPSTREAM." : "";
-    throw new CoppiceError(`Cannot get ${mirror === undefined ? artifact.url : `${mirror}/${artifact.path}`}: ${reason}.${advice}`);
+    throw new CoppiceError(`Cannot get ${mirror === undefined ? artifact.url : `${mirror}/${artifact.path}`}: ${reason}.${advice}`, { cause: error });
   }
 }

@@ -68,7 +68,8 @@ export class Kube {
 
   async apply(objects: readonly KubeObject[], ...flags: string[]): Promise<void> {
     if (objects.length === 0) return;
-    const args = ["apply", "--server-side", "--force-conflicts", `--field-manager=${FIELD_MANAGER}`, ...flags];
+    // The server refuses unknown fields by itself; kubectl's own check would first parse the whole OpenAPI schema.
+    const args = ["apply", "--server-side", "--validate=false", "--force-conflicts", `--field-manager=${FIELD_MANAGER}`, ...flags];
     await this.kubectl([...args, "--filename=-"], { input: asList(objects.map(forApply)), timeoutSeconds: 300 });
   }
 

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { type Data, when } from "../../lib/data";
 import type { KubeObject, Strings } from "../../lib/objects";
-import { editDeployments, type PodEdit } from "../../lib/pods";
+import { editDeployments, type PodEdit, setFlag } from "../../lib/pods";
 import { type Proxy, proxyFor } from "../../lib/proxy";
 import type { Reveal } from "../../lib/secrets";
 import { containerdHosts } from "../../lib/site";
@@ -33,11 +33,17 @@ const readyAtOnce: PodEdit = (container) => {
   if (container.readinessProbe) container.readinessProbe = { ...(container.readinessProbe as Data), initialDelaySeconds: 0, periodSeconds: 1 };
 };
 
+/** On a busy machine a leader loses its lease and restarts. One pod that is never overlapped needs no election. */
+function withoutElections(objects: KubeObject[]): KubeObject[] {
+  const alone = objects.map((item) => (item.kind === "Deployment" ? { ...item, spec: { ...(item.spec as Data), strategy: { type: "Recreate" } } } : item));
+  return editDeployments(alone, setFlag("leader-elect", undefined));
+}
+
 /** The providers for these clusters. In kind, cert-manager's work is done on the spot. */
 export async function bootstrapProviders(stack: Stack, clusters: readonly Cluster[], upstream: Upstream, reveal: Reveal): Promise<Installation[]> {
   const all = await providerInstallations({ clusters, proxy: bootstrapProxy(stack), ca: caOf(stack), reveal }, upstream);
   if (bootstrapHostOf(stack) === "existing") return all;
-  return all.filter(({ release }) => release !== "cert-manager").map(({ release, objects }) => ({ release, objects: editDeployments(objects, readyAtOnce) }));
+  return all.filter(({ release }) => release !== "cert-manager").map(({ release, objects }) => ({ release, objects: editDeployments(withoutElections(objects), readyAtOnce) }));
 }
 
 export function bootstrapFlux(stack: Stack, upstream: Upstream, reveal: Reveal): Promise<KubeObject[]> {

@@ -7,7 +7,7 @@ import { IMAGES, KUBERNETES_MINORS } from "../../lib/releases";
 import { type Reveal, trimmed } from "../../lib/secrets";
 import { minorOf } from "../../lib/version";
 import type { Cluster } from "../cluster/model";
-import { rcloneKeys, rcloneSettings, remoteOf, type Store, storeOf } from "./store";
+import { plainRemoteOf, rcloneKeys, rcloneSettings, SEALED_REMOTE, type Store, storeOf } from "./store";
 import { UPLOAD_SCRIPT } from "./upload-script";
 
 export const BACKUP_JOB = { name: "backup-etcd", namespace: "kube-system" };
@@ -48,7 +48,8 @@ function uploadContainer(cluster: Cluster, store: Store, variables: Record<strin
     ...rcloneSettings(store),
     ...variables,
     CLUSTER: cluster.name,
-    REMOTE: remoteOf(store),
+    FOLDER: plainRemoteOf(store),
+    REMOTE: store.encryptionKey ? SEALED_REMOTE : plainRemoteOf(store),
     RETENTION: String(store.retention),
     WORK,
     ETCD_CA: `${ETCD_PKI}/${CLIENT_FILES.cacert}`,

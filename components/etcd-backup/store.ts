@@ -70,8 +70,10 @@ export function storeOf(cluster: Cluster): Store | undefined {
 
 export const locationOf = ({ bucket, folder }: Store): string => [bucket, folder].filter(Boolean).join("/");
 
-/** The remote that holds the snapshots, once `rcloneSettings` are in the environment. */
-export const remoteOf = (store: Store): string => (store.encryptionKey ? "sealed:" : `s3:${locationOf(store)}/`);
+/** The folder as it is in the bucket, once `rcloneSettings` are in the environment. */
+export const plainRemoteOf = (store: Store): string => `s3:${locationOf(store)}/`;
+/** The same folder through encryption, which adds `.bin` to each name. */
+export const SEALED_REMOTE = "sealed:";
 
 /** rclone's configuration as environment variables. The job and the CLI use the same. */
 export const rcloneSettings = (store: Store): Strings => ({

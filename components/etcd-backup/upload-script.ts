@@ -32,10 +32,10 @@ if ! rclone copyto "$REMOTE$name" uploaded.db 2>&3 || [ "$(wc -c <uploaded.db)" 
   fail "the uploaded snapshot could not be read back whole"
 fi
 
-rclone lsf --files-only "$REMOTE" >listing 2>&3 || fail "the snapshot is safe, but listing the others failed"
-grep -E "^\${CLUSTER}_[0-9]{8}T[0-9]{6}Z_$id[.]db$" listing | grep -vxF "$name" | sort -r | tail -n "+$RETENTION" >expired
+rclone lsf --files-only "$FOLDER" >listing 2>&3 || fail "the snapshot is safe, but listing the others failed"
+grep -E "^\${CLUSTER}_[0-9]{8}T[0-9]{6}Z_$id[.]db([.]bin)?$" listing | grep -vF "$name" | sort -r | tail -n "+$RETENTION" >expired
 while read -r old; do
-  rclone deletefile "$REMOTE$old" </dev/null 2>&3 || fail "the snapshot is safe, but pruning $old failed"
+  rclone deletefile "$FOLDER$old" </dev/null 2>&3 || fail "the snapshot is safe, but pruning $old failed"
 done <expired
 echo "uploaded $name, $size bytes" | tee "$TERMINATION_LOG"
 `;

@@ -29,8 +29,6 @@ function adaptKyverno(release: KubeObject[]): KubeObject[] {
     configured,
     "kyverno-admission-controller",
     setFlag("admissionReports", "false"),
-    // Otherwise a policy is Ready only once the reports controller, which is not installed, may read what it matches.
-    setFlag("reportsServiceAccountName", undefined),
   );
   return editDeployment(admission, "kyverno-background-controller", setEnv({ name: "BACKGROUND_SCAN_INTERVAL", value: SCAN_INTERVAL }));
 }

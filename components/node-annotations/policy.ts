@@ -40,6 +40,7 @@ export function annotationPolicy(keys: readonly string[], labels: ReadonlySet<st
     spec: {
       // Nodes must be able to join while Kyverno is down.
       failurePolicy: "Ignore",
+      // `background` means reports, and with it on the policy is not Ready until the reports controller may read nodes.
       evaluation: { admission: { enabled: true }, background: { enabled: false }, mutateExisting: { enabled: true } },
       webhookConfiguration: { timeoutSeconds: 5 },
       matchConstraints: {

@@ -49,6 +49,7 @@ export function outsideOf({ settings }: Stack, reveal: Reveal, root: string): Ou
   const credentials = settings.mirror?.credentials;
   return {
     mirror: mirror === undefined || /^https?:\/\//.test(mirror) ? mirror : path.resolve(root, mirror),
+    isPartial: settings.mirror?.files === undefined,
     authorization: credentials && reveal(credentials, basicAuth),
     proxy: proxyVariables(proxyFor(settings.proxies, { pods: [], services: [], domain: "cluster.local" }), reveal),
     ca: settings.extraCaCerts,

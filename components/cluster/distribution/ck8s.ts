@@ -1,6 +1,7 @@
 import { type Data, nonEmpty, when } from "../../../lib/data";
 import { object, type Strings } from "../../../lib/objects";
 import { problemIf } from "../../../lib/schema";
+import { minorOf } from "../../../lib/version";
 import { kubeVipManifest } from "../kube-vip";
 import { type Cluster, poolsOf } from "../model";
 import { cloudInitUsers, environmentFile, type NodeSetup, proxyFile, registryFiles, taintText } from "../node-setup";
@@ -81,6 +82,10 @@ export const ck8s: Distribution = {
       },
     });
   },
+
+  downloads: ({ settings }, { version }) => ({
+    other: [`Snap k8s, channel ${settings.ck8s?.channel ?? `1.${minorOf(version)}-classic/stable`}, and the images that \`k8s list-images\` names`],
+  }),
 
   workerConfig: (cluster, pool, setup) =>
     object(BOOTSTRAP_API, "CK8sConfigTemplate", { name: pool.objectName, namespace: cluster.name }, {

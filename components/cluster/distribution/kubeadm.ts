@@ -1,5 +1,9 @@
 import { type Data, lines, nonEmpty, sortedEntries, when } from "../../../lib/data";
 import { object, type Strings } from "../../../lib/objects";
+import { required } from "../../../lib/errors";
+import { KUBERNETES_MINORS } from "../../../lib/releases";
+import { minorOf } from "../../../lib/version";
+import { etcdImageOf } from "../../etcd-backup/objects";
 import { kubeVipStaticPod } from "../kube-vip";
 import type { Cluster } from "../model";
 import { environmentFile, type NodeFile, type NodeSetup, proxyFile, registryFiles } from "../node-setup";
@@ -78,6 +82,12 @@ export const kubeadm: Distribution = {
         },
       },
     });
+  },
+
+  downloads(cluster, { version }) {
+    const { coredns, pause } = required(KUBERNETES_MINORS[minorOf(version)], "The Kubernetes minor");
+    const components = ["apiserver", "controller-manager", "scheduler", "proxy"].map((name) => `kube-${name}:${version}`);
+    return { images: [...[...components, `coredns/coredns:${coredns}`, `pause:${pause}`].map((name) => `registry.k8s.io/${name}`), etcdImageOf(cluster)] };
   },
 
   workerConfig: (cluster, pool, setup) =>

@@ -116,6 +116,18 @@ export const rke2: Distribution = {
     });
   },
 
+  downloads(_, { version }) {
+    const release = `https://github.com/rancher/rke2/releases/download/${encodeURIComponent(version)}`;
+    const assets = ["rke2.linux-amd64.tar.gz", "sha256sum-amd64.txt", "rke2-images-core.linux-amd64.tar.zst", "rke2-images-calico.linux-amd64.tar.zst"];
+    return {
+      other: [
+        "RKE2 installer https://get.rke2.io (with rke2.airGapped: /opt/install.sh in the machine image)",
+        ...assets.map((asset) => `RKE2 artifact ${release}/${asset} (with rke2.airGapped: in /opt/rke2-artifacts)`),
+        `RKE2 image list ${release}/rke2-images-all.linux-amd64.txt`,
+      ],
+    };
+  },
+
   workerConfig: (cluster, pool, setup) =>
     object(BOOTSTRAP_API, "RKE2ConfigTemplate", { name: pool.objectName, namespace: cluster.name }, {
       spec: { template: { spec: config(cluster, setup) } },

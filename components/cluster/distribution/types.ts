@@ -34,6 +34,8 @@ export interface Distribution {
   steps(cluster: Cluster, pool: Pool): Steps;
   controlPlane(cluster: Cluster, inputs: ControlPlaneInputs): KubeObject;
   workerConfig(cluster: Cluster, pool: Pool, setup: NodeSetup): KubeObject;
+  /** What its nodes download as they start. */
+  downloads(cluster: Cluster, pool: Pool): { images?: string[]; other?: string[] };
   /** Secrets that the objects above name. */
   support?(cluster: Cluster, reveal: Reveal): KubeObject[];
 }

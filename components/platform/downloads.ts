@@ -1,0 +1,58 @@
+import { unique, when } from "../../lib/data";
+import { imagesOf } from "../../lib/pods";
+import { IMAGES, type ReleaseName } from "../../lib/releases";
+import { placeholders } from "../../lib/secrets";
+import type { Upstream } from "../../lib/upstream";
+import { KIND_IMAGE } from "../bootstrap-cluster/settings";
+import { DISTRIBUTIONS } from "../cluster/distribution";
+import { INFRASTRUCTURES } from "../cluster/infrastructure";
+import { poolsOf } from "../cluster/model";
+import { storeOf } from "../etcd-backup/store";
+import { orderUnits } from "../units/order";
+import { managementObjects, objectsInside, renderStack } from "./objects";
+import { bootstrapHostOf, clustersOf, type Stack } from "./stack";
+
+export interface Downloads {
+  readonly releases: ReleaseName[];
+  /** With their registries, as skopeo and crane take them. */
+  readonly images: string[];
+  /** What nodes and controllers fetch that is neither a release nor an image. */
+  readonly other: string[];
+}
+
+function qualified(image: string): string {
+  if (!image.includes("/")) return `docker.io/library/${image}`;
+  return /^([^/]*[.:][^/]*|localhost)\//.test(image) ? image : `docker.io/${image}`;
+}
+
+/** Everything that a stack gets from outside the site. */
+export async function downloadsOf(stack: Stack, source: Upstream): Promise<Downloads> {
+  const releases: ReleaseName[] = [];
+  const recording: Upstream = (name, adapt) => {
+    releases.push(name);
+    return source(name, adapt);
+  };
+  const rendered = await renderStack(stack, recording, placeholders);
+  const { bootstrap, flux } = stack.settings;
+  const clusters = clustersOf(stack);
+  const parts = clusters.flatMap((cluster) => [
+    INFRASTRUCTURES[cluster.settings.infrastructure].downloads(cluster),
+    ...poolsOf(cluster).map((pool) => DISTRIBUTIONS[cluster.settings.distribution].downloads(cluster, pool)),
+    { images: [...when(cluster.endpoint.type === "virtualIp", IMAGES.kubeVip), ...when(storeOf(cluster), IMAGES.rclone)], other: [] },
+  ]);
+  const units = [bootstrap.units, ...clusters.map(({ settings }) => settings.units)].flatMap((group) => orderUnits(group).ordered);
+  const images = [
+    ...imagesOf([...managementObjects(rendered), ...rendered.workloads.flatMap(objectsInside)]),
+    // kind's node image holds the images of the cluster that it runs.
+    ...when(bootstrapHostOf(stack) === "kind", bootstrap.image ?? KIND_IMAGE),
+    ...parts.flatMap((part) => part.images ?? []),
+  ];
+  const other = [
+    ...parts.flatMap((part) => part.other ?? []),
+    ...units.map(([, { helm, kustomization }]) =>
+      helm ? `Chart ${helm.chart} ${helm.version} from ${helm.repository}, and its images` : `Repository ${kustomization?.url ?? ""}, and its images`,
+    ),
+    ...when(flux.sync, `Repository ${flux.sync?.url ?? ""}, and its images`),
+  ];
+  return { releases: unique(releases), images: unique(images.map(qualified)).sort(), other: unique(other) };
+}

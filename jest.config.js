@@ -1,0 +1,12 @@
+const project = (name, rest = {}) => ({
+  displayName: name,
+  testMatch: [`<rootDir>/test/${name}/**/*.test.ts`],
+  transform: { "\\.ts$": ["ts-jest", { diagnostics: false, tsconfig: { module: "commonjs", moduleResolution: "node10", target: "es2023", isolatedModules: true, esModuleInterop: true } }] },
+  modulePathIgnorePatterns: ["<rootDir>/dist"],
+  setupFilesAfterEnv: [`<rootDir>/test/${name}/setup.ts`],
+  ...rest,
+});
+
+module.exports = {
+  projects: [project("unit"), project("api"), project("e2e", { globalTeardown: "<rootDir>/test/e2e/teardown.ts" })],
+};

@@ -1,0 +1,6 @@
+name: coppice
+runtime:
+  name: nodejs
+  options:
+    typescript: false
+stackConfigDir: stacks

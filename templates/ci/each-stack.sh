@@ -1,0 +1,14 @@
+#!/bin/sh
+# `up` updates the stacks one at a time, and stops at the first failure. `verify` checks every cluster's newest backup.
+# STACKS gives the names and their order; by default it is every stack.
+set -eu
+# The backend and the passphrase must outlive this runner.
+: "${PULUMI_BACKEND_URL:?is not set}"
+status=0
+for stack in ${STACKS:-$(find stacks -name 'Pulumi.*.yaml' | sed 's/.*Pulumi\.\(.*\)\.yaml/\1/' | sort)}; do
+  case $1 in
+    up) npx coppice start "$stack" ;;
+    verify) npx coppice backup verify "$stack" --all || status=1 ;;
+  esac
+done
+exit "$status"

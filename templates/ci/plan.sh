@@ -1,0 +1,26 @@
+#!/bin/sh
+# Validates every stack, and writes to plan.md how each differs from the commit $1. It needs no secret and no backend.
+# That commit is rendered by its own version of Coppice, so the plan also shows what a new version would replace.
+set -eu
+base=$(mktemp -d)
+git archive "$1" | tar -x -C "$base"
+[ ! -f "$base/package-lock.json" ] || (cd "$base" && npm ci --no-audit --no-fund)
+
+set -- stacks/Pulumi.*.yaml
+limit=$((64000 / $# > 4000 ? 64000 / $# : 4000))
+status=0
+: >plan.md
+for file; do
+  npx coppice validate "$file"
+  if [ -f "$base/$file" ]; then
+    (cd "$base" && npx coppice render "$file" --own) >"$base/rendered.yaml"
+    # Set FAIL_ON to replace, delete or replace,delete to block such a merge request.
+    npx coppice plan "$file" --against "$base/rendered.yaml" --limit "$limit" --fail-on "${FAIL_ON:-}" >>plan.md || status=$?
+  else
+    printf '## %s is a new stack\n\n' "$file" >>plan.md
+  fi
+done
+for file in "$base"/stacks/Pulumi.*.yaml; do
+  [ ! -f "$file" ] || [ -f "stacks/${file##*/}" ] || printf '## %s is removed, and its clusters keep running\n\n' "${file##*/}" >>plan.md
+done
+exit "$status"

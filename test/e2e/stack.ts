@@ -1,0 +1,96 @@
+import fs from "node:fs";
+import path from "node:path";
+import { kindNameOf } from "../../components/bootstrap-cluster/kind";
+import { stackFileNamed } from "../../components/platform/project";
+import { labPath } from "../../lab/paths";
+import { forLab, writeStack } from "../../lab/site";
+import { merge } from "../../lib/data";
+import { containersOf, docker } from "../../lib/docker";
+import { PACKAGE_ROOT, scratchFolder, writeAtomically } from "../../lib/files";
+import { Kube } from "../../lib/kube";
+import { attempt } from "../../lib/process";
+
+const LOG = labPath("log", "e2e");
+const BACKEND = path.join(PACKAGE_ROOT, ".coppice", "e2e");
+
+/** A stack on the lab, driven by the real `pulumi` and `coppice`. All that they print goes to the lab's e2e log. */
+export class TestStack {
+  constructor(cluster, base = {}) {
+    this.cluster = cluster;
+    this.name = `e2e-${cluster}-lab`;
+    this.base = merge({ cluster: { name: cluster, infrastructure: "capd" } }, base);
+    this.env = { PULUMI_BACKEND_URL: `file://${BACKEND}`, PULUMI_CONFIG_PASSPHRASE: "test" };
+    this.kindName = kindNameOf(`coppice/${this.name}`);
+  }
+
+  async run(program, args, env = {}) {
+    const started = Date.now();
+    fs.appendFileSync(LOG, `\n$ ${program} ${args.join(" ")}\n`);
+    const script = '"$@" 2> >(tee -a "$0" >&2) | tee -a "$0"; exit "${PIPESTATUS[0]}"';
+    const isSecret = args.includes("--show-secrets") || args.includes("kubeconfig") || args.includes("export") || args.includes("render") || args.includes("--json");
+    const outcome = await attempt("bash", ["-c", script, isSecret ? "/dev/null" : LOG, program, ...args], { cwd: PACKAGE_ROOT, env: { ...this.env, ...env } });
+    fs.appendFileSync(LOG, `exit ${outcome.code} after ${Math.round((Date.now() - started) / 1000)} s\n`);
+    return { ...outcome, output: outcome.stdout + outcome.stderr };
+  }
+
+  tryPulumi = (args, env) => this.run("pulumi", [...args, "--stack", this.name, "--non-interactive"], env);
+  tryCoppice = (verb, ...args) => this.run("node", ["bin/coppice.js", ...verb.split(" "), this.name, ...args]);
+  pulumi = (args, env) => this.tryPulumi(args, env).then(succeeded);
+  coppice = (verb, ...args) => this.tryCoppice(verb, ...args).then(succeeded);
+
+  /** Writes the stack file: the base settings with these changes. */
+  async configure(changes = {}) {
+    fs.mkdirSync(BACKEND, { recursive: true });
+    writeStack(this.name, forLab(JSON.parse(JSON.stringify(merge(this.base, changes)))));
+    if (!this.exists()) succeeded(await this.run("pulumi", ["stack", "init", this.name]));
+  }
+
+  exists = () => fs.existsSync(this.stateFile());
+  stateFile = () => path.join(BACKEND, ".pulumi", "stacks", "coppice", `${this.name}.json`);
+
+  async tryUp(changes, env) {
+    await this.configure(changes);
+    return this.tryPulumi(["up", "--yes", "--skip-preview"], env);
+  }
+
+  up = (changes, env) => this.tryUp(changes, env).then(succeeded);
+  destroy = (env) => this.pulumi(["destroy", "--yes", "--skip-preview"], env);
+  resources = async () => JSON.parse(await this.pulumi(["stack", "export"])).deployment.resources ?? [];
+  kube = async (cluster = this.cluster) => new Kube(cluster, await this.coppice("kubeconfig", "--cluster", cluster));
+
+  /** The ID of each container of the cluster, by name. */
+  async containers(cluster = this.cluster) {
+    const rows = await docker("ps", "--all", "--filter", `label=io.x-k8s.kind.cluster=${cluster}`, "--format", "{{.Names}} {{.ID}}");
+    return Object.fromEntries(rows.split("\n").filter(Boolean).map((row) => row.split(" ")));
+  }
+
+  hasKind = async () => (await containersOf(this.kindName)).length > 0;
+
+  /** Clears away whatever a test left, without relying on the product. */
+  async remove() {
+    const names = (await Promise.all([this.cluster, this.kindName, `${this.cluster}-edge`].map(containersOf))).flat();
+    if (names.length > 0) await docker("rm", "--force", "--volumes", ...names);
+    for (const file of [this.stateFile(), `${this.stateFile()}.bak`, stackFileNamed(this.name, PACKAGE_ROOT).file]) fs.rmSync(file, { force: true });
+    fs.rmSync(path.join(BACKEND, ".pulumi", "locks"), { recursive: true, force: true });
+  }
+}
+
+function succeeded({ code, stdout, output }) {
+  if (code !== 0) throw new Error(`exit code ${code}:\n${output.slice(-6000)}`);
+  return stdout;
+}
+
+/** The environment in which a script runs in place of a tool. The script finds the real one in $REAL. */
+export function wrapping(tool, script) {
+  const folder = scratchFolder();
+  writeAtomically(path.join(folder, tool), `#!/bin/bash\nREAL=${labPath("bin", tool)}\n${script}\n`, 0o755);
+  return { PATH: `${folder}:${process.env.PATH}` };
+}
+
+export const machineNames = async (kube, namespace) =>
+  (await kube.list("machines.cluster.x-k8s.io", { namespace })).map(({ metadata }) => metadata.name).sort();
+
+export const isTrue = (item, type) => item.status?.conditions?.some((condition) => condition.type === type && condition.status === "True");
+
+/** One cluster for the scenarios that need not build their own. Each brings it to the settings that it needs. */
+export const shared = new TestStack("shared", { cluster: { workers: { default: { replicas: 1 } } } });

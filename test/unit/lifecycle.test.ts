@@ -1,0 +1,112 @@
+// The steps around the pivot, with the programs that they run replaced by a small model of Docker, kind and two APIs.
+import { createKind } from "../../components/bootstrap-cluster/kind";
+import { completeMove } from "../../components/management-cluster/move";
+import { releaseBootstrap } from "../../components/management-cluster/pivot";
+import { refuseSecondCluster } from "../../components/management-cluster/provision";
+import { cleanup, refuseOtherClusters, requireBootstrap } from "../../components/management-cluster/teardown";
+import { selfSigned, newKey } from "../../lib/certificates";
+import { scratchFolder } from "../../lib/files";
+import { Kube } from "../../lib/kube";
+import { attempt, run } from "../../lib/process";
+import { placeholders } from "../../lib/secrets";
+import { stackOf } from "../support/stacks";
+
+jest.mock("../../lib/process");
+jest.mock("../../lib/tools", () => ({ tool: async (name) => name }));
+jest.mock("../../lib/progress", () => {
+  const actual = jest.requireActual("../../lib/progress");
+  return { ...actual, log: () => {}, phase: (_, work) => work(), persevere: (goal, _, action) => actual.persevere(goal, { seconds: 0 }, action) };
+});
+process.env.COPPICE_CACHE = scratchFolder();
+
+const session = { id: "coppice/test", stack: stackOf("capd"), reveal: placeholders };
+const cluster = (name = "management", spec = {}) => ({
+  apiVersion: "cluster.x-k8s.io/v1beta2",
+  kind: "Cluster",
+  metadata: { name, namespace: name, uid: name },
+  spec,
+  status: { initialization: { infrastructureProvisioned: true, controlPlaneInitialized: true } },
+});
+let world;
+
+/** Answers from `world`, and notes what would change it. */
+function model(program, args, { input, env } = {}) {
+  const line = [program, ...args].join(" ");
+  if (/^kind (create|delete)|^clusterctl|^kubectl delete/.test(line)) world.calls.push(line.split(" ").slice(0, 2).join(" "));
+  if (line.startsWith("docker ps")) return (line.includes("bootstrap") ? world.kind : world.machines) ? "container\n" : "";
+  if (line.endsWith("ls /kind")) return world.kind === "finished" ? "coppice-created" : "";
+  if (line.startsWith("kind get")) return "clusters: [{cluster: {server: 'https://kind'}}]";
+  if (program !== "kubectl") return "";
+  const api = world[env.NO_PROXY.includes("kind") ? "inKind" : "inManagement"];
+  if (!api) throw new Error("connection refused");
+  if (line.startsWith("kubectl apply")) api.push(...JSON.parse(input).items);
+  if (line.includes("get crd")) return "clusters.cluster.x-k8s.io";
+  if (line.includes("get namespaces")) return JSON.stringify({ items: [{ metadata: { name: "management" } }] });
+  if (line.includes("get configmap coppice")) return JSON.stringify(api.findLast(({ kind }) => kind === "ConfigMap")) ?? "";
+  const clusters = api.filter(({ kind }) => kind === "Cluster");
+  return JSON.stringify(line.includes("--ignore-not-found") ? clusters[0] : { items: clusters }) ?? "";
+}
+
+beforeEach(() => {
+  world = { calls: [], kind: "finished", machines: true, inKind: [], inManagement: [] };
+  run.mockImplementation(async (...call) => model(...call));
+  attempt.mockImplementation(async (...call) => ({ code: 0, stdout: model(...call), stderr: "" }));
+});
+
+const sideAt = (host) => ({ host, kube: new Kube(host, `clusters: [{cluster: {server: "https://${host}"}}]`) });
+
+test("a move that exits with 0 having moved nothing fails, and deletes nothing", async () => {
+  world.inKind = [cluster()];
+  const move = { direction: "forward", cluster: session.stack.management, authority: "a", source: sideAt("kind"), target: sideAt("management"), patience: { seconds: 1 } };
+  await expect(completeMove(move, async () => {})).rejects.toThrow(/did not deliver the cluster[^]*exited with 0/);
+  expect(world.calls).toEqual(["clusterctl move"]);
+});
+
+test("kind is kept while it holds a Cluster, and deleted once it holds none", async () => {
+  world.inKind = [cluster()];
+  await expect(releaseBootstrap(session, sideAt("kind"))).rejects.toThrow("still holds Cluster management");
+  expect(world.calls).toEqual([]);
+  world.inKind = [];
+  await releaseBootstrap(session, sideAt("kind"));
+  expect(world.calls).toEqual(["kind delete"]);
+});
+
+test("clean-up keeps kind in the middle of a move, and when it does not answer", async () => {
+  world.inKind = [cluster("management", { paused: true })];
+  await expect(cleanup(session)).rejects.toThrow("middle of a move");
+  world.inKind = undefined;
+  await expect(cleanup(session)).rejects.toThrow("connection refused");
+  expect(world.calls).toEqual([]);
+});
+
+test.each([
+  ["reuses a kind cluster of that name", "finished", []],
+  ["replaces one that was left unfinished", "unfinished", ["kind delete", "kind create"]],
+  ["creates one where there is none", undefined, ["kind create"]],
+])("a retry %s", async (_, kind, calls) => {
+  world.kind = kind;
+  await createKind(session);
+  expect(world.calls).toEqual(calls);
+});
+
+test("machines with no Cluster in kind mean that another state owns them", async () => {
+  await expect(refuseSecondCluster(session, sideAt("kind"))).rejects.toThrow("already exists");
+  world.inKind = [cluster()];
+  await expect(refuseSecondCluster(session, sideAt("kind"))).resolves.toMatchObject({ kind: "Cluster" });
+});
+
+test("destroy refuses to forget machines whose kind is on another machine", async () => {
+  world.kind = undefined;
+  await expect(requireBootstrap(session)).rejects.toThrow("COPPICE_ABANDON=management");
+  world.machines = false;
+  await expect(requireBootstrap(session)).resolves.toBeUndefined();
+});
+
+test("destroy refuses while a Cluster that the stack does not know exists, or the API is silent", async () => {
+  const credentials = { cluster: "management", server: "https://management", serverCa: "", clientCa: await selfSigned(["x"], [], 1), clientKey: newKey() };
+  world.inManagement = [cluster(), cluster("edge")];
+  await expect(refuseOtherClusters(session, credentials, ["management", "edge"])).resolves.toBeUndefined();
+  await expect(refuseOtherClusters(session, credentials, ["management"])).rejects.toThrow("also manages edge/edge");
+  world.inManagement = undefined;
+  await expect(refuseOtherClusters(session, credentials, ["management"])).rejects.toThrow("may still be running");
+});

@@ -46,7 +46,9 @@ function named(snapshots: readonly Snapshot[], id: string): Snapshot {
 
 export async function now(argument: string, options: ClusterOption): Promise<void> {
   const { target, cluster } = subjectOf(argument, options);
-  console.log(await takeSnapshot(await connect(credentialsOf(await readState(target), cluster)), cluster.settings.distribution));
+  console.log(
+    await takeSnapshot(await connect(credentialsOf(await readState(target), cluster)), cluster.settings.distribution),
+  );
 }
 
 export async function list(argument: string, options: ClusterOption): Promise<void> {
@@ -58,23 +60,37 @@ async function verifyOne(subject: Subject, options: { snapshot?: string }): Prom
   const { cluster, store } = subject;
   const { bucket, snapshots } = await openBucket(subject);
   // A namesake's fresh snapshot must not hide that this cluster's are overdue.
-  const authority = unique(snapshots.map((snapshot) => snapshot.authority)).length > 1 ? await authorityOf(subject) : snapshots[0]?.authority;
-  const snapshot = options.snapshot === undefined ? snapshots.findLast((item) => item.authority === authority) : named(snapshots, options.snapshot);
+  const authority =
+    unique(snapshots.map((snapshot) => snapshot.authority)).length > 1
+      ? await authorityOf(subject)
+      : snapshots[0]?.authority;
+  const snapshot =
+    options.snapshot === undefined
+      ? snapshots.findLast((item) => item.authority === authority)
+      : named(snapshots, options.snapshot);
   if (!snapshot) throw new CoppiceError(`${cluster.name} has no snapshot in ${store.host}/${locationOf(store)}.`);
   await bucket.fetch(snapshot);
   if (options.snapshot === undefined && isOverdue(snapshot, store.schedule, new Date()))
-    throw new CoppiceError(`The newest snapshot, ${snapshot.id}, is whole but older than the schedule "${store.schedule}" allows.`);
+    throw new CoppiceError(
+      `The newest snapshot, ${snapshot.id}, is whole but older than the schedule "${store.schedule}" allows.`,
+    );
   console.log(`${snapshot.id} is whole, and was taken at ${snapshot.time.toISOString()}.`);
 }
 
-export async function verify(argument: string, options: ClusterOption & { snapshot?: string; all?: boolean }): Promise<void> {
+export async function verify(
+  argument: string,
+  options: ClusterOption & { snapshot?: string; all?: boolean },
+): Promise<void> {
   if (!options.all) return verifyOne(subjectOf(argument, options), options);
   if (options.cluster ?? options.snapshot) throw new CoppiceError("--all cannot go with --cluster or --snapshot.");
   const target = openTarget(argument);
   const failures: string[] = [];
   for (const cluster of clustersOf(target.stack)) {
     const store = storeOf(cluster);
-    if (store) await verifyOne({ target, cluster, store }, {}).catch((error: unknown) => failures.push(`${cluster.name}: ${messageOf(error)}`));
+    if (store)
+      await verifyOne({ target, cluster, store }, {}).catch((error: unknown) =>
+        failures.push(`${cluster.name}: ${messageOf(error)}`),
+      );
     else console.log(`${cluster.name} has no backups.`);
   }
   if (failures.length > 0) throw new CoppiceError(failures.join("\n"));
@@ -82,23 +98,36 @@ export async function verify(argument: string, options: ClusterOption & { snapsh
 
 async function confirm({ name }: Cluster, { time }: Snapshot): Promise<void> {
   if (!process.stdin.isTTY) throw new CoppiceError("A restore needs confirmation: run it on a terminal, or add --yes.");
-  const answer = await ask(`This undoes every change in ${name} since ${time.toISOString()}, and its API will be away for a while.\nType the cluster's name to go on: `);
+  const answer = await ask(
+    `This undoes every change in ${name} since ${time.toISOString()}, and its API will be away for a while.\nType the cluster's name to go on: `,
+  );
   if (answer !== name) throw new CoppiceError("Nothing was changed.");
 }
 
-export async function restore(argument: string, options: ClusterOption & { snapshot: string; yes?: boolean }): Promise<void> {
+export async function restore(
+  argument: string,
+  options: ClusterOption & { snapshot: string; yes?: boolean },
+): Promise<void> {
   const subject = subjectOf(argument, options);
   const { target, cluster, store } = subject;
-  if (cluster.settings.distribution === "rke2") return void process.stdout.write(rke2RestoreSteps(cluster, store, options.snapshot, target.name));
+  if (cluster.settings.distribution === "rke2")
+    return void process.stdout.write(rke2RestoreSteps(cluster, store, options.snapshot, target.name));
 
   const { bucket, snapshots } = await openBucket(subject);
   const chosen = named(snapshots, options.snapshot);
   const snapshot = await bucket.fetch(chosen);
   if (chosen.authority !== (await authorityOf(subject)))
-    throw new CoppiceError(`${chosen.id} was taken of another cluster named ${cluster.name}, whose certificates this one does not have.`);
+    throw new CoppiceError(
+      `${chosen.id} was taken of another cluster named ${cluster.name}, whose certificates this one does not have.`,
+    );
   if (!options.yes) await confirm(cluster, chosen);
   const state = await readState(target);
-  const [kube, management] = [await connect(credentialsOf(state, cluster)), await connect(credentialsOf(state, target.stack.management))];
+  const [kube, management] = [
+    await connect(credentialsOf(state, cluster)),
+    await connect(credentialsOf(state, target.stack.management)),
+  ];
   await restoreCluster({ cluster, kube, management, snapshot, patience: patienceOf(target.stack, "ready") });
-  console.log(`${cluster.name} is back at ${chosen.time.toISOString()}. To apply the stack's later changes again, run: pulumi up --refresh`);
+  console.log(
+    `${cluster.name} is back at ${chosen.time.toISOString()}. To apply the stack's later changes again, run: pulumi up --refresh`,
+  );
 }

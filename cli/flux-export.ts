@@ -16,13 +16,22 @@ const MAX_FILE_BYTES = 16 * 1024 * 1024;
 export async function fluxExport(argument: string, dir: string, { check }: { check?: boolean }): Promise<void> {
   const target = openTarget(argument);
   const { stack } = target;
-  const folder = path.basename(userPath(dir)) === "flux-system" ? userPath(dir) : path.join(userPath(dir), "flux-system");
-  const { generated, initial } = await fluxFiles(fluxContextOf(stack, placeholders), upstreamOf(stack, await outsideFor(target)));
+  const folder =
+    path.basename(userPath(dir)) === "flux-system" ? userPath(dir) : path.join(userPath(dir), "flux-system");
+  const { generated, initial } = await fluxFiles(
+    fluxContextOf(stack, placeholders),
+    upstreamOf(stack, await outsideFor(target)),
+  );
   const has = (name: string): boolean => fs.existsSync(path.join(folder, name));
   const files = { ...(KUSTOMIZATION_FILES.some(has) ? {} : initial), ...generated };
-  const stale = Object.keys(files).filter((name) => !has(name) || readText(path.join(folder, name), MAX_FILE_BYTES) !== files[name]);
+  const stale = Object.keys(files).filter(
+    (name) => !has(name) || readText(path.join(folder, name), MAX_FILE_BYTES) !== files[name],
+  );
   if (stale.length === 0) return console.log(`${folder} is up to date.`);
-  if (check) throw new CoppiceError(`Out of date in ${folder}: ${stale.join(", ")}. Run coppice flux export without --check, and commit the result.`);
+  if (check)
+    throw new CoppiceError(
+      `Out of date in ${folder}: ${stale.join(", ")}. Run coppice flux export without --check, and commit the result.`,
+    );
   writeTree(folder, files);
   console.log(`Wrote ${stale.join(", ")} in ${folder}.`);
 }

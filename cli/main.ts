@@ -5,17 +5,28 @@ import { runMain } from "../lib/errors";
 const lazy =
   <Args extends unknown[]>(load: () => Promise<(...args: Args) => unknown>) =>
   async (...args: Args): Promise<void> => {
-    await (await load())(...args);
+    await (
+      await load()
+    )(...args);
   };
 
-const program = new Command("coppice").description("Works with a Coppice stack. STACK is a stack's name or its file's path.").enablePositionalOptions();
-const verb = (parent: Command, usage: string, description: string): Command => parent.command(usage).description(description);
+const program = new Command("coppice")
+  .description("Works with a Coppice stack. STACK is a stack's name or its file's path.")
+  .enablePositionalOptions();
+const verb = (parent: Command, usage: string, description: string): Command =>
+  parent.command(usage).description(description);
 const cluster = (): Option => new Option("--cluster <name>", "a workload cluster, in place of the management cluster");
 
-verb(program, "validate <stack>", "check the settings").action(lazy(async () => (await import("./validate.js")).validate));
+verb(program, "validate <stack>", "check the settings").action(
+  lazy(async () => (await import("./validate.js")).validate),
+);
 
 verb(program, "render <stack>", "print the objects as YAML, with placeholders for secrets")
-  .addOption(new Option("--target <target>", "the cluster that gets them").choices(["bootstrap", "management"]).default("management"))
+  .addOption(
+    new Option("--target <target>", "the cluster that gets them")
+      .choices(["bootstrap", "management"])
+      .default("management"),
+  )
   .addOption(cluster())
   .option("--own", "leave out upstream releases")
   .action(lazy(async () => (await import("./render.js")).render));
@@ -27,12 +38,22 @@ verb(program, "plan <stack>", "say what would change, and which machines would b
   .option("--limit <characters>", "the longest Markdown to write", "65000")
   .action(lazy(async () => (await import("./plan.js")).plan));
 
-verb(program, "comment <file>", "in a pipeline: post a file as the merge request's one Coppice comment").action(lazy(async () => (await import("./comment.js")).comment));
+verb(program, "comment <file>", "in a pipeline: post a file as the merge request's one Coppice comment").action(
+  lazy(async () => (await import("./comment.js")).comment),
+);
 
-verb(program, "status <stack>", "show the observed phase and health; exit with 1 unless healthy").addOption(cluster()).action(lazy(async () => (await import("./status.js")).status));
-verb(program, "kubeconfig <stack>", "print an administrator's kubeconfig").addOption(cluster()).action(lazy(async () => (await import("./kubeconfig.js")).kubeconfig));
-verb(program, "doctor [stack]", "check that this machine can run the stack").action(lazy(async () => (await import("./doctor.js")).doctor));
-verb(program, "start <stack>", "run `pulumi up`, with a local backend unless you have your own").action(lazy(async () => (await import("./start.js")).start));
+verb(program, "status <stack>", "show the observed phase and health; exit with 1 unless healthy")
+  .addOption(cluster())
+  .action(lazy(async () => (await import("./status.js")).status));
+verb(program, "kubeconfig <stack>", "print an administrator's kubeconfig")
+  .addOption(cluster())
+  .action(lazy(async () => (await import("./kubeconfig.js")).kubeconfig));
+verb(program, "doctor [stack]", "check that this machine can run the stack").action(
+  lazy(async () => (await import("./doctor.js")).doctor),
+);
+verb(program, "start <stack>", "run `pulumi up`, with a local backend unless you have your own").action(
+  lazy(async () => (await import("./start.js")).start),
+);
 
 verb(program, "pulumi [args...]", "run Pulumi with the backend that `start` uses")
   .passThroughOptions()
@@ -41,8 +62,12 @@ verb(program, "pulumi [args...]", "run Pulumi with the backend that `start` uses
   .action(lazy(async () => (await import("./start.js")).passToPulumi));
 
 const backup = verb(program, "backup", "etcd snapshots");
-verb(backup, "now <stack>", "take a snapshot").addOption(cluster()).action(lazy(async () => (await import("./backup.js")).now));
-verb(backup, "list <stack>", "list the snapshots").addOption(cluster()).action(lazy(async () => (await import("./backup.js")).list));
+verb(backup, "now <stack>", "take a snapshot")
+  .addOption(cluster())
+  .action(lazy(async () => (await import("./backup.js")).now));
+verb(backup, "list <stack>", "list the snapshots")
+  .addOption(cluster())
+  .action(lazy(async () => (await import("./backup.js")).list));
 verb(backup, "verify <stack>", "download the newest snapshot; exit with 1 if it is corrupt or overdue")
   .addOption(cluster())
   .option("--all", "check every cluster of the stack that has backups")

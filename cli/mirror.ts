@@ -15,7 +15,8 @@ import { openTarget, secretsFor } from "./target";
 
 function platformNamed(name: string): Platform {
   const [, os, arch] = /^(linux|darwin)\/(amd64|arm64)$/.exec(name) ?? [];
-  if (os === undefined || arch === undefined) throw new CoppiceError(`--platform: must be linux or darwin, then /amd64 or /arm64, found ${name}`);
+  if (os === undefined || arch === undefined)
+    throw new CoppiceError(`--platform: must be linux or darwin, then /amd64 or /arm64, found ${name}`);
   return { os, arch };
 }
 
@@ -27,10 +28,16 @@ const programsFor = (platform: Platform): Artifact[] => [
 /** Adds to a list that another stack may have written, so that several can share one mirror. */
 function mergedList(file: string, items: readonly string[], keyOf = (line: string): string => line): string {
   const existing = fs.existsSync(file) ? fs.readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
-  return lines(...[...new Map([...existing, ...items].map((line) => [keyOf(line), line]))].sort().map(([, line]) => line));
+  return lines(
+    ...[...new Map([...existing, ...items].map((line) => [keyOf(line), line]))].sort().map(([, line]) => line),
+  );
 }
 
-export async function mirror(argument: string, dir: string, options: { platform?: string[]; tools: boolean }): Promise<void> {
+export async function mirror(
+  argument: string,
+  dir: string,
+  options: { platform?: string[]; tools: boolean },
+): Promise<void> {
   const target = openTarget(argument);
   const { stack, root } = target;
   const folder = userPath(dir);
@@ -53,6 +60,11 @@ export async function mirror(argument: string, dir: string, options: { platform?
     "images.txt": mergedList(path.join(folder, "images.txt"), images),
     "other-downloads.txt": mergedList(path.join(folder, "other-downloads.txt"), other),
   });
-  console.log(`${folder} has ${count(sums.length, "file")}. Copy the ${count(images.length, "image")} in images.txt, and see other-downloads.txt.`);
-  if (failures.length > 0) throw new CoppiceError(`The mirror is incomplete. Run this again, or add --no-tools if the site has its own.\n${failures.join("\n")}`);
+  console.log(
+    `${folder} has ${count(sums.length, "file")}. Copy the ${count(images.length, "image")} in images.txt, and see other-downloads.txt.`,
+  );
+  if (failures.length > 0)
+    throw new CoppiceError(
+      `The mirror is incomplete. Run this again, or add --no-tools if the site has its own.\n${failures.join("\n")}`,
+    );
 }

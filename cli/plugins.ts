@@ -12,7 +12,11 @@ export function pluginArtifact(name: keyof typeof PLUGINS, { os, arch }: Platfor
   const version = PLUGINS[name];
   const release = `https://github.com/pulumi/pulumi-${name}/releases/download/v${version}`;
   const asset = `pulumi-resource-${name}-v${version}-${os}-${arch}.tar.gz`;
-  return { path: `plugins/${asset}`, url: `${release}/${asset}`, checksums: `${release}/pulumi-${name}_${version}_checksums.txt` };
+  return {
+    path: `plugins/${asset}`,
+    url: `${release}/${asset}`,
+    checksums: `${release}/pulumi-${name}_${version}_checksums.txt`,
+  };
 }
 
 export const pluginNames = Object.keys(PLUGINS) as (keyof typeof PLUGINS)[];
@@ -20,8 +24,18 @@ export const pluginNames = Object.keys(PLUGINS) as (keyof typeof PLUGINS)[];
 /** Pulumi downloads its plugins by itself, but knows nothing of a mirror. */
 export async function installPlugins(root: string, outside: Outside): Promise<void> {
   for (const name of pluginNames) {
-    if (outside.isPartial || fs.existsSync(path.join(pulumiHome(), "plugins", `resource-${name}-v${PLUGINS[name]}`))) continue;
+    if (outside.isPartial || fs.existsSync(path.join(pulumiHome(), "plugins", `resource-${name}-v${PLUGINS[name]}`)))
+      continue;
     const archive = await obtain(pluginArtifact(name, thisPlatform()), outside);
-    await pulumi(root, "plugin", "install", "resource", name, PLUGINS[name], "--file", privateFile("plugin.tar.gz", archive));
+    await pulumi(
+      root,
+      "plugin",
+      "install",
+      "resource",
+      name,
+      PLUGINS[name],
+      "--file",
+      privateFile("plugin.tar.gz", archive),
+    );
   }
 }

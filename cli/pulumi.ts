@@ -19,7 +19,8 @@ function isLoggedIn(): boolean {
   return fs.existsSync(file) && Boolean(dig(JSON.parse(fs.readFileSync(file, "utf8")), "current"));
 }
 
-const hasPassphrase = (): boolean => (process.env.PULUMI_CONFIG_PASSPHRASE ?? process.env.PULUMI_CONFIG_PASSPHRASE_FILE) !== undefined;
+const hasPassphrase = (): boolean =>
+  (process.env.PULUMI_CONFIG_PASSPHRASE ?? process.env.PULUMI_CONFIG_PASSPHRASE_FILE) !== undefined;
 
 /** Selects the project's local backend and passphrase, where it has them and the environment names no others. */
 export function backendEnv(root: string): NodeJS.ProcessEnv {
@@ -38,11 +39,14 @@ export function ensureBackend(root: string): void {
     writeAtomically(localPath(root, "passphrase"), randomBytes(32).toString("base64url"), 0o600);
 }
 
-const optionsFor = (root: string): RunOptions => ({ cwd: root, env: { PULUMI_SKIP_UPDATE_CHECK: "true", ...backendEnv(root) } });
+const optionsFor = (root: string, env: NodeJS.ProcessEnv = {}): RunOptions => ({
+  cwd: root,
+  env: { PULUMI_SKIP_UPDATE_CHECK: "true", ...backendEnv(root), ...env },
+});
 
 export const pulumi = async (root: string, ...args: string[]): Promise<string> =>
   run(await tool("pulumi"), [...args, "--non-interactive"], optionsFor(root));
 
 /** Hands the terminal to Pulumi, and returns its exit code. */
-export const pulumiOnTerminal = async (root: string, args: readonly string[]): Promise<number> =>
-  (await attempt(await tool("pulumi"), args, { ...optionsFor(root), interactive: true })).code;
+export const pulumiOnTerminal = async (root: string, args: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<number> =>
+  (await attempt(await tool("pulumi"), args, { ...optionsFor(root, env), interactive: true })).code;

@@ -20,9 +20,13 @@ interface Options extends ClusterOption {
 }
 
 async function withPlaceholderCertificates(objects: readonly KubeObject[]): Promise<KubeObject[]> {
-  const { certificateSecrets, withInstantCertificates } = await import("../components/cluster-api/instant-certificates.js");
+  const { certificateSecrets, withInstantCertificates } =
+    await import("../components/cluster-api/instant-certificates.js");
   const data = { "tls.crt": base64("<issued during up>"), "tls.key": base64("<issued during up>") };
-  return withInstantCertificates(objects, certificateSecrets(objects).map((item) => ({ ...item, data })));
+  return withInstantCertificates(
+    objects,
+    certificateSecrets(objects).map((item) => ({ ...item, data })),
+  );
 }
 
 async function bootstrapObjects(stack: Stack, upstream: Upstream): Promise<KubeObject[]> {
@@ -47,7 +51,8 @@ export async function render(argument: string, options: Options): Promise<void> 
   const target = openTarget(argument);
   const { stack } = target;
   const cluster = clusterOf(target, options);
-  if (options.target === "bootstrap" && !cluster.isManagement) throw new CoppiceError("--cluster cannot go with --target bootstrap.");
+  if (options.target === "bootstrap" && !cluster.isManagement)
+    throw new CoppiceError("--cluster cannot go with --target bootstrap.");
   const upstream = options.own ? noUpstream : upstreamOf(stack, await outsideFor(target));
 
   const objectsOf = async (): Promise<KubeObject[]> => {

@@ -25,17 +25,26 @@ const machineLine = (machine: KubeObject): string =>
   `${machine.metadata.name}  ${String(dig(machine, "spec", "version"))}  ${hasNode(machine) && conditionOf(machine, "Ready")?.status === "True" ? "Ready" : "not Ready"}`;
 
 async function fluxProblems(kube: Kube, cluster: Cluster): Promise<string[]> {
-  const types = (await kube.crdNames("app.kubernetes.io/part-of=flux")).filter((type) => /^(kustomizations|helmreleases|gitrepositories|ocirepositories)\./.test(type));
+  const types = (await kube.crdNames("app.kubernetes.io/part-of=flux")).filter((type) =>
+    /^(kustomizations|helmreleases|gitrepositories|ocirepositories)\./.test(type),
+  );
   const namespace = cluster.isManagement ? FLUX_NAMESPACE : cluster.name;
   return (await kube.list(["deployments", ...types].join(","), { namespace })).flatMap(obstaclesOf);
 }
 
 async function backupReport(credentials: Credentials): Promise<Required<Omit<Report, "phase">>> {
   const job = await (await connect(credentials)).get("cronjob", BACKUP_JOB.name, BACKUP_JOB.namespace);
-  const { lastScheduleTime: due, lastSuccessfulTime: done, active } = (job?.status ?? {}) as { lastScheduleTime?: string; lastSuccessfulTime?: string; active?: unknown };
+  const {
+    lastScheduleTime: due,
+    lastSuccessfulTime: done,
+    active,
+  } = (job?.status ?? {}) as { lastScheduleTime?: string; lastSuccessfulTime?: string; active?: unknown };
   return {
     details: [`last backup: ${done ?? "none"}`],
-    problems: [...when(!job, "the backup job does not exist"), ...when(due && !active && due > (done ?? ""), `the backup that was due at ${due ?? ""} failed`)],
+    problems: [
+      ...when(!job, "the backup job does not exist"),
+      ...when(due && !active && due > (done ?? ""), `the backup that was due at ${due ?? ""} failed`),
+    ],
   };
 }
 
@@ -49,7 +58,9 @@ async function observe(cluster: Cluster, management: Cluster, state: State): Pro
   const kube = await connect(credentials);
   const record = await readRecord(kube, management.name, fingerprint(credentials.serverCa));
   if (record?.state !== "committed") {
-    const phase = record ? { started: "being moved to itself", revoked: "being moved back for a destroy" }[record.state] : "managed by the bootstrap cluster";
+    const phase = record
+      ? { started: "being moved to itself", revoked: "being moved back for a destroy" }[record.state]
+      : "managed by the bootstrap cluster";
     return { phase, problems: [`the pivot is not complete; ${RESUME}`] };
   }
   const [live] = await clustersIn(kube, cluster.name);
@@ -73,10 +84,22 @@ async function observe(cluster: Cluster, management: Cluster, state: State): Pro
 export async function status(argument: string, options: ClusterOption): Promise<void> {
   const target = openTarget(argument);
   const cluster = clusterOf(target, options);
-  const { phase, details = [], problems } = await observe(cluster, target.stack.management, await readState(target)).catch(
-    (error: unknown): Report => ({ phase: "unknown", problems: [`it cannot be observed: ${messageOf(error)}`] }),
-  );
+  const {
+    phase,
+    details = [],
+    problems,
+  } = await observe(cluster, target.stack.management, await readState(target)).catch((error: unknown): Report => ({
+    phase: "unknown",
+    problems: [`it cannot be observed: ${messageOf(error)}`],
+  }));
   const indented = (items: string[]): string[] => items.map((item) => `  ${item}`);
-  console.log([`${cluster.name}: ${phase}`, ...indented(details), problems.length === 0 ? "Healthy." : "Not healthy:", ...indented(problems)].join("\n"));
+  console.log(
+    [
+      `${cluster.name}: ${phase}`,
+      ...indented(details),
+      problems.length === 0 ? "Healthy." : "Not healthy:",
+      ...indented(problems),
+    ].join("\n"),
+  );
   if (problems.length > 0) process.exitCode = 1;
 }

@@ -3,7 +3,7 @@ import type { Cluster } from "../components/cluster/model";
 import { findStackFile, loadStack, NAMESPACE, type StackFile } from "../components/platform/project";
 import { downloadSettings, outsideOf } from "../components/platform/session";
 import { clustersOf, type Stack } from "../components/platform/stack";
-import type { Credentials } from "../lib/credentials";
+import type { Access } from "../lib/credentials";
 import { type Data, dig, isData } from "../lib/data";
 import type { Outside } from "../lib/download";
 import { CoppiceError, messageOf } from "../lib/errors";
@@ -44,7 +44,9 @@ export async function outsideFor(target: Target, mayDecrypt = true): Promise<Out
   if (isLocal) return withoutSecrets;
   try {
     const settings = downloadSettings(target.stack);
-    const secrets = mayDecrypt ? await secretsFor(target, settings) : readSecrets(target.stack.settings.secrets, secretNamesIn(settings), target.root);
+    const secrets = mayDecrypt
+      ? await secretsFor(target, settings)
+      : readSecrets(target.stack.settings.secrets, secretNamesIn(settings), target.root);
     return outsideOf(target.stack, revealFrom(secrets), target.root);
   } catch (error) {
     log(`warning: only cached files can be used, since the secrets for downloads cannot be read: ${messageOf(error)}`);
@@ -55,7 +57,7 @@ export async function outsideFor(target: Target, mayDecrypt = true): Promise<Out
 export interface State {
   readonly deployed: Deployed | undefined;
   /** By cluster. They are there as soon as a cluster's API has answered, even if that update then failed. */
-  readonly credentials: Record<string, Credentials>;
+  readonly credentials: Record<string, Access>;
   readonly steps: string[];
 }
 
@@ -64,12 +66,16 @@ export async function readState({ root, name }: Target): Promise<State> {
     if (messageOf(error).includes("no stack named")) return "{}";
     throw error;
   });
-  const state: unknown = JSON.parse(json, (_, value: unknown) => (isData(value) && typeof value.plaintext === "string" ? (JSON.parse(value.plaintext) as unknown) : value));
+  const state: unknown = JSON.parse(json, (_, value: unknown) =>
+    isData(value) && typeof value.plaintext === "string" ? (JSON.parse(value.plaintext) as unknown) : value,
+  );
   const resources = (dig(state, "deployment", "resources") ?? []) as { urn: string; type: string; outputs?: Data }[];
-  const steps = resources.filter(({ type }) => type === "command:local:Command").map(({ urn, outputs }) => ({ name: urn.replace(/.*::/, ""), outputs }));
+  const steps = resources
+    .filter(({ type }) => type === "command:local:Command")
+    .map(({ urn, outputs }) => ({ name: urn.replace(/.*::/, ""), outputs }));
   const found = steps
     .filter((step) => /^provision$|\/access$/.test(step.name))
-    .map(({ outputs }) => JSON.parse(String(outputs?.stdout)) as Credentials | { credentials: Credentials })
+    .map(({ outputs }) => JSON.parse(String(outputs?.stdout)) as Access | { credentials: Access })
     .map((output) => ("credentials" in output ? output.credentials : output));
   return {
     deployed: unpackDeployed(resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs?.deployed),
@@ -85,10 +91,14 @@ export interface ClusterOption {
 export function clusterOf({ stack }: Target, { cluster: name = stack.management.name }: ClusterOption): Cluster {
   const cluster = clustersOf(stack).find((other) => other.name === name);
   if (cluster) return cluster;
-  throw new CoppiceError(`--cluster: must be one of ${clustersOf(stack).map((other) => other.name).join(", ")}, found ${name}`);
+  throw new CoppiceError(
+    `--cluster: must be one of ${clustersOf(stack)
+      .map((other) => other.name)
+      .join(", ")}, found ${name}`,
+  );
 }
 
-export function credentialsOf({ credentials }: State, { name }: Cluster): Credentials {
+export function credentialsOf({ credentials }: State, { name }: Cluster): Access {
   const found = credentials[name];
   if (found) return found;
   throw new CoppiceError(`The cluster ${name} does not exist yet. Run pulumi up.`);

@@ -4,6 +4,7 @@ import { openTarget } from "./target";
 export function validate(argument: string): void {
   const { name, stack } = openTarget(argument);
   for (const [secret, source] of Object.entries(stack.settings.secrets))
-    if (typeof source === "string") log(`warning: secrets.${secret}: is not encrypted; set it with pulumi config set --secret`);
+    if (typeof source === "string")
+      log(`warning: secrets.${secret}: is not encrypted; set it with pulumi config set --secret`);
   console.log(`The stack ${name} is valid.`);
 }

@@ -6,7 +6,12 @@ import { labPath, sourcePath } from "./paths";
 import { hashFolder, link, type Task } from "./tasks";
 
 /** Builds programs, by name, from one of the pinned modules in go/. `versions` sets variables at link time. */
-export const goTask = (module: string, minutes: number, programs: Record<string, string>, versions: Record<string, string> = {}): Task => ({
+export const goTask = (
+  module: string,
+  minutes: number,
+  programs: Record<string, string>,
+  versions: Record<string, string> = {},
+): Task => ({
   name: `Building ${Object.keys(programs).join(", ")}`,
   minutes,
   inputs: [hashFolder(sourcePath("go", module)), programs, versions],
@@ -15,11 +20,15 @@ export const goTask = (module: string, minutes: number, programs: Record<string,
     // No inlining, no debug data and a lazier collector shorten the compilation, which is most of the lab's cost.
     const flags = ["-trimpath", "-gcflags=all=-l -dwarf=false", "-ldflags", linker];
     for (const [name, source] of Object.entries(programs))
-      await run("go", ["build", ...flags, "-o", labPath("bin", name), source], { cwd: sourcePath("go", module), env: { CGO_ENABLED: "0", GOGC: "400" } });
+      await run("go", ["build", ...flags, "-o", labPath("bin", name), source], {
+        cwd: sourcePath("go", module),
+        env: { CGO_ENABLED: "0", GOGC: "400" },
+      });
   },
 });
 
-const plugin = (name: string, version: string): string => labPath("pulumi", "plugins", `resource-${name}-v${version}`, `pulumi-resource-${name}`);
+const plugin = (name: string, version: string): string =>
+  labPath("pulumi", "plugins", `resource-${name}-v${version}`, `pulumi-resource-${name}`);
 
 const COMMAND_PLUGIN = lines("#!/bin/sh", 'exec node "$COPPICE_CHECKOUT/dist/lab/command-plugin.js" "$@"');
 

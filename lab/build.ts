@@ -16,7 +16,8 @@ const GIGABYTES_PER_MINUTE = 0.4;
 
 function missingUpstream(): string[] {
   const folder = upstreamFolder();
-  if (folder === undefined || !fs.existsSync(folder)) return ["COPPICE_UPSTREAM, naming a folder of upstream files (see docs/lab.md)"];
+  if (folder === undefined || !fs.existsSync(folder))
+    return ["COPPICE_UPSTREAM, naming a folder of upstream files (see docs/lab.md)"];
   const { version, assets } = RELEASES["cluster-api"];
   return assets.map((asset) => path.join(folder, "cluster-api", version, asset)).filter((file) => !fs.existsSync(file));
 }
@@ -40,10 +41,14 @@ async function missingPrerequisites(minutes: number): Promise<string[]> {
 export async function build(parts: readonly Part[]): Promise<void> {
   const tasks = unique(parts.flatMap((part): (typeof PARTS)[Part] => PARTS[part])).filter(isPending);
   const missing = await missingPrerequisites(minutesFor(tasks));
-  if (missing.length > 0) throw new CoppiceError(`The lab cannot run here, so install Docker instead. The lab needs:\n${missing.map((item) => `  - ${item}`).join("\n")}`);
+  if (missing.length > 0)
+    throw new CoppiceError(
+      `The lab cannot run here, so install Docker instead. The lab needs:\n${missing.map((item) => `  - ${item}`).join("\n")}`,
+    );
   if (tasks.length === 0) return;
   log(`The lab installs Debian packages on this machine, and builds the rest in ${labPath()}.`);
   log(`That takes about ${minutesFor(tasks)} minutes, once. If it is interrupted, the same command resumes it.`);
-  if (process.stdin.isTTY && !/^y/i.test(await ask("Go ahead? [y/N] "))) throw new CoppiceError("Nothing was installed.");
+  if (process.stdin.isTTY && !/^y/i.test(await ask("Go ahead? [y/N] ")))
+    throw new CoppiceError("Nothing was installed.");
   await runTasks(tasks);
 }

@@ -16,81 +16,170 @@ export const KUBERNETES = {
 };
 
 const bin = (name: string): string => labPath("bin", name);
-const manager = (name: string, program: string, rest: Partial<Image> = {}): Image => ({ name, files: { manager: bin(program) }, entrypoint: ["/manager"], ...rest });
+const manager = (name: string, program: string, rest: Partial<Image> = {}): Image => ({
+  name,
+  files: { manager: bin(program) },
+  entrypoint: ["/manager"],
+  ...rest,
+});
 
-const host = aptTask("the lab", "mmdebstrap", "debian-archive-keyring", "iproute2", "iptables", "runc", "tini", "docker-registry", "gcc", "libc6-dev");
+const host = aptTask(
+  "the lab",
+  "mmdebstrap",
+  "debian-archive-keyring",
+  "iproute2",
+  "iptables",
+  "runc",
+  "tini",
+  "docker-registry",
+  "gcc",
+  "libc6-dev",
+);
 // Debian 12's Docker asks for every capability under --privileged, and fails where one is withheld. Debian 13's does not.
-const engineRoot = rootTask("engine", "extract", ["docker.io", "docker-cli", "containerd", "etcd-server", "etcd-client"],
-  ["docker", "dockerd", "docker-proxy", "containerd", "containerd-shim-runc-v2", "ctr", "etcd", "etcdctl", "etcdutl"]);
+const engineRoot = rootTask(
+  "engine",
+  "extract",
+  ["docker.io", "docker-cli", "containerd", "etcd-server", "etcd-client"],
+  ["docker", "dockerd", "docker-proxy", "containerd", "containerd-shim-runc-v2", "ctr", "etcd", "etcdctl", "etcdutl"],
+);
 const baseRoot = rootTask("base", "essential", ["iptables", "conntrack", "ca-certificates", "haproxy", "git"]);
-const nodeRoot = rootTask("node-base", "apt",
-  "systemd systemd-sysv dbus containerd runc iptables iproute2 conntrack containernetworking-plugins ca-certificates mount util-linux ethtool kmod procps".split(" "));
+const nodeRoot = rootTask(
+  "node-base",
+  "apt",
+  "systemd systemd-sysv dbus containerd runc iptables iproute2 conntrack containernetworking-plugins ca-certificates mount util-linux ethtool kmod procps".split(
+    " ",
+  ),
+);
 
 const kubernetesPackages = (version: string, programs?: string[]): Task =>
-  condaTask(version, [...["server", "node", "client"].map((part) => `kubernetes-${part}=${version.slice(1)}`), "kubernetes-kind=0.31.0"], programs);
+  condaTask(
+    version,
+    [...["server", "node", "client"].map((part) => `kubernetes-${part}=${version.slice(1)}`), "kubernetes-kind=0.31.0"],
+    programs,
+  );
 const currentPackages = kubernetesPackages("v1.34.3", ["kind", "kubectl", "kubeadm", "kube-apiserver"]);
 
 const CAPI = "sigs.k8s.io/cluster-api";
-const clusterApi = goTask("capi", 8,
-  { "capi-core": CAPI, "capi-bootstrap": `${CAPI}/bootstrap/kubeadm`, "capi-kcp": `${CAPI}/controlplane/kubeadm`, capd: `${CAPI}/test/infrastructure/docker`, clusterctl: `${CAPI}/cmd/clusterctl` },
-  { [`${CAPI}/version.gitVersion`]: "v1.13.5", [`${CAPI}/version.gitMajor`]: "1", [`${CAPI}/version.gitMinor`]: "13" });
+const clusterApi = goTask(
+  "capi",
+  8,
+  {
+    "capi-core": CAPI,
+    "capi-bootstrap": `${CAPI}/bootstrap/kubeadm`,
+    "capi-kcp": `${CAPI}/controlplane/kubeadm`,
+    capd: `${CAPI}/test/infrastructure/docker`,
+    clusterctl: `${CAPI}/cmd/clusterctl`,
+  },
+  { [`${CAPI}/version.gitVersion`]: "v1.13.5", [`${CAPI}/version.gitMajor`]: "1", [`${CAPI}/version.gitMinor`]: "13" },
+);
 const crictl = goTask("cri", 1.5, { crictl: "sigs.k8s.io/cri-tools/cmd/crictl" });
 const coredns = goTask("coredns", 2, { coredns: "." });
 const certManager = goTask("certmanager", 3.5, { "cert-manager": "." });
-const flux = goTask("flux", 7, { "source-controller": "github.com/fluxcd/source-controller", "kustomize-controller": "github.com/fluxcd/kustomize-controller" });
+const flux = goTask("flux", 7, {
+  "source-controller": "github.com/fluxcd/source-controller",
+  "kustomize-controller": "github.com/fluxcd/kustomize-controller",
+});
 const helm = goTask("helm", 3, { "helm-controller": "github.com/fluxcd/helm-controller" });
 const KYVERNO = "github.com/kyverno/kyverno";
-const kyverno = goTask("kyverno", 10,
-  { kyverno: `${KYVERNO}/cmd/kyverno`, "kyverno-background": `${KYVERNO}/cmd/background-controller`, "kyverno-init": `${KYVERNO}/cmd/kyverno-init` },
-  { [`${KYVERNO}/pkg/version.BuildVersion`]: "v1.19.0" });
+const kyverno = goTask(
+  "kyverno",
+  10,
+  {
+    kyverno: `${KYVERNO}/cmd/kyverno`,
+    "kyverno-background": `${KYVERNO}/cmd/background-controller`,
+    "kyverno-init": `${KYVERNO}/cmd/kyverno-init`,
+  },
+  { [`${KYVERNO}/pkg/version.BuildVersion`]: "v1.19.0" },
+);
 const rclone = condaTask("rclone", ["rclone=1.73.3"], ["rclone"]);
 
 const PAUSE = "#include <unistd.h>\nint main(void) { for (;;) pause(); }\n";
-const pause: Task = { name: "Building pause", minutes: 0, inputs: PAUSE, run: () => run("gcc", ["-static", "-O2", "-x", "c", "-o", bin("pause"), "-"], { input: PAUSE }) };
+const pause: Task = {
+  name: "Building pause",
+  minutes: 0,
+  inputs: PAUSE,
+  run: () => run("gcc", ["-static", "-O2", "-x", "c", "-o", bin("pause"), "-"], { input: PAUSE }),
+};
 
 function kubernetesImages(version: keyof typeof KUBERNETES, packages: Task): Task {
   const program = (name: string): string => labPath("conda", version, "bin", name);
   const under = (folder: string, names: string[], source: (name: string) => string): Record<string, string> =>
     Object.fromEntries(names.map((name) => [`${folder}/${name}`, source(name)]));
   const asRoot = { from: "lab/base", user: 0 };
-  const task = imagesTask(`Kubernetes ${version}`, [packages, baseRoot, nodeRoot, crictl, coredns], [
-    {
-      name: `lab/node:${version}`,
-      from: "lab/node-base",
-      user: 0,
-      files: { ".": sourcePath("node"), ...under("usr/bin", ["kubeadm", "kubelet", "kubectl"], program), "usr/bin/crictl": bin("crictl") },
-      instructions: [
-        // A console getty can swallow the line that kind and CAPD wait for.
-        "RUN systemctl enable kubelet containerd && systemctl mask console-getty getty.target systemd-logind systemd-binfmt" +
-          ` && mkdir -p /kind /opt/cni /etc/kubernetes/manifests && cp -a /usr/lib/cni /opt/cni/bin && echo ${version} >/kind/version`,
-        "ENV container=docker",
-        "STOPSIGNAL SIGRTMIN+3",
-      ],
-      entrypoint: ["/usr/local/bin/entrypoint", "/sbin/init"],
-    },
-    ...["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"].map((name) => ({
-      name: `registry.k8s.io/${name}:${version}`,
-      files: under("usr/local/bin", [name], program),
-      ...asRoot,
-    })),
-    { name: `registry.k8s.io/etcd:${ETCD_TAG}`, files: under("usr/local/bin", ["etcd", "etcdctl", "etcdutl"], bin), ...asRoot },
-    { name: `registry.k8s.io/coredns/coredns:${KUBERNETES[version].coredns}`, files: { coredns: bin("coredns") }, entrypoint: ["/coredns"], user: 0 },
-    { name: `registry.k8s.io/pause:${KUBERNETES[version].pause}`, files: { pause: bin("pause") }, entrypoint: ["/pause"], user: 0 },
-  ]);
+  const task = imagesTask(
+    `Kubernetes ${version}`,
+    [packages, baseRoot, nodeRoot, crictl, coredns],
+    [
+      {
+        name: `lab/node:${version}`,
+        from: "lab/node-base",
+        user: 0,
+        files: {
+          ".": sourcePath("node"),
+          ...under("usr/bin", ["kubeadm", "kubelet", "kubectl"], program),
+          "usr/bin/crictl": bin("crictl"),
+        },
+        instructions: [
+          // A console getty can swallow the line that kind and CAPD wait for.
+          "RUN systemctl enable kubelet containerd && systemctl mask console-getty getty.target systemd-logind systemd-binfmt" +
+            ` && mkdir -p /kind /opt/cni /etc/kubernetes/manifests && cp -a /usr/lib/cni /opt/cni/bin && echo ${version} >/kind/version`,
+          "ENV container=docker",
+          "STOPSIGNAL SIGRTMIN+3",
+        ],
+        entrypoint: ["/usr/local/bin/entrypoint", "/sbin/init"],
+      },
+      ...["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"].map((name) => ({
+        name: `registry.k8s.io/${name}:${version}`,
+        files: under("usr/local/bin", [name], program),
+        ...asRoot,
+      })),
+      {
+        name: `registry.k8s.io/etcd:${ETCD_TAG}`,
+        files: under("usr/local/bin", ["etcd", "etcdctl", "etcdutl"], bin),
+        ...asRoot,
+      },
+      {
+        name: `registry.k8s.io/coredns/coredns:${KUBERNETES[version].coredns}`,
+        files: { coredns: bin("coredns") },
+        entrypoint: ["/coredns"],
+        user: 0,
+      },
+      {
+        name: `registry.k8s.io/pause:${KUBERNETES[version].pause}`,
+        files: { pause: bin("pause") },
+        entrypoint: ["/pause"],
+        user: 0,
+      },
+    ],
+  );
   return { ...task, inputs: [task.inputs, hashFolder(sourcePath("node"))] };
 }
 
 const previousPackages = kubernetesPackages("v1.33.4");
-const fluxImage = (name: string, version: string): Image => manager(`ghcr.io/fluxcd/${name}:${version}`, name, { from: "lab/base" });
-const kyvernoImage = (name: string, program: string): Image => manager(`reg.kyverno.io/kyverno/${name}:v1.19.0`, program);
+const fluxImage = (name: string, version: string): Image =>
+  manager(`ghcr.io/fluxcd/${name}:${version}`, name, { from: "lab/base" });
+const kyvernoImage = (name: string, program: string): Image =>
+  manager(`reg.kyverno.io/kyverno/${name}:v1.19.0`, program);
 
 const tools = [
   host,
   engineRoot,
   currentPackages,
-  goTask("pulumi", 7, { pulumi: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi" }, { "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version": "v3.248.0" }),
-  goTask("langhost", 0.5, { "pulumi-language-nodejs": "github.com/pulumi/pulumi/sdk/v3/nodejs/cmd/pulumi-language-nodejs" }),
-  goTask("k8sprov", 10, { "kubernetes-plugin": "." }, { "github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version": "4.25.0" }),
+  goTask(
+    "pulumi",
+    7,
+    { pulumi: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi" },
+    { "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version": "v3.248.0" },
+  ),
+  goTask("langhost", 0.5, {
+    "pulumi-language-nodejs": "github.com/pulumi/pulumi/sdk/v3/nodejs/cmd/pulumi-language-nodejs",
+  }),
+  goTask(
+    "k8sprov",
+    10,
+    { "kubernetes-plugin": "." },
+    { "github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version": "4.25.0" },
+  ),
   pluginsTask,
   clusterApi,
 ];
@@ -98,36 +187,72 @@ const tools = [
 /** What the lab can build, by what it is needed for. */
 export const PARTS = {
   cluster: [
-    ...tools, baseRoot, nodeRoot, crictl, coredns, pause, certManager, flux,
-    importTask("base", baseRoot), importTask("node-base", nodeRoot), haproxyTask(baseRoot),
+    ...tools,
+    baseRoot,
+    nodeRoot,
+    crictl,
+    coredns,
+    pause,
+    certManager,
+    flux,
+    importTask("base", baseRoot),
+    importTask("node-base", nodeRoot),
+    haproxyTask(baseRoot),
     kubernetesImages("v1.34.3", currentPackages),
-    imagesTask("Cluster API", [clusterApi], [
-      manager("registry.k8s.io/cluster-api/cluster-api-controller:v1.13.5", "capi-core"),
-      manager("registry.k8s.io/cluster-api/kubeadm-bootstrap-controller:v1.13.5", "capi-bootstrap"),
-      manager("registry.k8s.io/cluster-api/kubeadm-control-plane-controller:v1.13.5", "capi-kcp"),
-      manager("gcr.io/k8s-staging-cluster-api/capd-manager:v1.13.5", "capd", { user: 0 }),
-    ]),
-    imagesTask("cert-manager", [certManager], ["controller", "cainjector", "webhook"].map((role) =>
-      manager(`quay.io/jetstack/cert-manager-${role}:v1.21.1`, "cert-manager", { entrypoint: ["/manager", role] }))),
-    imagesTask("Flux", [flux, baseRoot], [fluxImage("source-controller", "v1.9.4"), fluxImage("kustomize-controller", "v1.9.4")]),
+    imagesTask(
+      "Cluster API",
+      [clusterApi],
+      [
+        manager("registry.k8s.io/cluster-api/cluster-api-controller:v1.13.5", "capi-core"),
+        manager("registry.k8s.io/cluster-api/kubeadm-bootstrap-controller:v1.13.5", "capi-bootstrap"),
+        manager("registry.k8s.io/cluster-api/kubeadm-control-plane-controller:v1.13.5", "capi-kcp"),
+        manager("gcr.io/k8s-staging-cluster-api/capd-manager:v1.13.5", "capd", { user: 0 }),
+      ],
+    ),
+    imagesTask(
+      "cert-manager",
+      [certManager],
+      ["controller", "cainjector", "webhook"].map((role) =>
+        manager(`quay.io/jetstack/cert-manager-${role}:v1.21.1`, "cert-manager", { entrypoint: ["/manager", role] }),
+      ),
+    ),
+    imagesTask(
+      "Flux",
+      [flux, baseRoot],
+      [fluxImage("source-controller", "v1.9.4"), fluxImage("kustomize-controller", "v1.9.4")],
+    ),
   ],
   previousKubernetes: [previousPackages, kubernetesImages("v1.33.4", previousPackages)],
   helm: [helm, imagesTask("Helm", [helm, baseRoot], [fluxImage("helm-controller", "v1.6.3")])],
   kyverno: [
     kyverno,
-    imagesTask("Kyverno", [kyverno], [kyvernoImage("kyverno", "kyverno"), kyvernoImage("kyvernopre", "kyverno-init"), kyvernoImage("background-controller", "kyverno-background")]),
+    imagesTask(
+      "Kyverno",
+      [kyverno],
+      [
+        kyvernoImage("kyverno", "kyverno"),
+        kyvernoImage("kyvernopre", "kyverno-init"),
+        kyvernoImage("background-controller", "kyverno-background"),
+      ],
+    ),
   ],
   backup: [
     rclone,
     aptTask("backups", "busybox-static"),
     // Upstream's image is Alpine, so here too every shell tool is BusyBox's.
-    imagesTask("backups", [rclone, baseRoot], [{
-      name: IMAGES.rclone,
-      from: "lab/base",
-      user: 0,
-      files: { "usr/local/bin/rclone": bin("rclone"), "usr/local/bin/busybox": "/bin/busybox" },
-      instructions: ["RUN busybox --install -s /usr/local/bin && ln -sf /usr/local/bin/busybox /bin/sh"],
-    }]),
+    imagesTask(
+      "backups",
+      [rclone, baseRoot],
+      [
+        {
+          name: IMAGES.rclone,
+          from: "lab/base",
+          user: 0,
+          files: { "usr/local/bin/rclone": bin("rclone"), "usr/local/bin/busybox": "/bin/busybox" },
+          instructions: ["RUN busybox --install -s /usr/local/bin && ln -sf /usr/local/bin/busybox /bin/sh"],
+        },
+      ],
+    ),
   ],
   s3: [condaTask("minio", ["minio-server=2025.01.20.14.49.07"], ["minio"])],
   git: [aptTask("the Git and proxy servers", "git", "tinyproxy-bin")],

@@ -34,7 +34,12 @@ function execute(verb: "create" | "delete", properties: Data): Promise<Data> {
   return new Promise((resolve, reject) =>
     child.on("close", (code) => {
       if (code === 0) resolve({ ...properties, stdout: output.stdout.trimEnd(), stderr: output.stderr.trimEnd() });
-      else reject(new Error(`exit status ${String(code)}: running ${JSON.stringify(script)}:\n${output.stdout}${output.stderr}`));
+      else
+        reject(
+          new Error(
+            `exit status ${String(code)}: running ${JSON.stringify(script)}:\n${output.stdout}${output.stderr}`,
+          ),
+        );
     }),
   );
 }
@@ -45,10 +50,14 @@ pulumi.runtime.resetOptions("", "", 1, process.argv.at(-1) ?? "", "", false, "")
 void pulumi.provider.main(
   {
     version: "1.2.1",
-    diff: (_id, _urn, { stdout, stderr, ...olds }: Data, news: Data) => Promise.resolve({ changes: !isDeepStrictEqual(reveal(olds), reveal(news)) }),
-    create: async (_urn, inputs: Data) => ({ id: randomBytes(8).toString("hex"), outs: await execute("create", inputs) }),
+    diff: (_id, _urn, { stdout, stderr, ...olds }: Data, news: Data) =>
+      Promise.resolve({ changes: !isDeepStrictEqual(reveal(olds), reveal(news)) }),
+    create: async (_urn, inputs: Data) => ({
+      id: randomBytes(8).toString("hex"),
+      outs: await execute("create", inputs),
+    }),
     update: async (_id, _urn, _olds, inputs: Data) => ({ outs: await execute("create", inputs) }),
-    delete: async (_id, _urn, state: Data) => void (await execute("delete", state)),
+    delete: async (_id, _urn, state: Data) => { await execute("delete", state); },
     read: (id, _urn, props: Data) => Promise.resolve({ id, props }),
   },
   process.argv.slice(2),

@@ -16,21 +16,21 @@ const SCENARIOS: Record<string, Part[]> = {
   flux: ["git"],
   backup: ["backup", "s3"],
   annotations: ["kyverno"],
-  plan: ["git", "backup", "s3"],
-  upgrade: ["previousKubernetes"],
-  workloads: ["previousKubernetes", "helm", "git"],
-  kill: [],
 };
 
 /** Runs a tool in the lab, on the terminal. `coppice` is this checkout's. */
-export async function runInside([tool = "bash", ...args]: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<number> {
+export async function runInside(
+  [tool = "bash", ...args]: readonly string[],
+  env: NodeJS.ProcessEnv = {},
+): Promise<number> {
   const command = tool === "coppice" ? [process.execPath, path.join(PACKAGE_ROOT, "bin", "coppice.js")] : [tool];
   return (await attempt(...inside(...command, ...args), { env: { ...labEnv(), ...env }, interactive: true })).code;
 }
 
 /** Runs a tool with the stack that `start` made selected, and its kubeconfig. */
 export async function runTool(command: readonly string[]): Promise<number> {
-  if (!fs.existsSync(labPath("bin", "dockerd"))) throw new CoppiceError("The lab has not been built. Run: npm run lab -- start");
+  if (!fs.existsSync(labPath("bin", "dockerd")))
+    throw new CoppiceError("The lab has not been built. Run: npm run lab -- start");
   await startEngine();
   const kubeconfig = path.join(PACKAGE_ROOT, ".coppice", "kubeconfig");
   return runInside(command, { ...backendEnv(PACKAGE_ROOT), KUBECONFIG: kubeconfig });
@@ -41,7 +41,8 @@ export async function startStack(source: string): Promise<string> {
   const { name, parts } = deriveStack(source);
   await build(parts);
   await startEngine();
-  if ((await runInside(["coppice", "start", name])) !== 0) throw new CoppiceError("Run the same command again to carry on from here.");
+  if ((await runInside(["coppice", "start", name])) !== 0)
+    throw new CoppiceError("Run the same command again to carry on from here.");
   return name;
 }
 
@@ -54,7 +55,8 @@ export async function runTests(tier: string, names: readonly string[]): Promise<
   }
   const chosen = names.length > 0 ? names : ["core"];
   const unknown = chosen.filter((name) => !SCENARIOS[name]);
-  if (tier !== "e2e" || unknown.length > 0) throw new CoppiceError(`The tiers are api and e2e, and the scenarios are ${Object.keys(SCENARIOS).join(", ")}.`);
+  if (tier !== "e2e" || unknown.length > 0)
+    throw new CoppiceError(`The tiers are api and e2e, and the scenarios are ${Object.keys(SCENARIOS).join(", ")}.`);
   await build(["cluster", ...chosen.flatMap((name) => SCENARIOS[name] ?? [])]);
   await startEngine();
   return runInside([...jest, ...chosen.map((name) => `e2e/${name}.test`), "--selectProjects", "e2e"]);

@@ -8,14 +8,23 @@ import { link } from "./tasks";
 
 const PATIENCE = { seconds: 90 };
 
-export const docker = (args: string[], input?: string): Promise<string> => run(labPath("bin", "docker"), args, { env: labEnv(), input });
+export const docker = (args: string[], input?: string): Promise<string> =>
+  run(labPath("bin", "docker"), args, { env: labEnv(), input });
 
-const succeeds = (action: Promise<unknown>): Promise<boolean> => action.then(() => true, () => false);
+const succeeds = (action: Promise<unknown>): Promise<boolean> =>
+  action.then(
+    () => true,
+    () => false,
+  );
 
 function startDaemon(name: string, ...args: string[]): void {
   fs.mkdirSync(labPath("log"), { recursive: true });
   const log = fs.openSync(labPath("log", name), "w");
-  spawn(...inside(name, ...args), { env: { ...process.env, ...labEnv() }, detached: true, stdio: ["ignore", log, log] }).unref();
+  spawn(...inside(name, ...args), {
+    env: { ...process.env, ...labEnv() },
+    detached: true,
+    stdio: ["ignore", log, log],
+  }).unref();
 }
 
 /** The lab's network has no route out, and nothing but the lab runs in it. */
@@ -33,9 +42,25 @@ export async function startEngine(): Promise<void> {
   if (!(await succeeds(engineAnswers()))) {
     link("/usr/bin/tini-static", labPath("bin", "docker-init"));
     fs.rmSync(labPath("docker.pid"), { force: true });
-    const folders = ["--data-root", labPath("docker"), "--exec-root", `/run/${NETNS}`, "--pidfile", labPath("docker.pid")];
+    const folders = [
+      "--data-root",
+      labPath("docker"),
+      "--exec-root",
+      `/run/${NETNS}`,
+      "--pidfile",
+      labPath("docker.pid"),
+    ];
     // A relative cgroup parent keeps the containers within the caller's own limits.
-    startDaemon("dockerd", ...folders, "--host", `unix://${SOCKET}`, "--cgroup-parent", NETNS, "--exec-opt", "native.cgroupdriver=cgroupfs");
+    startDaemon(
+      "dockerd",
+      ...folders,
+      "--host",
+      `unix://${SOCKET}`,
+      "--cgroup-parent",
+      NETNS,
+      "--exec-opt",
+      "native.cgroupdriver=cgroupfs",
+    );
     await persevere(`the Docker engine (see ${labPath("log", "dockerd")})`, PATIENCE, engineAnswers);
   }
   if (!(await succeeds(docker(["network", "inspect", "kind"]))))
@@ -44,7 +69,10 @@ export async function startEngine(): Promise<void> {
   const registryAnswers = (): Promise<string> => run(...inside("bash", "-c", ": </dev/tcp/127.0.0.1/5000"));
   if (await succeeds(registryAnswers())) return;
   const storage = { filesystem: { rootdirectory: labPath("registry") } };
-  writeAtomically(labPath("registry.json"), JSON.stringify({ version: "0.1", log: { level: "error" }, storage, http: { addr: ":5000" } }));
+  writeAtomically(
+    labPath("registry.json"),
+    JSON.stringify({ version: "0.1", log: { level: "error" }, storage, http: { addr: ":5000" } }),
+  );
   startDaemon("docker-registry", "serve", labPath("registry.json"));
   await persevere("the image registry", PATIENCE, registryAnswers);
 }
@@ -58,8 +86,11 @@ export async function removeContainers(): Promise<void> {
 export async function stopLab(): Promise<void> {
   if (!fs.existsSync(NETNS_FILE)) return;
   await removeContainers();
-  const processes = async (): Promise<string[]> => (await run("ip", ["netns", "pids", NETNS])).split("\n").filter(Boolean);
+  const processes = async (): Promise<string[]> =>
+    (await run("ip", ["netns", "pids", NETNS])).split("\n").filter(Boolean);
   await attempt("kill", await processes());
-  await waitFor("the lab's processes to end", PATIENCE, async () => (await processes()).map((id) => `process ${id} is running`));
+  await waitFor("the lab's processes to end", PATIENCE, async () =>
+    (await processes()).map((id) => `process ${id} is running`),
+  );
   await run("ip", ["netns", "delete", NETNS]);
 }

@@ -23,11 +23,27 @@ const ENVIRONMENT = "ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin GOGC=300";
 
 const isOfficial = (name: string): boolean => !name.startsWith("lab/");
 
-async function build({ name, from = "scratch", files, entrypoint = [], user = 65532, instructions = [] }: Image): Promise<void> {
+async function build({
+  name,
+  from = "scratch",
+  files,
+  entrypoint = [],
+  user = 65532,
+  instructions = [],
+}: Image): Promise<void> {
   const context = scratchFolder();
   fs.mkdirSync(path.join(context, "root"));
-  for (const [target, source] of Object.entries(files)) fs.cpSync(source, path.join(context, "root", target), { recursive: true, dereference: true });
-  const dockerfile = [`FROM ${from}`, "COPY root/ /", ENVIRONMENT, ...instructions, `ENTRYPOINT ${JSON.stringify(entrypoint)}`, "CMD []", `USER ${user}`];
+  for (const [target, source] of Object.entries(files))
+    fs.cpSync(source, path.join(context, "root", target), { recursive: true, dereference: true });
+  const dockerfile = [
+    `FROM ${from}`,
+    "COPY root/ /",
+    ENVIRONMENT,
+    ...instructions,
+    `ENTRYPOINT ${JSON.stringify(entrypoint)}`,
+    "CMD []",
+    `USER ${user}`,
+  ];
   fs.writeFileSync(path.join(context, "Dockerfile"), lines(...dockerfile));
   const tag = isOfficial(name) ? name.replace(/^[^/]+/, "localhost:5000") : name;
   await docker(["build", "--quiet", "--tag", tag, context]);
@@ -40,7 +56,11 @@ export const imagesTask = (name: string, sources: readonly Task[], images: reado
   name: `Images for ${name}`,
   minutes: 0.1 * images.length,
   // The checkout's own path is no reason to rebuild.
-  inputs: [ENVIRONMENT, sources.map(({ inputs }) => inputs), images.map((image) => ({ ...image, files: Object.keys(image.files) }))],
+  inputs: [
+    ENVIRONMENT,
+    sources.map(({ inputs }) => inputs),
+    images.map((image) => ({ ...image, files: Object.keys(image.files) })),
+  ],
   async run() {
     await startEngine();
     for (const image of images) await build(image);

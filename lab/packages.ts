@@ -23,9 +23,19 @@ export const rootTask = (name: string, variant: string, packages: string[], prog
   minutes: 0.8,
   inputs: [variant, packages],
   async run() {
-    const mirror = required(/^URIs:\s*(\S+)/m.exec(fs.readFileSync(APT_SOURCES, "utf8"))?.[1], `A mirror in ${APT_SOURCES}`);
+    const mirror = required(
+      /^URIs:\s*(\S+)/m.exec(fs.readFileSync(APT_SOURCES, "utf8"))?.[1],
+      `A mirror in ${APT_SOURCES}`,
+    );
     fs.rmSync(labPath(name), { recursive: true, force: true });
-    await run("mmdebstrap", ["-q", `--variant=${variant}`, `--include=${packages.join(",")}`, "trixie", labPath(name), mirror]);
+    await run("mmdebstrap", [
+      "-q",
+      `--variant=${variant}`,
+      `--include=${packages.join(",")}`,
+      "trixie",
+      labPath(name),
+      mirror,
+    ]);
     for (const program of programs) {
       const file = ["usr/bin", "usr/sbin"].map((folder) => labPath(name, folder, program)).find(fs.existsSync);
       link(required(file, program), labPath("bin", program));

@@ -3,7 +3,8 @@ import path from "node:path";
 import { PACKAGE_ROOT, userCache } from "../lib/files";
 
 /** Everything that the lab builds or runs is under this folder. */
-export const labPath = (...parts: string[]): string => path.join(process.env.COPPICE_LAB ?? userCache("coppice-lab"), ...parts);
+export const labPath = (...parts: string[]): string =>
+  path.join(process.env.COPPICE_LAB ?? userCache("coppice-lab"), ...parts);
 
 export const sourcePath = (...parts: string[]): string => path.join(PACKAGE_ROOT, "lab", ...parts);
 

@@ -16,7 +16,11 @@ function onLabImages(cluster: unknown, version: string): unknown {
     {
       network: { cni: "none" },
       kubeadm: { etcdImageTag: ETCD_TAG },
-      capd: { image: `lab/node:${version}`, dockerSocket: SOCKET, loadBalancerImage: { repository: "lab", tag: "latest" } },
+      capd: {
+        image: `lab/node:${version}`,
+        dockerSocket: SOCKET,
+        loadBalancerImage: { repository: "lab", tag: "latest" },
+      },
     },
     cluster,
   );
@@ -28,23 +32,34 @@ export function forLab(config: Data): Data {
     ((dig(cluster, "version") ?? DEFAULT_KUBERNETES) as string).replace(/^v?/, "v");
   const site = {
     mirror: { registries: { "*": { url: `http://${GATEWAY}:5000` } } },
-    bootstrap: dig(config, "bootstrap", "kubeconfig") ? {} : { image: `lab/node:${DEFAULT_KUBERNETES}`, etcdImageTag: ETCD_TAG, network: { cni: "none" } },
+    bootstrap: dig(config, "bootstrap", "kubeconfig")
+      ? {}
+      : { image: `lab/node:${DEFAULT_KUBERNETES}`, etcdImageTag: ETCD_TAG, network: { cni: "none" } },
     // The lab cannot build notification-controller, and builds helm-controller only for a stack that has a chart.
     flux: { components: ["source", "kustomize", ...when(JSON.stringify(config).includes('"chart":'), "helm")] },
   };
   const workloads = mapValues((config.workloadClusters ?? {}) as Data, (cluster) =>
     onLabImages(cluster ?? {}, versionOf(merge(config.workloadClusterDefaults, cluster ?? {}))),
   );
-  return { ...(merge(site, config) as Data), cluster: onLabImages(config.cluster, versionOf(config.cluster)), workloadClusters: workloads };
+  return {
+    ...(merge(site, config) as Data),
+    cluster: onLabImages(config.cluster, versionOf(config.cluster)),
+    workloadClusters: workloads,
+  };
 }
 
 export function partsFor(stack: Stack): Part[] {
   const clusters = clustersOf(stack);
   const unsupported = clusters.find(
-    ({ settings, controlPlane }) => settings.infrastructure !== "capd" || settings.distribution !== "kubeadm" || !(controlPlane.version in KUBERNETES),
+    ({ settings, controlPlane }) =>
+      settings.infrastructure !== "capd" ||
+      settings.distribution !== "kubeadm" ||
+      !(controlPlane.version in KUBERNETES),
   );
   if (unsupported)
-    throw new CoppiceError(`The lab runs capd with kubeadm ${Object.keys(KUBERNETES).join(" or ")}, and the cluster ${unsupported.name} is something else. Install Docker.`);
+    throw new CoppiceError(
+      `The lab runs capd with kubeadm ${Object.keys(KUBERNETES).join(" or ")}, and the cluster ${unsupported.name} is something else. Install Docker.`,
+    );
   const units = [stack.settings.bootstrap.units, ...clusters.map(({ settings }) => settings.units)];
   return unique<Part>([
     "cluster",

@@ -16,13 +16,18 @@ export interface Task {
 
 const stampOf = ({ name }: Task): string => labPath("done", name.replace(/\W+/g, "-"));
 
-export const isPending = (task: Task): boolean => !fs.existsSync(stampOf(task)) || fs.readFileSync(stampOf(task), "utf8") !== fingerprint(task.inputs);
+export const isPending = (task: Task): boolean =>
+  !fs.existsSync(stampOf(task)) || fs.readFileSync(stampOf(task), "utf8") !== fingerprint(task.inputs);
 
-export const minutesFor = (tasks: readonly Task[]): number => Math.ceil(tasks.reduce((sum, { minutes }) => sum + minutes, 0));
+export const minutesFor = (tasks: readonly Task[]): number =>
+  Math.ceil(tasks.reduce((sum, { minutes }) => sum + minutes, 0));
 
 export async function runTasks(tasks: readonly Task[]): Promise<void> {
   for (const [index, task] of tasks.entries()) {
-    await phase(`[${index + 1}/${tasks.length}, about ${minutesFor(tasks.slice(index))} min left] ${task.name}`, task.run);
+    await phase(
+      `[${index + 1}/${tasks.length}, about ${minutesFor(tasks.slice(index))} min left] ${task.name}`,
+      task.run,
+    );
     writeAtomically(stampOf(task), fingerprint(task.inputs));
   }
 }

@@ -39,7 +39,7 @@ async function sign(request: Request, issuer: string | x509.Name, issuerKey: str
     notAfter: new Date(request.from.getTime() + request.days * DAY_MS),
     signingAlgorithm: algorithm,
     publicKey: new x509.PublicKey(publicKey),
-    signingKey: (await webcrypto.subtle.importKey("pkcs8", der, algorithm, false, ["sign"])) as CryptoKey,
+    signingKey: await webcrypto.subtle.importKey("pkcs8", der, algorithm, false, ["sign"]),
     extensions: request.extensions,
   });
   return `${certificate.toString("pem")}\n`;
@@ -67,7 +67,11 @@ export function adminCertificate(authority: KeyPair, key: string, now: Date): Pr
 }
 
 /** A server certificate that is its own authority. */
-export async function selfSigned(dnsNames: readonly string[], addresses: readonly string[], days: number): Promise<KeyPair> {
+export async function selfSigned(
+  dnsNames: readonly string[],
+  addresses: readonly string[],
+  days: number,
+): Promise<KeyPair> {
   const key = newKey();
   const subject = `CN=coppice-${sha256(key).slice(0, 8)}`;
   const extensions = [

@@ -11,9 +11,15 @@ export interface Credentials {
   readonly serverCa: string;
   readonly clientCa: KeyPair;
   readonly clientKey: string;
+}
+
+export interface Access extends Credentials {
   /** The Secrets that a recovery needs from outside the cluster, by name, with their data in base64. */
   readonly recovery: Record<string, Strings>;
 }
+
+/** Every Command keeps its input in the state twice, so each gets no more than it needs. */
+export const credentialsIn = ({ recovery, ...credentials }: Access): Credentials => credentials;
 
 /** The kubeconfig that Cluster API issues expires after a year, so ours is minted from the authority on each use. */
 export async function kubeconfigOf(credentials: Credentials, now = new Date()): Promise<string> {

@@ -12,8 +12,10 @@ export const dig = (value: unknown, ...path: readonly PropertyKey[]): unknown =>
     value,
   );
 
-export const mapValues = <A, B>(map: Readonly<Record<string, A>>, to: (value: A, key: string) => B): Record<string, B> =>
-  Object.fromEntries(Object.entries(map).map(([key, value]) => [key, to(value, key)]));
+export const mapValues = <A, B>(
+  map: Readonly<Record<string, A>>,
+  to: (value: A, key: string) => B,
+): Record<string, B> => Object.fromEntries(Object.entries(map).map(([key, value]) => [key, to(value, key)]));
 
 export const pick = <A>(map: Readonly<Record<string, A>>, keep: (key: string) => boolean): Record<string, A> =>
   Object.fromEntries(Object.entries(map).filter(([key]) => keep(key)));

@@ -6,7 +6,9 @@ export const DEFAULT_SOCKET = "/var/run/docker.sock";
 export const docker = (...args: string[]): Promise<string> => run("docker", args, { timeoutSeconds: 120 });
 
 export async function requireDocker(): Promise<void> {
-  const { code, stderr } = await attempt("docker", ["version", "--format", "{{.Server.Version}}"], { timeoutSeconds: 10 });
+  const { code, stderr } = await attempt("docker", ["version", "--format", "{{.Server.Version}}"], {
+    timeoutSeconds: 10,
+  });
   if (code === 0) return;
   const cause = code === 127 ? "docker is not on PATH" : stderr.trim();
   throw new CoppiceError(`No Docker engine answers (${cause}). Install Docker, or start it.`);
@@ -18,7 +20,9 @@ export async function requireDocker(): Promise<void> {
  */
 export async function engineSocket(): Promise<string> {
   const host = (await docker("context", "inspect", "--format", "{{.Endpoints.docker.Host}}")).trim();
-  const inVm = process.platform === "darwin" || (await docker("info", "--format", "{{.OperatingSystem}}")).includes("Docker Desktop");
+  const inVm =
+    process.platform === "darwin" ||
+    (await docker("info", "--format", "{{.OperatingSystem}}")).includes("Docker Desktop");
   return host.startsWith("unix://") && !inVm ? host.slice("unix://".length) : DEFAULT_SOCKET;
 }
 

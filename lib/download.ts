@@ -42,7 +42,9 @@ const isUrl = (location: string): boolean => /^https?:\/\//.test(location);
 function proxyOf(address: URL, { proxy }: Outside): string | undefined {
   const variables: NodeJS.ProcessEnv = Object.keys(proxy).length > 0 ? proxy : process.env;
   const read = (name: string): string | undefined => variables[name] || variables[name.toUpperCase()] || undefined;
-  return bypasses(read("no_proxy") ?? "", address.hostname) ? undefined : read(`${address.protocol.slice(0, -1)}_proxy`);
+  return bypasses(read("no_proxy") ?? "", address.hostname)
+    ? undefined
+    : read(`${address.protocol.slice(0, -1)}_proxy`);
 }
 
 async function get(location: string, outside: Outside, authorization?: string): Promise<Buffer> {
@@ -74,7 +76,11 @@ export function checksumIn(list: Buffer, name: string): string | undefined {
     const { assets } = JSON.parse(list.toString()) as { assets: { name: string; digest?: string }[] };
     return assets.find((asset) => asset.name === name)?.digest?.replace("sha256:", "");
   }
-  const rows = list.toString().trim().split("\n").map((row) => row.trim().split(/\s+\*?/));
+  const rows = list
+    .toString()
+    .trim()
+    .split("\n")
+    .map((row) => row.trim().split(/\s+\*?/));
   return rows.find(([, file = name]) => file === name)?.[0];
 }
 
@@ -96,7 +102,8 @@ async function fromMirror(artifact: Artifact, mirror: string, outside: Outside):
 
 async function fromPublisher(artifact: Artifact, outside: Outside): Promise<Buffer> {
   const content = await get(artifact.url, outside);
-  if (artifact.checksums) verify(content, checksumIn(await get(artifact.checksums, outside), path.basename(artifact.url)));
+  if (artifact.checksums)
+    verify(content, checksumIn(await get(artifact.checksums, outside), path.basename(artifact.url)));
   return content;
 }
 
@@ -107,16 +114,24 @@ export async function obtain(artifact: Artifact, outside: Outside): Promise<Buff
   const copy = cachePath("downloads", mirror === undefined ? "official" : sha256(mirror).slice(0, 12), artifact.path);
   if (!isLocal && fs.existsSync(copy)) return fs.readFileSync(copy);
   if (outside.offline && !isLocal)
-    throw new CoppiceError(`${artifact.path} is not in the cache, and may not be downloaded here. Set mirror.files or COPPICE_UPSTREAM to a folder that has it.`);
+    throw new CoppiceError(
+      `${artifact.path} is not in the cache, and may not be downloaded here. Set mirror.files or COPPICE_UPSTREAM to a folder that has it.`,
+    );
   try {
-    const content = await (mirror === undefined ? fromPublisher(artifact, outside) : fromMirror(artifact, mirror, outside));
+    const content = await (mirror === undefined
+      ? fromPublisher(artifact, outside)
+      : fromMirror(artifact, mirror, outside));
     artifact.check?.(content);
     if (!isLocal) writeAtomically(copy, content);
     return content;
   } catch (error) {
-    if (error instanceof NotFound && mirror !== undefined && outside.isPartial && artifact.checksums) return obtain(artifact, { ...outside, mirror: undefined });
+    if (error instanceof NotFound && mirror !== undefined && outside.isPartial && artifact.checksums)
+      return obtain(artifact, { ...outside, mirror: undefined });
     const reason = messageOf(error instanceof Error && error.cause ? error.cause : error);
     const advice = mirror === undefined ? " Without the internet, set mirror.files or COPPICE_UPSTREAM." : "";
-    throw new CoppiceError(`Cannot get ${mirror === undefined ? artifact.url : `${mirror}/${artifact.path}`}: ${reason}.${advice}`, { cause: error });
+    throw new CoppiceError(
+      `Cannot get ${mirror === undefined ? artifact.url : `${mirror}/${artifact.path}`}: ${reason}.${advice}`,
+      { cause: error },
+    );
   }
 }

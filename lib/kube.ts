@@ -16,7 +16,8 @@ export interface Query {
 const scope = (namespace?: string): string[] =>
   namespace === undefined ? [] : namespace === "*" ? ["--all-namespaces"] : ["--namespace", namespace];
 
-const asList = (objects: readonly KubeObject[]): string => JSON.stringify({ apiVersion: "v1", kind: "List", items: objects });
+const asList = (objects: readonly KubeObject[]): string =>
+  JSON.stringify({ apiVersion: "v1", kind: "List", items: objects });
 
 /** One cluster, through kubectl. A failure to reach it always throws: it never reads as "not there". */
 export class Kube {
@@ -33,7 +34,12 @@ export class Kube {
     const clusters = (dig(parseYaml(kubeconfig, `The kubeconfig of ${name}`), "clusters") ?? []) as Data[];
     const hosts = clusters.map((cluster) => new URL(String(dig(cluster, "cluster", "server"))).hostname);
     const noProxy = [process.env.NO_PROXY ?? process.env.no_proxy, ...hosts].filter(Boolean).join(",");
-    this.env = { KUBECONFIG: this.kubeconfig, KUBECACHEDIR: cachePath("kubectl"), NO_PROXY: noProxy, no_proxy: noProxy };
+    this.env = {
+      KUBECONFIG: this.kubeconfig,
+      KUBECACHEDIR: cachePath("kubectl"),
+      NO_PROXY: noProxy,
+      no_proxy: noProxy,
+    };
   }
 
   async kubectl(args: readonly string[], options: RunOptions = {}): Promise<string> {
@@ -54,7 +60,9 @@ export class Kube {
   /** The live form of each of these objects that exists. */
   async live(objects: readonly KubeObject[]): Promise<KubeObject[]> {
     if (objects.length === 0) return [];
-    const json = await this.kubectl(["get", "--filename=-", "--ignore-not-found", "--output=json"], { input: asList(objects) });
+    const json = await this.kubectl(["get", "--filename=-", "--ignore-not-found", "--output=json"], {
+      input: asList(objects),
+    });
     if (json.trim() === "") return [];
     const found = JSON.parse(json) as KubeObject;
     return found.kind === "List" ? (found.items as KubeObject[]) : [found];
@@ -69,14 +77,23 @@ export class Kube {
   async apply(objects: readonly KubeObject[], ...flags: string[]): Promise<void> {
     if (objects.length === 0) return;
     // The server refuses unknown fields by itself; kubectl's own check would first parse the whole OpenAPI schema.
-    const args = ["apply", "--server-side", "--validate=false", "--force-conflicts", `--field-manager=${FIELD_MANAGER}`, ...flags];
+    const args = [
+      "apply",
+      "--server-side",
+      "--validate=false",
+      "--force-conflicts",
+      `--field-manager=${FIELD_MANAGER}`,
+      ...flags,
+    ];
     await this.kubectl([...args, "--filename=-"], { input: asList(objects.map(forApply)), timeoutSeconds: 300 });
   }
 
   /** For use in a wait: a webhook that is not up yet is worth another try, and a refusal is not. */
   async applyThroughWebhooks(objects: readonly KubeObject[]): Promise<void> {
     await this.apply(objects).catch((error: unknown) => {
-      throw /denied the request|is invalid|not declared in schema/.test(messageOf(error)) ? new Hopeless(messageOf(error)) : error;
+      throw /denied the request|is invalid|not declared in schema/.test(messageOf(error))
+        ? new Hopeless(messageOf(error))
+        : error;
     });
   }
 
@@ -84,12 +101,24 @@ export class Kube {
   async patch(target: KubeObject, patch: Data, ...flags: string[]): Promise<void> {
     const { name, namespace } = target.metadata;
     const file = privateFile("patch.json", JSON.stringify(patch));
-    await this.kubectl(["patch", typeOf(target), name, ...scope(namespace), "--type=merge", "--patch-file", file, ...flags]);
+    await this.kubectl([
+      "patch",
+      typeOf(target),
+      name,
+      ...scope(namespace),
+      "--type=merge",
+      "--patch-file",
+      file,
+      ...flags,
+    ]);
   }
 
   /** Asks for deletion, and does not wait for it. */
   async delete(objects: readonly KubeObject[], ...flags: string[]): Promise<void> {
     if (objects.length === 0) return;
-    await this.kubectl(["delete", "--filename=-", "--ignore-not-found", "--wait=false", ...flags], { input: asList(objects), timeoutSeconds: 120 });
+    await this.kubectl(["delete", "--filename=-", "--ignore-not-found", "--wait=false", ...flags], {
+      input: asList(objects),
+      timeoutSeconds: 120,
+    });
   }
 }

@@ -36,7 +36,8 @@ export const patchSettings = z
       const documents = parseDocuments(patch ?? "", file ?? "the patch");
       if (patch === undefined) context.addIssue("needs file or patch");
       else if (documents.some(Array.isArray) && !target) context.addIssue("is a JSON 6902 patch, so it needs a target");
-      else if (documents.some((item) => typeof item !== "object")) context.addIssue(`${file ?? "it"} does not hold a patch`);
+      else if (documents.some((item) => typeof item !== "object"))
+        context.addIssue(`${file ?? "it"} does not hold a patch`);
     } catch (error) {
       context.addIssue(messageOf(error));
     }
@@ -73,7 +74,11 @@ const probe = (target: Patch["target"]): Entry => ({
   patch: toYaml({ apiVersion: "v1", kind: "Any", metadata: { name: "any", annotations: { [PROBE]: "yes" } } }),
 });
 
-async function build(objects: readonly KubeObject[], patches: readonly Entry[], overlay?: Overlay): Promise<KubeObject[]> {
+async function build(
+  objects: readonly KubeObject[],
+  patches: readonly Entry[],
+  overlay?: Overlay,
+): Promise<KubeObject[]> {
   const resources = ["coppice-objects.yaml", ...((overlay?.fields.resources ?? []) as string[])];
   const folder = scratchFolder();
   writeTree(folder, {
@@ -90,7 +95,12 @@ async function build(objects: readonly KubeObject[], patches: readonly Entry[], 
 }
 
 /** Why a patch does not apply after the ones before it, if it does not. */
-async function faultOf(patch: Patch, objects: readonly KubeObject[], before: readonly Patch[], overlay?: Overlay): Promise<string | undefined> {
+async function faultOf(
+  patch: Patch,
+  objects: readonly KubeObject[],
+  before: readonly Patch[],
+  overlay?: Overlay,
+): Promise<string | undefined> {
   try {
     if (patch.target) {
       const probed = await build(objects, [...before, probe(patch.target)], overlay);
@@ -101,7 +111,9 @@ async function faultOf(patch: Patch, objects: readonly KubeObject[], before: rea
     return undefined;
   } catch (error) {
     const reason = messageOf(error).replace(/^.*?failed: (error: )?/, "");
-    return /no resource matches|no matches for/.test(reason) ? `matches nothing: ${reason}` : `cannot be applied: ${reason}`;
+    return /no resource matches|no matches for/.test(reason)
+      ? `matches nothing: ${reason}`
+      : `cannot be applied: ${reason}`;
   }
 }
 

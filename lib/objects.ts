@@ -40,10 +40,14 @@ export const object = (apiVersion: string, kind: string, metadata: Metadata, bod
 
 export const namespace = (name: string): KubeObject => object("v1", "Namespace", { name });
 
-export const configMap = (metadata: Metadata, data: Strings): KubeObject => object("v1", "ConfigMap", metadata, { data });
+export const configMap = (metadata: Metadata, data: Strings): KubeObject =>
+  object("v1", "ConfigMap", metadata, { data });
 
-export const secret = (metadata: Metadata, stringData: Record<string, string | undefined>, type = "Opaque"): KubeObject =>
-  object("v1", "Secret", metadata, { type, stringData });
+export const secret = (
+  metadata: Metadata,
+  stringData: Record<string, string | undefined>,
+  type = "Opaque",
+): KubeObject => object("v1", "Secret", metadata, { type, stringData });
 
 export const withLabels = (item: KubeObject, labels: Strings): KubeObject => ({
   ...item,

@@ -18,7 +18,7 @@ export interface Container extends Data {
 }
 
 export interface Pod {
-  metadata: { annotations?: Strings };
+  metadata?: { annotations?: Strings };
   spec: Data & {
     containers: Container[];
     initContainers?: Container[];
@@ -38,7 +38,12 @@ export const podOf = (item: KubeObject): Pod | undefined =>
   (dig(item, "spec", "jobTemplate", "spec", "template") ??
     (["Deployment", "DaemonSet"].includes(item.kind) ? dig(item, "spec", "template") : undefined)) as Pod | undefined;
 
-export function editWorkload(objects: readonly KubeObject[], kind: string, name: string, ...edits: PodEdit[]): KubeObject[] {
+export function editWorkload(
+  objects: readonly KubeObject[],
+  kind: string,
+  name: string,
+  ...edits: PodEdit[]
+): KubeObject[] {
   return edit(objects, kind, name, (workload) => {
     const pod = required(podOf(workload), `The pod template of ${name}`);
     const container = pod.spec.containers.find((item) => item.name === "manager") ?? pod.spec.containers[0];
@@ -72,7 +77,7 @@ export const setEnv =
 export const annotate =
   (key: string, value: string): PodEdit =>
   (_, pod) => {
-    pod.metadata.annotations = { ...pod.metadata.annotations, [key]: value };
+    pod.metadata = { ...pod.metadata, annotations: { ...pod.metadata?.annotations, [key]: value } };
   };
 
 /** Mounts one key of a Secret as a file. */

@@ -6,8 +6,12 @@ import { isCustom } from "./waves";
 
 function deploymentObstacles(deployment: KubeObject): string[] {
   const wanted = dig(deployment, "spec", "replicas");
-  const counts = ["replicas", "updatedReplicas", "availableReplicas"].map((field) => dig(deployment, "status", field) ?? 0);
-  return isObserved(deployment) && counts.every((count) => count === wanted) ? [] : [`${nameOf(deployment)} has not rolled out`];
+  const counts = ["replicas", "updatedReplicas", "availableReplicas"].map(
+    (field) => dig(deployment, "status", field) ?? 0,
+  );
+  return isObserved(deployment) && counts.every((count) => count === wanted)
+    ? []
+    : [`${nameOf(deployment)} has not rolled out`];
 }
 
 /** Why an object is not ready, in its controller's words. An object that has no such notion is ready once it exists. */
@@ -28,16 +32,25 @@ const isStalled = (item: KubeObject): boolean => isObserved(item) && conditionOf
 /** What stops the pods of some Deployments, with their last log lines. */
 async function explainPods(kube: Kube, objects: readonly KubeObject[]): Promise<string> {
   const report: string[] = [];
-  for (const deployment of (await kube.live(objects.filter(({ kind }) => kind === "Deployment"))).filter((item) => obstaclesOf(item).length > 0)) {
+  for (const deployment of (await kube.live(objects.filter(({ kind }) => kind === "Deployment"))).filter(
+    (item) => obstaclesOf(item).length > 0,
+  )) {
     const { name, namespace = "" } = deployment.metadata;
     const events = await kube.kubectl(["events", "--namespace", namespace, "--types=Warning", "--no-headers"]);
-    const logs = await kube.kubectl(["logs", "--namespace", namespace, `deployment/${name}`, "--tail=5", "--pod-running-timeout=1s"]).catch(() => "");
+    const logs = await kube
+      .kubectl(["logs", "--namespace", namespace, `deployment/${name}`, "--tail=5", "--pod-running-timeout=1s"])
+      .catch(() => "");
     report.push(`${name}:`, ...events.trim().split("\n").slice(-3), logs);
   }
   return report.join("\n");
 }
 
-export function awaitReady(kube: Kube, goal: string, objects: readonly KubeObject[], patience: Patience): Promise<void> {
+export function awaitReady(
+  kube: Kube,
+  goal: string,
+  objects: readonly KubeObject[],
+  patience: Patience,
+): Promise<void> {
   const wanted = objects.filter(({ kind }) => kind !== "Secret");
   return waitFor(goal, { explain: () => explainPods(kube, wanted), ...patience }, async () => {
     const live = await kube.live(wanted);

@@ -64,7 +64,9 @@ export const IMAGES = {
 export const DEFAULT_KUBERNETES = "v1.34.3";
 
 /** The supported Kubernetes minors, with the versions that follow the minor. */
-export const KUBERNETES_MINORS: Readonly<Record<number, Record<"etcd" | "coredns" | "pause" | "openStackController", string>>> = {
+export const KUBERNETES_MINORS: Readonly<
+  Record<number, Record<"etcd" | "coredns" | "pause" | "openStackController", string>>
+> = {
   33: { etcd: "3.5.21-0", coredns: "v1.12.0", pause: "3.10", openStackController: "v1.33.1" },
   34: { etcd: "3.6.5-0", coredns: "v1.12.1", pause: "3.10.1", openStackController: "v1.34.1" },
   35: { etcd: "3.6.6-0", coredns: "v1.13.1", pause: "3.10.1", openStackController: "v1.35.0" },

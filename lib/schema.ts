@@ -121,7 +121,9 @@ export const certificates = orFile(
       if (bundle.includes("PRIVATE KEY-----")) throw new Error("it holds a private key");
       if (blocks.length === 0) throw new Error("it has no BEGIN CERTIFICATE block");
       if (blocks.length !== bundle.split("-----BEGIN CERTIFICATE").length - 1) throw new Error("one is cut short");
-      return lines(...blocks.map(([, body = ""]) => new X509Certificate(Buffer.from(body, "base64")).toString().trim()));
+      return lines(
+        ...blocks.map(([, body = ""]) => new X509Certificate(Buffer.from(body, "base64")).toString().trim()),
+      );
     } catch (error) {
       context.addIssue(`must be PEM certificates, but ${messageOf(error)}`);
       return z.NEVER;

@@ -47,14 +47,24 @@ export const usernameAndPassword = (ref: SecretRef, reveal: Reveal): Strings => 
 });
 
 // Keys whose content is the user's own data, where `{secret: x}` means nothing to us.
-const OPAQUE_KEYS = ["secrets", "values", "nodeAnnotations", "node_annotations", "nodeLabels", "labels", "hostSelector"];
+const OPAQUE_KEYS = [
+  "secrets",
+  "values",
+  "nodeAnnotations",
+  "node_annotations",
+  "nodeLabels",
+  "labels",
+  "hostSelector",
+];
 
 /** Every `{secret: NAME}` in some settings, with its path. */
 export function secretRefsIn(value: unknown, at: PropertyKey[] = []): { name: string; path: PropertyKey[] }[] {
   if (Array.isArray(value)) return value.flatMap((item, index) => secretRefsIn(item, [...at, index]));
   if (!isData(value)) return [];
   if (typeof value.secret === "string" && Object.keys(value).length === 1) return [{ name: value.secret, path: at }];
-  return Object.entries(value).flatMap(([key, item]) => (OPAQUE_KEYS.includes(key) ? [] : secretRefsIn(item, [...at, key])));
+  return Object.entries(value).flatMap(([key, item]) =>
+    OPAQUE_KEYS.includes(key) ? [] : secretRefsIn(item, [...at, key]),
+  );
 }
 
 export const secretNamesIn = (value: unknown): string[] => unique(secretRefsIn(value).map(({ name }) => name));

@@ -39,13 +39,15 @@ export const TOOLS = {
     version: "v0.31.0",
     versionArgs: ["version"],
     suits: (major, minor) => major > 0 || minor >= 31,
-    source: (version, { os, arch }) => withChecksum(github("kubernetes-sigs/kind", version, `kind-${os}-${arch}`), ".sha256sum"),
+    source: (version, { os, arch }) =>
+      withChecksum(github("kubernetes-sigs/kind", version, `kind-${os}-${arch}`), ".sha256sum"),
   },
   kubectl: {
     version: DEFAULT_KUBERNETES,
     versionArgs: ["version", "--client"],
     suits: (major, minor) => major === 1 && minor >= 33,
-    source: (version, { os, arch }) => withChecksum(`https://dl.k8s.io/release/${version}/bin/${os}/${arch}/kubectl`, ".sha256"),
+    source: (version, { os, arch }) =>
+      withChecksum(`https://dl.k8s.io/release/${version}/bin/${os}/${arch}/kubectl`, ".sha256"),
   },
   clusterctl: {
     version: CLUSTER_API_VERSION,
@@ -74,8 +76,11 @@ export const CLUSTERCTL_QUIET = { CLUSTERCTL_DISABLE_VERSIONCHECK: "true" };
 
 export function thisPlatform(): Platform {
   const arch = process.arch === "x64" ? "amd64" : process.arch;
-  if (["linux", "darwin"].includes(process.platform) && ["amd64", "arm64"].includes(arch)) return { os: process.platform, arch };
-  throw new CoppiceError(`Coppice runs on Linux and macOS, on amd64 and arm64; this is ${process.platform} on ${arch}.`);
+  if (["linux", "darwin"].includes(process.platform) && ["amd64", "arm64"].includes(arch))
+    return { os: process.platform, arch };
+  throw new CoppiceError(
+    `Coppice runs on Linux and macOS, on amd64 and arm64; this is ${process.platform} on ${arch}.`,
+  );
 }
 
 export function toolArtifact(name: ToolName, { os, arch }: Platform): Artifact {
@@ -102,7 +107,9 @@ async function install(name: ToolName): Promise<string> {
   log(`Downloading ${name} ${TOOLS[name].version}`);
   const content = await obtain(artifact, await source(name)).catch((error: unknown) => {
     const reason = error instanceof CoppiceError ? error.message : "";
-    throw new CoppiceError(`No suitable ${name} is on PATH (Coppice uses ${TOOLS[name].version}). ${reason}`, { cause: error });
+    throw new CoppiceError(`No suitable ${name} is on PATH (Coppice uses ${TOOLS[name].version}). ${reason}`, {
+      cause: error,
+    });
   });
   if (!/\.(tar\.gz|zip)$/.test(artifact.url)) {
     writeAtomically(program, content, 0o755);

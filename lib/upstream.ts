@@ -55,7 +55,8 @@ export function upstreamFrom(outside: Outside): Upstream {
   };
   return async (name, adapt) => {
     const objects =
-      loaded.get(name) ?? Promise.all(artifactsOf(name).map((artifact) => read(name, artifact))).then((all) => all.flat());
+      loaded.get(name) ??
+      Promise.all(artifactsOf(name).map((artifact) => read(name, artifact))).then((all) => all.flat());
     loaded.set(name, objects);
     return adapt(await objects);
   };

@@ -5,7 +5,9 @@ const EXAMPLE = "a full version such as v1.34.3";
 
 /** `1.34.3`, `v1.34.3` or `v1.34.3+rke2r3`, always with its `v`. */
 export const kubernetesVersion = z
-  .string({ error: ({ input }) => `must be ${EXAMPLE}${typeof input === "number" ? "; YAML reads two parts as a number" : ""}` })
+  .string({
+    error: ({ input }) => `must be ${EXAMPLE}${typeof input === "number" ? "; YAML reads two parts as a number" : ""}`,
+  })
   .trim()
   .regex(/^v?1\.(0|[1-9]\d*)\.(0|[1-9]\d*)(\+rke2r[1-9]\d*)?$/, `must be ${EXAMPLE}`)
   .transform((version) => version.replace(/^v?/, "v"));

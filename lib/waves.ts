@@ -1,10 +1,20 @@
 import { groupOf, isCrd, type KubeObject } from "./objects";
 
 /** The order in which one release's objects can be created without any of them failing or backing off. */
-export const WAVE = { namespace: 0, crd: 1, config: 2, certificate: 3, workload: 4, webhook: 5, resource: 6, consumer: 7 } as const;
+export const WAVE = {
+  namespace: 0,
+  crd: 1,
+  config: 2,
+  certificate: 3,
+  workload: 4,
+  webhook: 5,
+  resource: 6,
+  consumer: 7,
+} as const;
 
 /** Whether a CRD, and not Kubernetes itself, defines the object's kind. */
-export const isCustom = (item: KubeObject): boolean => groupOf(item).includes(".") && !groupOf(item).endsWith(".k8s.io");
+export const isCustom = (item: KubeObject): boolean =>
+  groupOf(item).includes(".") && !groupOf(item).endsWith(".k8s.io");
 
 export function waveOf(item: KubeObject): number {
   if (item.kind === "Namespace") return WAVE.namespace;

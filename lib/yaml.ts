@@ -13,7 +13,12 @@ function checkDepth(value: unknown, depth: number): void {
  * with `0644` in octal. An error gives the position and never the text, which may be a secret.
  */
 export function parseDocuments(text: string, source: string): unknown[] {
-  const octal = { tag: "tag:yaml.org,2002:int", default: true, test: /^0[0-7]+$/, resolve: (n: string) => parseInt(n, 8) };
+  const octal = {
+    tag: "tag:yaml.org,2002:int",
+    default: true,
+    test: /^0[0-7]+$/,
+    resolve: (n: string) => parseInt(n, 8),
+  };
   try {
     return parseAllDocuments(text, { merge: true, prettyErrors: false, customTags: (tags) => [octal, ...tags] })
       .map((document): unknown => {

@@ -15,7 +15,9 @@ async function onDocker(stack: string): Promise<string[]> {
 }
 
 async function onLab(source: string, why: string): Promise<string[]> {
-  log(`${why}\nMeanwhile the lab can stand in: a private engine, with images built from Debian, conda-forge and Go modules.`);
+  log(
+    `${why}\nMeanwhile the lab can stand in: a private engine, with images built from Debian, conda-forge and Go modules.`,
+  );
   const stack = await startStack(source);
   return [
     "Use it:     npm run -s lab -- kubectl get clusters,machines -A",

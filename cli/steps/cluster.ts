@@ -3,7 +3,7 @@ import { CLUSTER_TYPE } from "../../components/cluster/objects";
 import { awaitCluster, providerDeployments, rolloutObstacles } from "../../components/cluster/rollout";
 import { takeSnapshot } from "../../components/etcd-backup/take";
 import { SOURCES_CLAIM } from "../../components/flux/components";
-import { connect, type Credentials } from "../../lib/credentials";
+import { type Access, connect, type Credentials } from "../../lib/credentials";
 import { dig, when } from "../../lib/data";
 import { required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
@@ -16,7 +16,12 @@ interface Input {
   readonly patience: Patience;
 }
 
-export async function readyStep({ credentials, goal, objects, patience }: Input & { goal: string; objects: KubeObject[] }): Promise<void> {
+export async function readyStep({
+  credentials,
+  goal,
+  objects,
+  patience,
+}: Input & { goal: string; objects: KubeObject[] }): Promise<void> {
   await phase(`Waiting for ${goal}`, async () => awaitReady(await connect(credentials), goal, objects, patience));
 }
 
@@ -25,11 +30,17 @@ async function providerObstacles(kube: Kube, name: string, pools: readonly KubeO
   const obstacles = (await providerDeployments(kube)).flatMap(obstaclesOf);
   if (obstacles.length > 0) return obstacles;
   const cluster = required(await kube.get(CLUSTER_TYPE, name, name), "The Cluster");
-  for (const item of [cluster, ...pools.slice(0, 1)]) await kube.patch(item, { metadata: { annotations: { "coppice.dev/probe": "" } } }, "--dry-run=server");
+  for (const item of [cluster, ...pools.slice(0, 1)])
+    await kube.patch(item, { metadata: { annotations: { "coppice.dev/probe": "" } } }, "--dry-run=server");
   return when(dig(cluster, "spec", "paused"), "the Cluster is paused");
 }
 
-export async function rolloutStep({ credentials, cluster, pools, patience }: Input & { cluster: string; pools: KubeObject[] }): Promise<void> {
+export async function rolloutStep({
+  credentials,
+  cluster,
+  pools,
+  patience,
+}: Input & { cluster: string; pools: KubeObject[] }): Promise<void> {
   if (pools.length === 0) return;
   const kube = await connect(credentials);
   const goal = pools.map(({ metadata }) => metadata.name).join(", ");
@@ -41,12 +52,21 @@ export async function rolloutStep({ credentials, cluster, pools, patience }: Inp
   );
 }
 
-export async function accessStep({ credentials, cluster, objects, patience }: Input & { cluster: ClusterKind; objects: KubeObject[] }): Promise<Credentials> {
-  return phase(`Starting the first machine of ${cluster.name}`, async () => awaitCredentials(await connect(credentials), cluster, objects, patience));
+export async function accessStep({
+  credentials,
+  cluster,
+  objects,
+  patience,
+}: Input & { cluster: ClusterKind; objects: KubeObject[] }): Promise<Access> {
+  return phase(`Starting the first machine of ${cluster.name}`, async () =>
+    awaitCredentials(await connect(credentials), cluster, objects, patience),
+  );
 }
 
 /** Runs source-controller with its volume if that is bound, and otherwise without. */
-export async function startSourcesStep(input: Input & Record<"withVolume" | "withoutVolume", KubeObject[]>): Promise<void> {
+export async function startSourcesStep(
+  input: Input & Record<"withVolume" | "withoutVolume", KubeObject[]>,
+): Promise<void> {
   const kube = await connect(input.credentials);
   await persevere("source-controller to be applied", input.patience, async () => {
     const claim = await kube.get("persistentvolumeclaim", SOURCES_CLAIM.name, SOURCES_CLAIM.namespace);
@@ -55,6 +75,9 @@ export async function startSourcesStep(input: Input & Record<"withVolume" | "wit
   await awaitReady(kube, "source-controller", input.withVolume, input.patience);
 }
 
-export async function backupStep({ credentials, distribution }: Pick<Input, "credentials"> & { distribution: string }): Promise<void> {
+export async function backupStep({
+  credentials,
+  distribution,
+}: Pick<Input, "credentials"> & { distribution: string }): Promise<void> {
   log(await phase("Proving that backups work", async () => takeSnapshot(await connect(credentials), distribution)));
 }

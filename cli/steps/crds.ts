@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { connect, type Credentials } from "../../lib/credentials";
 import { cachePath } from "../../lib/files";
-import { type KubeObject, unmet } from "../../lib/objects";
-import { type Patience, waitFor } from "../../lib/progress";
+import type { KubeObject } from "../../lib/objects";
+import { type Patience, persevere } from "../../lib/progress";
 
 interface Input {
   readonly credentials: Credentials;
@@ -15,10 +15,11 @@ interface Input {
 export async function crdsStep({ credentials, release, digest, patience }: Input): Promise<string> {
   const kube = await connect(credentials);
   const crds = JSON.parse(fs.readFileSync(cachePath("crds", digest), "utf8")) as KubeObject[];
-  await waitFor(`the CRDs of ${release}`, patience, async () => {
-    await kube.applyThroughWebhooks(crds);
-    // They are established in turn, so the last one speaks for all.
-    return (await kube.live(crds.slice(-1))).flatMap((crd) => unmet(crd, "Established"));
-  });
+  const goal = `the CRDs of ${release}`;
+  await persevere(goal, patience, () => kube.applyThroughWebhooks(crds));
+  const names = crds.map(({ metadata }) => `crd/${metadata.name}`);
+  await persevere(goal, patience, () =>
+    kube.kubectl(["wait", "--for=condition=Established", "--timeout=20s", ...names]),
+  );
   return digest;
 }

@@ -25,7 +25,8 @@ export type StepName = keyof typeof STEPS;
 
 /** The input comes on stdin. The result, which may be a secret, is printed only after everything has succeeded. */
 export async function runStep(name: string): Promise<void> {
-  if (!Object.hasOwn(STEPS, name)) throw new CoppiceError(`There is no step ${name}. This stack was last updated by a newer Coppice.`);
+  if (!Object.hasOwn(STEPS, name))
+    throw new CoppiceError(`There is no step ${name}. This stack was last updated by a newer Coppice.`);
   const step = await STEPS[name as StepName]();
   const result: unknown = await step(JSON.parse(await text(process.stdin)) as never);
   if (result !== undefined) process.stdout.write(typeof result === "string" ? result : JSON.stringify(result));

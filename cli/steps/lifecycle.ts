@@ -15,13 +15,18 @@ export async function bootstrapStep(input: StackInput): Promise<string> {
   return identityOf(found ?? (await ensureBootstrap(session)));
 }
 
-export const provisionStep = (input: StackInput & { readonly bootstrap: string }): Promise<Provisioned> => provision(openSession(input), input.bootstrap);
+export const provisionStep = (input: StackInput & { readonly bootstrap: string }): Promise<Provisioned> =>
+  provision(openSession(input), input.bootstrap);
 
 export const pivotStep = (input: WithCredentials): Promise<void> => pivot(openSession(input), input.credentials);
 
 export function gateStep(input: WithCredentials): Promise<void> {
   const session = openSession(input);
-  return refuseOtherClusters(session, input.credentials, clustersOf(session.stack).map(({ name }) => name));
+  return refuseOtherClusters(
+    session,
+    input.credentials,
+    clustersOf(session.stack).map(({ name }) => name),
+  );
 }
 
 export const teardownStep = (input: WithCredentials): Promise<void> => teardown(openSession(input), input.credentials);

@@ -24,7 +24,8 @@ export async function ensureBootstrap(session: Session): Promise<Side> {
 }
 
 /** Tells one cluster from another of the same name. */
-export const identityOf = async ({ kube }: Side): Promise<string> => (await kube.get("namespace", "kube-system"))?.metadata.uid ?? "";
+export const identityOf = async ({ kube }: Side): Promise<string> =>
+  (await kube.get("namespace", "kube-system"))?.metadata.uid ?? "";
 
 /** The Clusters in a namespace, or in all. A cluster that has no Cluster API has none. */
 export async function clustersIn(kube: Kube, namespace = "*"): Promise<KubeObject[]> {
@@ -35,14 +36,17 @@ export async function clustersIn(kube: Kube, namespace = "*"): Promise<KubeObjec
 export const claimedNamespaces = ({ kube }: Side, { id }: Session): Promise<KubeObject[]> =>
   kube.list("namespaces", { selector: `${STACK_LABEL}=${fingerprint(id)}` });
 
-const claimedNamespace = ({ id, stack }: Session): KubeObject => withLabels(namespace(stack.management.name), { [STACK_LABEL]: fingerprint(id) });
+const claimedNamespace = ({ id, stack }: Session): KubeObject =>
+  withLabels(namespace(stack.management.name), { [STACK_LABEL]: fingerprint(id) });
 
 /** Takes the cluster's namespace for this stack. A shared bootstrap cluster may have another's of that name. */
 export async function claimNamespace({ kube }: Side, session: Session): Promise<void> {
   const wanted = claimedNamespace(session);
   const [found] = await kube.live([wanted]);
   if (found && found.metadata.labels?.[STACK_LABEL] !== fingerprint(session.id))
-    throw new CoppiceError(`The bootstrap cluster has a namespace ${wanted.metadata.name} that is not this stack's. Choose another cluster.name.`);
+    throw new CoppiceError(
+      `The bootstrap cluster has a namespace ${wanted.metadata.name} that is not this stack's. Choose another cluster.name.`,
+    );
   // A manager of its own, so that applying the cluster's objects does not drop the label.
   await kube.apply([wanted], "--field-manager=coppice-claim");
 }

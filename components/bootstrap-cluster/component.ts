@@ -11,7 +11,11 @@ export class BootstrapCluster extends pulumi.ComponentResource {
     super("coppice:index:BootstrapCluster", name, {}, opts);
     // The undo is recorded first, because a create that fails leaves nothing in the state to delete.
     const cleanup = step("cleanup", { delete: "cleanup", input }, { parent: this });
-    const cluster = step("bootstrap", { create: "bootstrap", delete: "find-bootstrap", input, frozen: true }, { parent: this, dependsOn: cleanup });
+    const cluster = step(
+      "bootstrap",
+      { create: "bootstrap", delete: "find-bootstrap", input, frozen: true },
+      { parent: this, dependsOn: cleanup },
+    );
     this.identity = cluster.stdout;
     this.registerOutputs();
   }

@@ -13,14 +13,23 @@ import { bootstrapFlux, bootstrapProviders } from "./objects";
 /** Marks a controller that Coppice put in an existing cluster, and so may update. */
 const INSTALLED_LABEL = "coppice.dev/bootstrap";
 
-const deploymentsOf = (objects: readonly KubeObject[]): KubeObject[] => objects.filter(({ kind }) => kind === "Deployment");
+const deploymentsOf = (objects: readonly KubeObject[]): KubeObject[] =>
+  objects.filter(({ kind }) => kind === "Deployment");
 
 /** Applies releases in an order that needs no retry, and waits for their controllers unless told not to. */
-async function applyReleases(kube: Kube, objects: readonly KubeObject[], patience: Patience, wait = true): Promise<void> {
+async function applyReleases(
+  kube: Kube,
+  objects: readonly KubeObject[],
+  patience: Patience,
+  wait = true,
+): Promise<void> {
   const ordered = objects.toSorted((a, b) => waveOf(a) - waveOf(b));
   const crds = ordered.filter(isCrd);
   // The API server works through one CRD at a time for each caller, while the rest needs none of them.
-  await Promise.all([kube.apply(crds), kube.apply(ordered.filter((item) => !isCrd(item) && !isCustom(item) && item.kind !== "Deployment"))]);
+  await Promise.all([
+    kube.apply(crds),
+    kube.apply(ordered.filter((item) => !isCrd(item) && !isCustom(item) && item.kind !== "Deployment")),
+  ]);
   await persevere("the new CRDs", patience, () => kube.apply(ordered.filter(isCustom)));
   await kube.apply(deploymentsOf(ordered));
   if (wait) await awaitReady(kube, "the controllers", deploymentsOf(objects), patience);
@@ -30,19 +39,37 @@ async function applyReleases(kube: Kube, objects: readonly KubeObject[], patienc
 async function applyUnlessPresent(kube: Kube, objects: readonly KubeObject[], patience: Patience): Promise<void> {
   const present = await kube.live(deploymentsOf(objects).length > 0 ? deploymentsOf(objects) : objects);
   if (present.some(({ metadata }) => metadata.labels?.[INSTALLED_LABEL] === undefined)) return;
-  await applyReleases(kube, objects.map((item) => withLabels(item, { [INSTALLED_LABEL]: "" })), patience);
+  await applyReleases(
+    kube,
+    objects.map((item) => withLabels(item, { [INSTALLED_LABEL]: "" })),
+    patience,
+  );
 }
 
 /** The objects as this cluster takes them: kind has no cert-manager. */
-export const withCertificatesFor = async ({ kube, host }: Side, objects: readonly KubeObject[]): Promise<KubeObject[]> =>
+export const withCertificatesFor = async (
+  { kube, host }: Side,
+  objects: readonly KubeObject[],
+): Promise<KubeObject[]> =>
   host === "kind" ? withInstantCertificates(objects, await kube.live(certificateSecrets(objects))) : [...objects];
 
-export function installProviders(side: Side, { stack, upstream, reveal }: Session, clusters: readonly Cluster[]): Promise<void> {
+export function installProviders(
+  side: Side,
+  { stack, upstream, reveal }: Session,
+  clusters: readonly Cluster[],
+): Promise<void> {
   return phase("Installing Cluster API in the bootstrap cluster", async () => {
     const installations = await bootstrapProviders(stack, clusters, upstream, reveal);
     const patience = patienceOf(stack, "ready");
     if (side.host === "kind")
-      return applyReleases(side.kube, await withCertificatesFor(side, installations.flatMap(({ objects }) => objects)), patience);
+      return applyReleases(
+        side.kube,
+        await withCertificatesFor(
+          side,
+          installations.flatMap(({ objects }) => objects),
+        ),
+        patience,
+      );
     for (const { objects } of installations) await applyUnlessPresent(side.kube, objects, patience);
   });
 }

@@ -21,7 +21,10 @@ const mountsOf = (name: string): string => cachePath("kind", name);
 
 /** kind gets a kubeconfig of its own to write to, so that ~/.kube/config is never touched. */
 const kind = async (args: string[], input?: string, env: NodeJS.ProcessEnv = {}): Promise<string> =>
-  run(await tool("kind"), args, { input, env: { ...env, KUBECONFIG: privateFile("kubeconfig", ""), KIND_EXPERIMENTAL_PROVIDER: "docker" } });
+  run(await tool("kind"), args, {
+    input,
+    env: { ...env, KUBECONFIG: privateFile("kubeconfig", ""), KIND_EXPERIMENTAL_PROVIDER: "docker" },
+  });
 
 async function stateOf(name: string): Promise<"absent" | "unfinished" | "ready"> {
   await requireDocker();
@@ -36,7 +39,9 @@ export async function findKind(session: Session): Promise<Kube | undefined> {
   const name = kindNameOf(session.id);
   if ((await stateOf(name)) !== "ready") return undefined;
   const kube = new Kube("the bootstrap cluster", await kind(["get", "kubeconfig", "--name", name]));
-  await persevere("the bootstrap cluster's API", patienceOf(session.stack, "ready"), () => kube.kubectl(["get", "--raw", "/readyz"]));
+  await persevere("the bootstrap cluster's API", patienceOf(session.stack, "ready"), () =>
+    kube.kubectl(["get", "--raw", "/readyz"]),
+  );
   return kube;
 }
 
@@ -60,6 +65,7 @@ export async function createKind({ id, stack, reveal }: Session): Promise<void> 
 
 export async function deleteKind(stackId: string): Promise<void> {
   const name = kindNameOf(stackId);
-  if ((await containersOf(name)).length > 0) await phase("Deleting the bootstrap cluster", () => kind(["delete", "cluster", "--name", name]));
+  if ((await containersOf(name)).length > 0)
+    await phase("Deleting the bootstrap cluster", () => kind(["delete", "cluster", "--name", name]));
   fs.rmSync(mountsOf(name), { recursive: true, force: true });
 }

@@ -26,29 +26,47 @@ export function bootstrapProxy({ settings, management }: Stack): Proxy | undefin
   });
 }
 
-const caOf = ({ settings, management }: Stack): string | undefined => settings.extraCaCerts ?? management.site.extraCaCerts;
+const caOf = ({ settings, management }: Stack): string | undefined =>
+  settings.extraCaCerts ?? management.site.extraCaCerts;
 
 /** Upstream's probes would leave a controller that started in a second unready for ten. */
 const readyAtOnce: PodEdit = (container) => {
-  if (container.readinessProbe) container.readinessProbe = { ...(container.readinessProbe as Data), initialDelaySeconds: 0, periodSeconds: 1 };
+  if (container.readinessProbe)
+    container.readinessProbe = { ...(container.readinessProbe as Data), initialDelaySeconds: 0, periodSeconds: 1 };
 };
 
 /** On a busy machine a leader loses its lease and restarts. One pod that is never overlapped needs no election. */
 function withoutElections(objects: KubeObject[]): KubeObject[] {
-  const alone = objects.map((item) => (item.kind === "Deployment" ? { ...item, spec: { ...(item.spec as Data), strategy: { type: "Recreate" } } } : item));
+  const alone = objects.map((item) =>
+    item.kind === "Deployment" ? { ...item, spec: { ...(item.spec as Data), strategy: { type: "Recreate" } } } : item,
+  );
   return editDeployments(alone, setFlag("leader-elect", undefined));
 }
 
 /** The providers for these clusters. In kind, cert-manager's work is done on the spot. */
-export async function bootstrapProviders(stack: Stack, clusters: readonly Cluster[], upstream: Upstream, reveal: Reveal): Promise<Installation[]> {
-  const all = await providerInstallations({ clusters, proxy: bootstrapProxy(stack), ca: caOf(stack), reveal }, upstream);
+export async function bootstrapProviders(
+  stack: Stack,
+  clusters: readonly Cluster[],
+  upstream: Upstream,
+  reveal: Reveal,
+): Promise<Installation[]> {
+  const all = await providerInstallations(
+    { clusters, proxy: bootstrapProxy(stack), ca: caOf(stack), reveal },
+    upstream,
+  );
   if (bootstrapHostOf(stack) === "existing") return all;
-  return all.filter(({ release }) => release !== "cert-manager").map(({ release, objects }) => ({ release, objects: editDeployments(withoutElections(objects), readyAtOnce) }));
+  return all
+    .filter(({ release }) => release !== "cert-manager")
+    .map(({ release, objects }) => ({ release, objects: editDeployments(withoutElections(objects), readyAtOnce) }));
 }
 
 export function bootstrapFlux(stack: Stack, upstream: Upstream, reveal: Reveal): Promise<KubeObject[]> {
   const { flux } = stack.settings;
-  return fluxObjects(flux.bootstrapVariant, { settings: flux, domain: DOMAIN, proxy: bootstrapProxy(stack), ca: caOf(stack), reveal }, upstream);
+  return fluxObjects(
+    flux.bootstrapVariant,
+    { settings: flux, domain: DOMAIN, proxy: bootstrapProxy(stack), ca: caOf(stack), reveal },
+    upstream,
+  );
 }
 
 /** kind's configuration, and the files that its node mounts from `folder`. */
@@ -57,7 +75,11 @@ export function kindConfig(stack: Stack, folder: string, reveal: Reveal): { conf
   const { image = KIND_IMAGE, network, etcdImageTag } = settings.bootstrap;
   const ca = caOf(stack);
   const mirrors = containerdHosts({ mirror: settings.mirror ?? management.site.mirror });
-  const mount = (name: string, containerPath: string): Data => ({ hostPath: path.join(folder, name), containerPath, readOnly: true });
+  const mount = (name: string, containerPath: string): Data => ({
+    hostPath: path.join(folder, name),
+    containerPath,
+    readOnly: true,
+  });
   const needs = INFRASTRUCTURES[management.settings.infrastructure].kindNode?.(management);
   const extraMounts = [
     ...(needs?.extraMounts ?? []),
@@ -68,12 +90,24 @@ export function kindConfig(stack: Stack, folder: string, reveal: Reveal): { conf
     config: {
       apiVersion: "kind.x-k8s.io/v1alpha4",
       kind: "Cluster",
-      networking: { podSubnet: network.pods[0], serviceSubnet: network.services[0], disableDefaultCNI: network.cni === "none" },
-      kubeadmConfigPatches: when(etcdImageTag, JSON.stringify({ kind: "ClusterConfiguration", etcd: { local: { imageTag: etcdImageTag } } })),
+      networking: {
+        podSubnet: network.pods[0],
+        serviceSubnet: network.services[0],
+        disableDefaultCNI: network.cni === "none",
+      },
+      kubeadmConfigPatches: when(
+        etcdImageTag,
+        JSON.stringify({ kind: "ClusterConfiguration", etcd: { local: { imageTag: etcdImageTag } } }),
+      ),
       nodes: [{ role: "control-plane", image, extraMounts, extraPortMappings: needs?.extraPortMappings }],
     },
     files: {
-      ...Object.fromEntries(mirrors.map(({ name, credentials, content }) => [`certs.d/${name}`, credentials ? reveal(credentials, content) : content()])),
+      ...Object.fromEntries(
+        mirrors.map(({ name, credentials, content }) => [
+          `certs.d/${name}`,
+          credentials ? reveal(credentials, content) : content(),
+        ]),
+      ),
       ...(ca === undefined ? {} : { "ca.pem": ca }),
     },
   };

@@ -3,7 +3,8 @@ import { flag, secretRef, text } from "../../lib/schema";
 import { etcdImageTag, networkShape } from "../cluster/settings";
 import { unitsSettings } from "../units/settings";
 
-export const KIND_IMAGE = "kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48";
+export const KIND_IMAGE =
+  "kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48";
 
 export const bootstrapSettings = z.strictObject({
   keep: flag.default(false).describe("Keep kind after the pivot, until `destroy`."),

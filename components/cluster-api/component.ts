@@ -15,8 +15,15 @@ export class ClusterApi extends pulumi.ComponentResource {
 
   constructor(name: string, { connection, installations }: ClusterApiArgs, opts?: pulumi.ComponentResourceOptions) {
     super("coppice:index:ClusterApi", name, {}, opts);
-    const install = (wanted: (installation: Installation) => boolean, certificatesAfter?: pulumi.Resource[]): pulumi.Resource[] =>
-      installations.filter(wanted).flatMap(({ release, objects }) => applyObjects(connection, objects, { parent: this, release, certificatesAfter }));
+    const install = (
+      wanted: (installation: Installation) => boolean,
+      certificatesAfter?: pulumi.Resource[],
+    ): pulumi.Resource[] =>
+      installations
+        .filter(wanted)
+        .flatMap(({ release, objects }) =>
+          applyObjects(connection, objects, { parent: this, release, certificatesAfter }),
+        );
     const isBasic = ({ release }: Installation): boolean => release === "cert-manager" || release === "clusterctl";
     const basics = install(isBasic);
     this.installed = install((installation) => !isBasic(installation), basics);

@@ -20,18 +20,27 @@ const isCertificate = (item: KubeObject): boolean => item.kind === "Certificate"
 
 const secretFor = (certificate: KubeObject, data: Strings): KubeObject => {
   const { secretName, secretTemplate } = specOf(certificate);
-  return secret({ name: secretName, namespace: certificate.metadata.namespace, labels: secretTemplate?.labels }, data, "kubernetes.io/tls");
+  return secret(
+    { name: secretName, namespace: certificate.metadata.namespace, labels: secretTemplate?.labels },
+    data,
+    "kubernetes.io/tls",
+  );
 };
 
 /** The Secrets that cert-manager would fill for these objects. */
-export const certificateSecrets = (objects: readonly KubeObject[]): KubeObject[] => objects.filter(isCertificate).map((item) => secretFor(item, {}));
+export const certificateSecrets = (objects: readonly KubeObject[]): KubeObject[] =>
+  objects.filter(isCertificate).map((item) => secretFor(item, {}));
 
 async function issue(certificate: KubeObject, existing: readonly KubeObject[]): Promise<Strings> {
   const { secretName, dnsNames, ipAddresses = [] } = specOf(certificate);
   // A running pod takes a minute to see a new certificate, so one that exists is kept.
-  const kept = existing.find(({ metadata }) => metadata.name === secretName && metadata.namespace === certificate.metadata.namespace);
+  const kept = existing.find(
+    ({ metadata }) => metadata.name === secretName && metadata.namespace === certificate.metadata.namespace,
+  );
   const read = (key: string): string => fromBase64(String(dig(kept, "data", key)));
-  const pair = kept ? { certificate: read("tls.crt"), key: read("tls.key") } : await selfSigned(dnsNames, ipAddresses, VALID_DAYS);
+  const pair = kept
+    ? { certificate: read("tls.crt"), key: read("tls.key") }
+    : await selfSigned(dnsNames, ipAddresses, VALID_DAYS);
   return { "tls.crt": pair.certificate, "tls.key": pair.key, "ca.crt": pair.certificate };
 }
 
@@ -39,7 +48,10 @@ async function issue(certificate: KubeObject, existing: readonly KubeObject[]): 
  * Does cert-manager's work on the spot: each Certificate becomes its Secret, and each webhook gets its authority. A
  * temporary cluster then needs no cert-manager, and no pod starts before its certificate exists.
  */
-export async function withInstantCertificates(objects: readonly KubeObject[], existing: readonly KubeObject[] = []): Promise<KubeObject[]> {
+export async function withInstantCertificates(
+  objects: readonly KubeObject[],
+  existing: readonly KubeObject[] = [],
+): Promise<KubeObject[]> {
   const issued = new Map<string, Strings>();
   const secrets: KubeObject[] = [];
   for (const certificate of objects.filter(isCertificate)) {
@@ -51,8 +63,11 @@ export async function withInstantCertificates(objects: readonly KubeObject[], ex
     const from = item.metadata.annotations?.[INJECT_FROM];
     if (from === undefined) return item;
     const copy = structuredClone(item);
-    const hooks = (copy.webhooks ?? [dig(copy, "spec", "conversion", "webhook")]) as ({ clientConfig: Strings } | undefined)[];
-    for (const hook of hooks) if (hook) hook.clientConfig.caBundle = base64(required(issued.get(from)?.["ca.crt"], `The Certificate ${from}`));
+    const hooks = (copy.webhooks ?? [dig(copy, "spec", "conversion", "webhook")]) as (
+      { clientConfig: Strings } | undefined
+    )[];
+    for (const hook of hooks)
+      if (hook) hook.clientConfig.caBundle = base64(required(issued.get(from)?.["ca.crt"], `The Certificate ${from}`));
     return copy;
   };
   return [...secrets, ...objects.filter((item) => groupOf(item) !== "cert-manager.io").map(inject)];

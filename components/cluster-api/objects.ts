@@ -1,7 +1,7 @@
 import { dig, unique } from "../../lib/data";
 import { required } from "../../lib/errors";
 import { isCrd, type KubeObject, object, ownedBy, withLabels } from "../../lib/objects";
-import { caAccess, proxyAccess } from "../../lib/pod-access";
+import { caAccess, type PodAccess, proxyAccess } from "../../lib/pod-access";
 import { editDeployment, editDeployments, setFlag, tolerateControlPlane } from "../../lib/pods";
 import type { Proxy } from "../../lib/proxy";
 import { type ReleaseName, RELEASES } from "../../lib/releases";
@@ -30,12 +30,19 @@ const NAMESPACES: Partial<Record<ReleaseName, string>> = {
   "infrastructure-docker": "capd-system",
   "openstack-resource-controller": "orc-system",
   "infrastructure-openstack": "capo-system",
+  "ironic-standalone-operator": "ironic-standalone-operator-system",
   "ipam-metal3": "metal3-ipam-system",
   "infrastructure-metal3": "capm3-system",
 };
 
-/** These call a cloud's API. The others talk only to clusters and to the site's own network. */
-const CALL_OUTSIDE: readonly ReleaseName[] = ["openstack-resource-controller", "infrastructure-openstack"];
+/** The others talk only to clusters and to the site's own network. */
+function outsideAccess(release: ReleaseName, { proxy, ca, reveal }: ProviderContext): PodAccess[] {
+  const namespace = NAMESPACES[release] ?? "";
+  if (release === "openstack-resource-controller" || release === "infrastructure-openstack")
+    return [proxyAccess(namespace, proxy, reveal), caAccess(namespace, ca)];
+  // Ironic's operator hands these to the container that downloads the ramdisk.
+  return release === "ironic-standalone-operator" ? [proxyAccess(namespace, proxy, reveal, (name) => `IPA_${name.toUpperCase()}`)] : [];
+}
 
 export interface Installation {
   readonly release: ReleaseName;
@@ -55,7 +62,10 @@ export const releasesFor = (clusters: readonly Cluster[]): ReleaseName[] =>
     "cert-manager",
     "clusterctl",
     "cluster-api",
-    ...clusters.flatMap(({ settings }) => [...DISTRIBUTIONS[settings.distribution].releases, ...INFRASTRUCTURES[settings.infrastructure].releases]),
+    ...clusters.flatMap(({ settings }) => [
+      ...DISTRIBUTIONS[settings.distribution].releases,
+      ...INFRASTRUCTURES[settings.infrastructure].releases,
+    ]),
   ]);
 
 function labelsFor(release: ReleaseName, item: KubeObject): Record<string, string> {
@@ -80,20 +90,32 @@ function inventoryEntry(release: ReleaseName): KubeObject[] {
   if (!provider) return [];
   const labels = { [CLUSTERCTL_LABEL]: "", [CORE_LABEL]: "inventory", [PROVIDER_LABEL]: release };
   const metadata = { name: release, namespace: required(NAMESPACES[release], `The namespace of ${release}`), labels };
-  return [object(`${CLUSTERCTL_LABEL}/v1alpha3`, "Provider", metadata, { providerName: provider[0], type: provider[1], version })];
+  return [
+    object(`${CLUSTERCTL_LABEL}/v1alpha3`, "Provider", metadata, {
+      providerName: provider[0],
+      type: provider[1],
+      version,
+    }),
+  ];
 }
 
-async function install(release: ReleaseName, { clusters, proxy, ca, reveal }: ProviderContext, upstream: Upstream): Promise<Installation> {
-  const namespace = NAMESPACES[release] ?? "";
-  const access = CALL_OUTSIDE.includes(release) ? [proxyAccess(namespace, proxy, reveal), caAccess(namespace, ca)] : [];
+async function install(release: ReleaseName, context: ProviderContext, upstream: Upstream): Promise<Installation> {
+  const access = outsideAccess(release, context);
   const objects = await upstream(release, (original) => {
     const labelled = original.map((item) => withLabels(withoutControllerFields(item), labelsFor(release, item)));
     const edited = editDeployments(labelled, tolerateControlPlane, ...access.flatMap(({ edits }) => edits));
-    if (release !== "cluster-api") return Object.values(INFRASTRUCTURES).reduce((all, owner) => owner.adapt?.(release, all) ?? all, edited);
-    const flags = Object.entries(machineSyncFlags(clusters)).map(([flag, value]) => setFlag(flag, value));
+    if (release !== "cluster-api")
+      return Object.values(INFRASTRUCTURES).reduce((all, owner) => owner.adapt?.(release, all) ?? all, edited);
+    const flags = Object.entries(machineSyncFlags(context.clusters)).map(([flag, value]) => setFlag(flag, value));
     return editDeployment(edited, "capi-controller-manager", ...flags);
   });
-  return { release, objects: [...objects, ...ownedBy("cluster-api", [...access.flatMap((part) => part.objects), ...inventoryEntry(release)])] };
+  return {
+    release,
+    objects: [
+      ...objects,
+      ...ownedBy("cluster-api", [...access.flatMap((part) => part.objects), ...inventoryEntry(release)]),
+    ],
+  };
 }
 
 /** cert-manager and the providers that these clusters need, as `clusterctl init` would leave them. */
@@ -105,6 +127,10 @@ export const serviceObjects = (clusters: readonly Cluster[], host: Host): KubeOb
   ownedBy(
     "cluster-api",
     Object.entries(INFRASTRUCTURES).flatMap(
-      ([name, infrastructure]) => infrastructure.services?.(clusters.filter(({ settings }) => settings.infrastructure === name), host) ?? [],
+      ([name, infrastructure]) =>
+        infrastructure.services?.(
+          clusters.filter(({ settings }) => settings.infrastructure === name),
+          host,
+        ) ?? [],
     ),
   );

@@ -17,6 +17,10 @@ export async function cniObjects(cluster: Cluster, upstream: Upstream): Promise<
   return upstream("calico", (objects) => editWorkload(objects, "DaemonSet", "calico-node", settings));
 }
 
-export async function cloudControllerObjects(cluster: Cluster, upstream: Upstream, reveal: Reveal): Promise<KubeObject[]> {
+export async function cloudControllerObjects(
+  cluster: Cluster,
+  upstream: Upstream,
+  reveal: Reveal,
+): Promise<KubeObject[]> {
   return (await INFRASTRUCTURES[cluster.settings.infrastructure].cloudController?.(cluster, upstream, reveal)) ?? [];
 }

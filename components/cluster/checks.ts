@@ -32,12 +32,21 @@ function checkNetworks(cluster: Cluster): Problem[] {
       ...ranges.slice(0, index).map((other) => ({ cidr: other.cidr, name: `network.${other.key}` })),
       ...subnets.map((subnet) => ({ cidr: subnet, name: "the machines' subnet" })),
     ];
-    return under(["network", key], [
-      ...others.flatMap((other) => problemIf(overlap(cidr, other.cidr), [], `${cidr} overlaps ${other.name} ${other.cidr}`)),
-      ...problemIf(address !== undefined && contains(cidr, address), [], `${cidr} overlaps endpoint.address ${address ?? ""}`),
-      ...problemIf(prefixOf(cidr) > 24, [], `must be a /24 or larger, found ${cidr}`),
-      ...problemIf(key === "pods" && prefixOf(cidr) < 8, [], `must be a /8 or smaller, found ${cidr}`),
-    ]);
+    return under(
+      ["network", key],
+      [
+        ...others.flatMap((other) =>
+          problemIf(overlap(cidr, other.cidr), [], `${cidr} overlaps ${other.name} ${other.cidr}`),
+        ),
+        ...problemIf(
+          address !== undefined && contains(cidr, address),
+          [],
+          `${cidr} overlaps endpoint.address ${address ?? ""}`,
+        ),
+        ...problemIf(prefixOf(cidr) > 24, [], `must be a /24 or larger, found ${cidr}`),
+        ...problemIf(key === "pods" && prefixOf(cidr) < 8, [], `must be a /8 or smaller, found ${cidr}`),
+      ],
+    );
   });
 }
 
@@ -46,10 +55,26 @@ function checkVersion(cluster: Cluster, pool: Pool): Problem[] {
   const newest = cluster.controlPlane.version;
   const { distribution } = cluster.settings;
   return under(sourceOf(cluster, pool, "version"), [
-    ...problemIf(!(minorOf(version) in KUBERNETES_MINORS), [], `must be one of ${SUPPORTED_MINORS.join(", ")}, found ${version}`),
-    ...problemIf(version.includes("+") && distribution !== "rke2", [], `${version} is an RKE2 version, and the distribution is ${distribution}`),
-    ...problemIf(compareVersions(version, newest) > 0, [], `workers may not be newer than the control plane (${newest}), found ${version}`),
-    ...problemIf(minorOf(newest) - minorOf(version) > MAX_SKEW, [], `may be at most ${MAX_SKEW} minors behind the control plane, found ${version}`),
+    ...problemIf(
+      !(minorOf(version) in KUBERNETES_MINORS),
+      [],
+      `must be one of ${SUPPORTED_MINORS.join(", ")}, found ${version}`,
+    ),
+    ...problemIf(
+      version.includes("+") && distribution !== "rke2",
+      [],
+      `${version} is an RKE2 version, and the distribution is ${distribution}`,
+    ),
+    ...problemIf(
+      compareVersions(version, newest) > 0,
+      [],
+      `workers may not be newer than the control plane (${newest}), found ${version}`,
+    ),
+    ...problemIf(
+      minorOf(newest) - minorOf(version) > MAX_SKEW,
+      [],
+      `may be at most ${MAX_SKEW} minors behind the control plane, found ${version}`,
+    ),
   ]);
 }
 
@@ -58,12 +83,28 @@ function checkPool(cluster: Cluster, pool: Pool): Problem[] {
   const paths = (pool.files ?? []).map(({ path }) => path);
   return [
     ...checkVersion(cluster, pool),
-    ...problemIf("node-labels" in (pool.kubeletArgs ?? {}), [...sourceOf(cluster, pool, "kubeletArgs"), "node-labels"], "is set through nodeLabels"),
+    ...problemIf(
+      "node-labels" in (pool.kubeletArgs ?? {}),
+      [...sourceOf(cluster, pool, "kubeletArgs"), "node-labels"],
+      "is set through nodeLabels",
+    ),
     ...problemIf(unique(paths).length < paths.length, sourceOf(cluster, pool, "files"), "names a path twice"),
     ...under(pool.path, [
-      ...problemIf(isControlPlane && maxSurge === 0 && replicas < 3, "maxSurge", `0 needs 3 or more replicas, found ${replicas}`),
-      ...problemIf(!isControlPlane && maxSurge + maxUnavailable === 0, "maxSurge", "0 needs maxUnavailable of 1 or more, found 0"),
-      ...problemIf(objectName.length > MAX_POOL_OBJECT_NAME, [], `with the cluster's name it must have at most ${MAX_POOL_OBJECT_NAME} characters, found ${objectName}`),
+      ...problemIf(
+        isControlPlane && maxSurge === 0 && replicas < 3,
+        "maxSurge",
+        `0 needs 3 or more replicas, found ${replicas}`,
+      ),
+      ...problemIf(
+        !isControlPlane && maxSurge + maxUnavailable === 0,
+        "maxSurge",
+        "0 needs maxUnavailable of 1 or more, found 0",
+      ),
+      ...problemIf(
+        objectName.length > MAX_POOL_OBJECT_NAME,
+        [],
+        `with the cluster's name it must have at most ${MAX_POOL_OBJECT_NAME} characters, found ${objectName}`,
+      ),
     ]),
   ];
 }
@@ -94,13 +135,29 @@ export function checkCluster(cluster: Cluster): Problem[] {
   const infrastructure = INFRASTRUCTURES[settings.infrastructure];
   const distribution = DISTRIBUTIONS[settings.distribution];
   const unset = (["os", "version"] as const).filter(
-    (key) => !infrastructure.defaults.disposable && poolsOf(cluster).some(({ path }) => (settings[key] ?? dig(settings, ...path, key)) === undefined),
+    (key) =>
+      !infrastructure.defaults.disposable &&
+      poolsOf(cluster).some(({ path }) => (settings[key] ?? dig(settings, ...path, key)) === undefined),
   );
   return [
     ...problemIf(RESERVED_NAME.test(name), "name", `must not be the name of a system namespace, found ${name}`),
-    ...problemIf((settings.name ?? name) !== name, "name", `must be the cluster's key (${name}) or be left out, found ${settings.name ?? ""}`),
-    ...unset.flatMap((key) => problemIf(true, key, `is required on ${settings.infrastructure}, so that a new default can never replace machines`)),
-    ...problemIf(endpoint.type === "virtualIp" && endpoint.address === undefined, "endpoint.address", "is required for a virtualIp"),
+    ...problemIf(
+      (settings.name ?? name) !== name,
+      "name",
+      `must be the cluster's key (${name}) or be left out, found ${settings.name ?? ""}`,
+    ),
+    ...unset.flatMap((key) =>
+      problemIf(
+        true,
+        key,
+        `is required on ${settings.infrastructure}, so that a new default can never replace machines`,
+      ),
+    ),
+    ...problemIf(
+      endpoint.type === "virtualIp" && endpoint.address === undefined,
+      "endpoint.address",
+      "is required for a virtualIp",
+    ),
     ...problemIf(endpoint.type !== "virtualIp" && endpoint.interface, "endpoint.interface", "is only for a virtualIp"),
     ...problemIf(
       cluster.cni !== "none" && cluster.cni !== distribution.cni,

@@ -1,5 +1,5 @@
 import { newKey } from "../../lib/certificates";
-import { connect, type Credentials } from "../../lib/credentials";
+import { connect, type Access } from "../../lib/credentials";
 import { dig, fromBase64 } from "../../lib/data";
 import { required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
@@ -18,12 +18,20 @@ export interface ClusterKind extends Pick<ClusterSettings, "infrastructure" | "d
   readonly name: string;
 }
 
-async function readCredentials(kube: Kube, cluster: KubeObject, { name, infrastructure, distribution }: ClusterKind, clientKey: string): Promise<Credentials> {
+async function readCredentials(
+  kube: Kube,
+  cluster: KubeObject,
+  { name, infrastructure, distribution }: ClusterKind,
+  clientKey: string,
+): Promise<Access> {
   const secrets = await kube.list("secrets", { namespace: name });
   const recovery = Object.fromEntries(
-    secrets.filter(({ metadata }) => RECOVERY_SECRETS.some((suffix) => metadata.name === `${name}-${suffix}`)).map((item) => [item.metadata.name, item.data as Strings]),
+    secrets
+      .filter(({ metadata }) => RECOVERY_SECRETS.some((suffix) => metadata.name === `${name}-${suffix}`))
+      .map((item) => [item.metadata.name, item.data as Strings]),
   );
-  const read = (suffix: string, key: string): string => fromBase64(required(recovery[`${name}-${suffix}`]?.[key], `The Secret ${name}-${suffix}`));
+  const read = (suffix: string, key: string): string =>
+    fromBase64(required(recovery[`${name}-${suffix}`]?.[key], `The Secret ${name}-${suffix}`));
   const { host, port } = dig(cluster, "spec", "controlPlaneEndpoint") as { host: string; port: number };
   const { clientCa } = DISTRIBUTIONS[distribution];
   return {
@@ -37,14 +45,23 @@ async function readCredentials(kube: Kube, cluster: KubeObject, { name, infrastr
 }
 
 /** Waits until a new cluster's API answers this machine, and returns the means to reach it. `kube` holds its Cluster. */
-export async function awaitCredentials(kube: Kube, kind: ClusterKind, objects: readonly KubeObject[], patience: Patience): Promise<Credentials> {
+export async function awaitCredentials(
+  kube: Kube,
+  kind: ClusterKind,
+  objects: readonly KubeObject[],
+  patience: Patience,
+): Promise<Access> {
   const clientKey = newKey();
-  let credentials: Credentials | undefined;
+  let credentials: Access | undefined;
   await awaitCluster(kube, kind.name, `the API of ${kind.name}`, patience, async () => {
     const cluster = required(await kube.get(CLUSTER_TYPE, kind.name, kind.name), "The Cluster");
-    if (!dig(cluster, "status", "initialization", "infrastructureProvisioned")) return unmet(cluster, "InfrastructureReady");
+    if (!dig(cluster, "status", "initialization", "infrastructureProvisioned"))
+      return unmet(cluster, "InfrastructureReady");
     if (!dig(cluster, "status", "initialization", "controlPlaneInitialized"))
-      return ["the control plane is not initialised", ...(await rolloutObstacles(kube, objects.filter(isControlPlane), false))];
+      return [
+        "the control plane is not initialised",
+        ...(await rolloutObstacles(kube, objects.filter(isControlPlane), false)),
+      ];
     credentials = await readCredentials(kube, cluster, kind, clientKey);
     await (await connect(credentials)).kubectl(["get", "--raw", "/readyz"]);
     return [];

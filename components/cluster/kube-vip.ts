@@ -12,7 +12,8 @@ const SUPER_ADMIN_CONF = "/etc/kubernetes/super-admin.conf";
 const STATIC_POD = "/etc/kubernetes/manifests/kube-vip.yaml";
 
 /** Runs on every control plane node, and picks one of them to announce the address. */
-const announces = (cluster: Cluster, pool: Pool): boolean => pool.isControlPlane && cluster.endpoint.type === "virtualIp";
+const announces = (cluster: Cluster, pool: Pool): boolean =>
+  pool.isControlPlane && cluster.endpoint.type === "virtualIp";
 
 export const onEveryControlPlaneNode = {
   // The label's value is empty under kubeadm, and "true" under RKE2.
@@ -73,16 +74,30 @@ export function kubeVipManifest(cluster: Cluster, pool: Pool, folder: string): N
   const labels = { "app.kubernetes.io/name": "kube-vip" };
   const objects = [
     object("v1", "ServiceAccount", METADATA),
-    object(`${rbac}/v1`, "ClusterRole", { name: "kube-vip" }, {
-      rules: [
-        { apiGroups: [""], resources: ["nodes"], verbs: ["get", "list", "watch"] },
-        { apiGroups: ["coordination.k8s.io"], resources: ["leases"], verbs: ["get", "list", "watch", "create", "update"] },
-      ],
-    }),
-    object(`${rbac}/v1`, "ClusterRoleBinding", { name: "kube-vip" }, {
-      roleRef: { apiGroup: rbac, kind: "ClusterRole", name: "kube-vip" },
-      subjects: [{ kind: "ServiceAccount", ...METADATA }],
-    }),
+    object(
+      `${rbac}/v1`,
+      "ClusterRole",
+      { name: "kube-vip" },
+      {
+        rules: [
+          { apiGroups: [""], resources: ["nodes"], verbs: ["get", "list", "watch"] },
+          {
+            apiGroups: ["coordination.k8s.io"],
+            resources: ["leases"],
+            verbs: ["get", "list", "watch", "create", "update"],
+          },
+        ],
+      },
+    ),
+    object(
+      `${rbac}/v1`,
+      "ClusterRoleBinding",
+      { name: "kube-vip" },
+      {
+        roleRef: { apiGroup: rbac, kind: "ClusterRole", name: "kube-vip" },
+        subjects: [{ kind: "ServiceAccount", ...METADATA }],
+      },
+    ),
     object("apps/v1", "DaemonSet", METADATA, {
       spec: {
         selector: { matchLabels: labels },

@@ -22,7 +22,9 @@ export const isPool = (item: KubeObject): boolean => isControlPlane(item) || ite
 export function wantedBy({ spec }: KubeObject): Wanted {
   const machine = dig(spec, "template", "spec");
   const templates = [
-    dig(machine, "infrastructureRef") ?? dig(spec, "machineTemplate", "spec", "infrastructureRef") ?? dig(spec, "machineTemplate", "infrastructureTemplate"),
+    dig(machine, "infrastructureRef") ??
+      dig(spec, "machineTemplate", "spec", "infrastructureRef") ??
+      dig(spec, "machineTemplate", "infrastructureTemplate"),
     dig(machine, "bootstrap", "configRef"),
   ];
   return {
@@ -37,7 +39,10 @@ export function wantedBy({ spec }: KubeObject): Wanted {
 export function typesFor(pools: readonly KubeObject[]): string {
   const clones = pools
     .flatMap((pool) => wantedBy(pool).templates)
-    .map(({ kind, apiGroup, apiVersion }) => `${kind.replace(/Template$/, "")}.${apiGroup ?? apiVersion?.split("/")[0] ?? ""}`);
+    .map(
+      ({ kind, apiGroup, apiVersion }) =>
+        `${kind.replace(/Template$/, "")}.${apiGroup ?? apiVersion?.split("/")[0] ?? ""}`,
+    );
   return unique([MACHINE_TYPE, ...pools.map(typeOf), ...clones]).join(",");
 }
 
@@ -46,16 +51,28 @@ export const machinesOf = (pool: KubeObject, live: readonly KubeObject[]): KubeO
     ({ kind, metadata: { labels = {} } }) =>
       kind === "Machine" &&
       labels[CLUSTER_LABEL] === pool.metadata.namespace &&
-      (isControlPlane(pool) ? "cluster.x-k8s.io/control-plane" in labels : labels[DEPLOYMENT_LABEL] === pool.metadata.name),
+      (isControlPlane(pool)
+        ? "cluster.x-k8s.io/control-plane" in labels
+        : labels[DEPLOYMENT_LABEL] === pool.metadata.name),
   );
 
 export const hasNode = (machine: KubeObject): boolean => dig(machine, "status", "nodeRef", "name") !== undefined;
 
 /** Whether a machine differs from what its pool now asks for. */
-export function isOutdated(machine: KubeObject, pool: KubeObject, live: readonly KubeObject[], now = new Date()): boolean {
+export function isOutdated(
+  machine: KubeObject,
+  pool: KubeObject,
+  live: readonly KubeObject[],
+  now = new Date(),
+): boolean {
   const { version, templates, rolloutAfter } = wantedBy(pool);
-  const parts = [dig(machine, "spec", "infrastructureRef"), dig(machine, "spec", "bootstrap", "configRef")] as (Reference | undefined)[];
-  const origins = parts.map((part) => live.find(({ kind, metadata }) => kind === part?.kind && metadata.name === part.name)?.metadata.annotations);
+  const parts = [dig(machine, "spec", "infrastructureRef"), dig(machine, "spec", "bootstrap", "configRef")] as (
+    Reference | undefined
+  )[];
+  const origins = parts.map(
+    (part) =>
+      live.find(({ kind, metadata }) => kind === part?.kind && metadata.name === part.name)?.metadata.annotations,
+  );
   const due = Date.parse(rolloutAfter ?? "");
   return (
     dig(machine, "spec", "version") !== version ||
@@ -70,17 +87,20 @@ export function isOutdated(machine: KubeObject, pool: KubeObject, live: readonly
  * still describe its previous spec. `ready` also asks for health; a move needs only that each has a Node.
  */
 export function poolObstacles(pool: KubeObject, live: readonly KubeObject[], ready: boolean): string[] {
-  if (dig(pool, "status", "observedGeneration") === undefined || !isObserved(pool)) return [`${nameOf(pool)} has not been reconciled yet`];
+  if (dig(pool, "status", "observedGeneration") === undefined || !isObserved(pool))
+    return [`${nameOf(pool)} has not been reconciled yet`];
   const machines = machinesOf(pool, live);
   const { replicas } = wantedBy(pool);
   const upToDate = dig(pool, "status", "upToDateReplicas") ?? dig(pool, "status", "updatedReplicas") ?? 0;
   const obstacles = machines.flatMap((machine) => {
-    if (machine.metadata.deletionTimestamp) return [`${nameOf(machine)} is being deleted: ${conditionOf(machine, "Deleting")?.message ?? ""}`];
+    if (machine.metadata.deletionTimestamp)
+      return [`${nameOf(machine)} is being deleted: ${conditionOf(machine, "Deleting")?.message ?? ""}`];
     if (!hasNode(machine)) return [`${nameOf(machine)} has no Node yet`, ...unmet(machine, "InfrastructureReady")];
     if (isOutdated(machine, pool, live)) return [`${nameOf(machine)} is yet to be replaced`];
     return ready ? unmet(machine, "Ready") : [];
   });
   if (machines.length !== replicas) obstacles.push(`${nameOf(pool)} has ${machines.length} of ${replicas} machines`);
-  if (obstacles.length === 0 && ready && upToDate !== replicas) obstacles.push(`${nameOf(pool)} does not count all its machines as up to date`);
+  if (obstacles.length === 0 && ready && upToDate !== replicas)
+    obstacles.push(`${nameOf(pool)} does not count all its machines as up to date`);
   return obstacles;
 }

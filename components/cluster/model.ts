@@ -45,7 +45,10 @@ export interface Cluster<Own = unknown, Machine = unknown> {
 
 export const API_PORT = 6443;
 
-export const poolsOf = <Machine>(cluster: Cluster<unknown, Machine>): Pool<Machine>[] => [cluster.controlPlane, ...cluster.workers];
+export const poolsOf = <Machine>(cluster: Cluster<unknown, Machine>): Pool<Machine>[] => [
+  cluster.controlPlane,
+  ...cluster.workers,
+];
 
 /** The address by which the API is reached, where the stack fixes it. */
 export const apiAddressOf = ({ endpoint }: Cluster): string | undefined => endpoint.floatingIp ?? endpoint.address;

@@ -1,14 +1,31 @@
 import { z } from "zod";
-import { dnsName, duration, exactlyOne, labels, labelValue, matching, metadataKey, orFile, scalar, secretRef, text } from "../../lib/schema";
+import {
+  dnsName,
+  duration,
+  exactlyOne,
+  labels,
+  labelValue,
+  matching,
+  metadataKey,
+  orFile,
+  scalar,
+  secretRef,
+  text,
+} from "../../lib/schema";
 import { kubernetesVersion } from "../../lib/version";
 import { annotationSettings } from "../node-annotations/settings";
 
-export const absolutePath = matching(/^(\/[\w@+=,.:-]*[\w@+=,.-])+$/, "an absolute path of letters, digits and _@+=,.:-");
+export const absolutePath = matching(
+  /^(\/[\w@+=,.:-]*[\w@+=,.-])+$/,
+  "an absolute path of letters, digits and _@+=,.:-",
+);
 
 /** Command-line arguments by name. The dashes are optional. */
 export const argumentMap = z
   .record(matching(/^(--)?[a-z0-9][-a-z0-9]*$/, "a flag's name, such as max-pods"), scalar())
-  .transform((args) => Object.fromEntries(Object.entries(args).map(([name, value]) => [name.replace(/^--/, ""), value])));
+  .transform((args) =>
+    Object.fromEntries(Object.entries(args).map(([name, value]) => [name.replace(/^--/, ""), value])),
+  );
 
 const taint = z.strictObject({
   key: metadataKey,
@@ -56,7 +73,15 @@ export const nodeShape = {
   postCommands: z.array(text).optional().describe("Shell commands to run after it has started."),
   disks: z.array(disk).optional().describe("Extra disks to format and mount."),
   sshKeys: z
-    .array(z.string().trim().regex(/^(ssh|ecdsa|sk)-\S+ [A-Za-z0-9+/=]+( [\w@.+ -]*)?$/, "must be an OpenSSH public key with a plain comment"))
+    .array(
+      z
+        .string()
+        .trim()
+        .regex(
+          /^(ssh|ecdsa|sk)-\S+ [A-Za-z0-9+/=]+( [\w@.+ -]*)?$/,
+          "must be an OpenSSH public key with a plain comment",
+        ),
+    )
     .optional()
     .describe("Public keys for the user `ubuntu` or `sles`."),
   ntp: z.strictObject({ servers: z.array(dnsName).min(1, "must name a server") }).optional(),

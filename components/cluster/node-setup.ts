@@ -114,7 +114,11 @@ export interface NodeInputs {
   readonly reveal: Reveal;
 }
 
-export function nodeSetup(cluster: Cluster, pool: Pool, { identity, labels, steps, jinja, reveal }: NodeInputs): NodeSetup {
+export function nodeSetup(
+  cluster: Cluster,
+  pool: Pool,
+  { identity, labels, steps, jinja, reveal }: NodeInputs,
+): NodeSetup {
   const all = [machineSteps(cluster, pool), steps, userSteps(pool)];
   const secretFiles: Strings = {};
   const toFile = ({ path, permissions, content }: NodeFile): Data => {
@@ -136,7 +140,12 @@ export function nodeSetup(cluster: Cluster, pool: Pool, { identity, labels, step
     pre: commands("pre"),
     post: commands("post"),
     users: pool.sshKeys?.length
-      ? { name: OPERATING_SYSTEMS[pool.os].user, sudo: "ALL=(ALL) NOPASSWD:ALL", shell: "/bin/bash", keys: pool.sshKeys }
+      ? {
+          name: OPERATING_SYSTEMS[pool.os].user,
+          sudo: "ALL=(ALL) NOPASSWD:ALL",
+          shell: "/bin/bash",
+          keys: pool.sshKeys,
+        }
       : undefined,
     ntpServers: pool.ntp?.servers,
     secretFiles,

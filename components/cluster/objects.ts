@@ -1,6 +1,15 @@
 import { type Data, mapValues, nonEmpty, when } from "../../lib/data";
 import { applyPatches, patchesFrom } from "../../lib/kustomize";
-import { groupOf, type KubeObject, MOVE_LABEL, namespace, object, ownedBy, secret, withLabels } from "../../lib/objects";
+import {
+  groupOf,
+  type KubeObject,
+  MOVE_LABEL,
+  namespace,
+  object,
+  ownedBy,
+  secret,
+  withLabels,
+} from "../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import type { Reveal } from "../../lib/secrets";
 import { nodeMetadataOf } from "../node-annotations/metadata";
@@ -19,7 +28,11 @@ export const DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name";
 
 export const isControlPlane = (item: KubeObject): boolean => groupOf(item) === "controlplane.cluster.x-k8s.io";
 
-const referenceTo = (item: KubeObject): Data => ({ apiGroup: groupOf(item), kind: item.kind, name: item.metadata.name });
+const referenceTo = (item: KubeObject): Data => ({
+  apiGroup: groupOf(item),
+  kind: item.kind,
+  name: item.metadata.name,
+});
 
 /** What every pool has: its machine template, and its nodes' configuration. */
 interface PoolParts {
@@ -40,7 +53,10 @@ function poolParts(cluster: Cluster, pool: Pool, reveal: Reveal): PoolParts {
     reveal,
   });
   const { template, support = [] } = infrastructure.machineTemplate(cluster, pool);
-  const files = when(nonEmpty(setup.secretFiles), secret({ name: filesSecretOf(pool), namespace: cluster.name }, setup.secretFiles));
+  const files = when(
+    nonEmpty(setup.secretFiles),
+    secret({ name: filesSecretOf(pool), namespace: cluster.name }, setup.secretFiles),
+  );
   return {
     setup,
     template,
@@ -55,11 +71,18 @@ function controlPlane(cluster: Cluster, reveal: Reveal): { object: KubeObject; s
   const distribution = DISTRIBUTIONS[settings.distribution];
   const { setup, template, machineMetadata, objects } = poolParts(cluster, cluster.controlPlane, reveal);
   const made = distribution.controlPlane(cluster, {
-    setup: { ...setup, taints: [...when(!schedulable, { key: CONTROL_PLANE_ROLE, effect: "NoSchedule" as const }), ...setup.taints] },
+    setup: {
+      ...setup,
+      taints: [...when(!schedulable, { key: CONTROL_PLANE_ROLE, effect: "NoSchedule" as const }), ...setup.taints],
+    },
     template,
     machineMetadata: nonEmpty(machineMetadata),
     apiServerArgs: mapValues(settings.apiServerArgs, (value) => literal(value, infrastructure.runsCloudInit)),
-    sans: [...(infrastructure.extraSans ?? []), ...when(endpoint.floatingIp && endpoint.address, endpoint.address ?? ""), ...endpoint.extraSans],
+    sans: [
+      ...(infrastructure.extraSans ?? []),
+      ...when(endpoint.floatingIp && endpoint.address, endpoint.address ?? ""),
+      ...endpoint.extraSans,
+    ],
     externalCloud: infrastructure.nodeIdentity.kubeletArgs?.["cloud-provider"] === "external",
   });
   return { object: made, support: [...objects, ...(distribution.support?.(cluster, reveal) ?? [])] };
@@ -67,46 +90,63 @@ function controlPlane(cluster: Cluster, reveal: Reveal): { object: KubeObject; s
 
 function healthCheck(cluster: Cluster, pool: Pool): KubeObject {
   const { nodeStartupSeconds, unhealthySeconds } = INFRASTRUCTURES[cluster.settings.infrastructure].defaults;
-  return object(CAPI, "MachineHealthCheck", { name: pool.objectName, namespace: cluster.name }, {
-    spec: {
-      clusterName: cluster.name,
-      selector: { matchLabels: { [DEPLOYMENT_LABEL]: pool.objectName } },
-      checks: {
-        nodeStartupTimeoutSeconds: nodeStartupSeconds,
-        unhealthyNodeConditions: ["False", "Unknown"].map((status) => ({ type: "Ready", status, timeoutSeconds: unhealthySeconds })),
+  return object(
+    CAPI,
+    "MachineHealthCheck",
+    { name: pool.objectName, namespace: cluster.name },
+    {
+      spec: {
+        clusterName: cluster.name,
+        selector: { matchLabels: { [DEPLOYMENT_LABEL]: pool.objectName } },
+        checks: {
+          nodeStartupTimeoutSeconds: nodeStartupSeconds,
+          unhealthyNodeConditions: ["False", "Unknown"].map((status) => ({
+            type: "Ready",
+            status,
+            timeoutSeconds: unhealthySeconds,
+          })),
+        },
+        // Many unhealthy nodes at once mean a fault that new machines would not cure.
+        remediation: { triggerIf: { unhealthyLessThanOrEqualTo: Math.max(1, Math.floor(pool.replicas * 0.4)) } },
       },
-      // Many unhealthy nodes at once mean a fault that new machines would not cure.
-      remediation: { triggerIf: { unhealthyLessThanOrEqualTo: Math.max(1, Math.floor(pool.replicas * 0.4)) } },
     },
-  });
+  );
 }
 
 function workerPool(cluster: Cluster, pool: Pool, reveal: Reveal): KubeObject[] {
   const { setup, template, machineMetadata, objects } = poolParts(cluster, pool, reveal);
   const config = DISTRIBUTIONS[cluster.settings.distribution].workerConfig(cluster, pool, setup);
   const selector = { [CLUSTER_LABEL]: cluster.name, [DEPLOYMENT_LABEL]: pool.objectName };
-  const deployment = object(CAPI, "MachineDeployment", { name: pool.objectName, namespace: cluster.name }, {
-    spec: {
-      clusterName: cluster.name,
-      replicas: pool.replicas,
-      selector: { matchLabels: selector },
-      rollout: {
-        after: pool.rolloutAfter,
-        strategy: { type: "RollingUpdate", rollingUpdate: { maxSurge: pool.maxSurge, maxUnavailable: pool.maxUnavailable } },
-      },
-      template: {
-        metadata: { ...machineMetadata, labels: { ...(machineMetadata.labels as Data | undefined), ...selector } },
-        spec: {
-          clusterName: cluster.name,
-          version: pool.version,
-          bootstrap: { configRef: referenceTo(config) },
-          infrastructureRef: referenceTo(template),
-          failureDomain: INFRASTRUCTURES[cluster.settings.infrastructure].failureDomain?.(pool),
-          deletion: nonEmpty({ nodeDrainTimeoutSeconds: pool.drainTimeout }),
+  const deployment = object(
+    CAPI,
+    "MachineDeployment",
+    { name: pool.objectName, namespace: cluster.name },
+    {
+      spec: {
+        clusterName: cluster.name,
+        replicas: pool.replicas,
+        selector: { matchLabels: selector },
+        rollout: {
+          after: pool.rolloutAfter,
+          strategy: {
+            type: "RollingUpdate",
+            rollingUpdate: { maxSurge: pool.maxSurge, maxUnavailable: pool.maxUnavailable },
+          },
+        },
+        template: {
+          metadata: { ...machineMetadata, labels: { ...(machineMetadata.labels as Data | undefined), ...selector } },
+          spec: {
+            clusterName: cluster.name,
+            version: pool.version,
+            bootstrap: { configRef: referenceTo(config) },
+            infrastructureRef: referenceTo(template),
+            failureDomain: INFRASTRUCTURES[cluster.settings.infrastructure].failureDomain?.(pool),
+            deletion: nonEmpty({ nodeDrainTimeoutSeconds: pool.drainTimeout }),
+          },
         },
       },
     },
-  });
+  );
   return [...objects, config, deployment, ...when(pool.healthCheck, healthCheck(cluster, pool))];
 }
 
@@ -122,18 +162,25 @@ export async function clusterObjects(cluster: Cluster, reveal: Reveal): Promise<
   const objects = [
     namespace(name),
     ...(infrastructure.support ?? []),
-    object(CAPI, "Cluster", { name, namespace: name }, {
-      spec: {
-        clusterNetwork: { pods: { cidrBlocks: pods }, services: { cidrBlocks: services }, serviceDomain: domain },
-        infrastructureRef: referenceTo(infrastructure.object),
-        controlPlaneRef: referenceTo(plane.object),
+    object(
+      CAPI,
+      "Cluster",
+      { name, namespace: name },
+      {
+        spec: {
+          clusterNetwork: { pods: { cidrBlocks: pods }, services: { cidrBlocks: services }, serviceDomain: domain },
+          infrastructureRef: referenceTo(infrastructure.object),
+          controlPlaneRef: referenceTo(plane.object),
+        },
       },
-    }),
+    ),
     infrastructure.object,
     ...plane.support,
     plane.object,
     ...cluster.workers.flatMap((pool) => workerPool(cluster, pool, reveal)),
-  ].map((item) => (item.apiVersion === "v1" && item.kind !== "Namespace" ? withLabels(item, { [MOVE_LABEL]: "" }) : item));
+  ].map((item) =>
+    item.apiVersion === "v1" && item.kind !== "Namespace" ? withLabels(item, { [MOVE_LABEL]: "" }) : item,
+  );
   const patches = patchesFrom(settings.patches, `${cluster.path.join(".")}.patches`);
   return ownedBy("cluster", nameTemplatesByContent(await applyPatches(objects, patches)));
 }

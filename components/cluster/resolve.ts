@@ -13,7 +13,10 @@ export const REPLACED_WHOLE = ["image", "serverGroup"];
 
 function nodeSettingsOf(level: ClusterSettings | PoolSettings): unknown {
   const spelledOtherwise = { nodeLabels: level.rke2?.nodeLabels, nodeAnnotations: level.rke2?.node_annotations };
-  return merge(spelledOtherwise, pick<unknown>(level, (key) => key in nodeShape));
+  return merge(
+    spelledOtherwise,
+    pick<unknown>(level, (key) => key in nodeShape),
+  );
 }
 
 function resolvePool(cluster: ClusterSettings, clusterName: string, name: string, pool: PoolSettings): Pool {

@@ -5,7 +5,8 @@ import { log, type Patience, waitFor } from "../../lib/progress";
 import { hasNode, isOutdated, machinesOf, poolObstacles, typesFor } from "./machines";
 import { CLUSTER_TYPE, isControlPlane, MACHINE_TYPE } from "./objects";
 
-export const providerDeployments = (kube: Kube): Promise<KubeObject[]> => kube.list("deployments", { namespace: "*", selector: "cluster.x-k8s.io/provider" });
+export const providerDeployments = (kube: Kube): Promise<KubeObject[]> =>
+  kube.list("deployments", { namespace: "*", selector: "cluster.x-k8s.io/provider" });
 
 /** The conditions that say something about a cluster and its machines, and the providers' latest errors for it. */
 export async function explainCluster(kube: Kube, name: string): Promise<string> {
@@ -17,9 +18,22 @@ export async function explainCluster(kube: Kube, name: string): Promise<string> 
   );
   const errors: string[] = [];
   for (const { metadata } of await providerDeployments(kube)) {
-    const args = ["logs", "--namespace", metadata.namespace ?? "", `deployment/${metadata.name}`, "--tail=300", "--pod-running-timeout=1s"];
-    const lines = (await kube.kubectl(args).catch(() => "")).split("\n").filter((line) => /^E\d|"error"/.test(line) && line.includes(name));
-    errors.push(...unique(lines).slice(-3).map((line) => `  ${metadata.name}: ${line.slice(0, 600)}`));
+    const args = [
+      "logs",
+      "--namespace",
+      metadata.namespace ?? "",
+      `deployment/${metadata.name}`,
+      "--tail=300",
+      "--pod-running-timeout=1s",
+    ];
+    const lines = (await kube.kubectl(args).catch(() => ""))
+      .split("\n")
+      .filter((line) => /^E\d|"error"/.test(line) && line.includes(name));
+    errors.push(
+      ...unique(lines)
+        .slice(-3)
+        .map((line) => `  ${metadata.name}: ${line.slice(0, 600)}`),
+    );
   }
   return ["Conditions:", ...conditions, "Controller errors:", ...errors].join("\n");
 }
@@ -31,7 +45,11 @@ export async function explainCluster(kube: Kube, name: string): Promise<string> 
 const stillborn = (pool: KubeObject, live: readonly KubeObject[]): KubeObject[] =>
   machinesOf(pool, live).filter(
     (machine) =>
-      isControlPlane(pool) && !hasNode(machine) && !dig(machine, "spec", "providerID") && !machine.metadata.deletionTimestamp && isOutdated(machine, pool, live),
+      isControlPlane(pool) &&
+      !hasNode(machine) &&
+      !dig(machine, "spec", "providerID") &&
+      !machine.metadata.deletionTimestamp &&
+      isOutdated(machine, pool, live),
   );
 
 /** Looks at some pools of one cluster once, and says what they still lack. */
@@ -49,5 +67,10 @@ export async function rolloutObstacles(kube: Kube, pools: readonly KubeObject[],
   return obstacles;
 }
 
-export const awaitCluster = (kube: Kube, name: string, goal: string, patience: Patience, obstacles: () => Promise<string[]>): Promise<void> =>
-  waitFor(goal, { ...patience, explain: () => explainCluster(kube, name) }, obstacles);
+export const awaitCluster = (
+  kube: Kube,
+  name: string,
+  goal: string,
+  patience: Patience,
+  obstacles: () => Promise<string[]>,
+): Promise<void> => waitFor(goal, { ...patience, explain: () => explainCluster(kube, name) }, obstacles);

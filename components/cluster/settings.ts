@@ -25,7 +25,9 @@ const controlPlane = z.strictObject({
     .refine((replicas) => replicas % 2 === 1, "must be odd, so that etcd keeps a majority")
     .optional()
     .describe("1 on capd, 3 elsewhere."),
-  maxSurge: integer(0, 1).optional().describe("Extra machines during a rollout. 1, or 0 on capm3 with 3 or more replicas."),
+  maxSurge: integer(0, 1)
+    .optional()
+    .describe("Extra machines during a rollout. 1, or 0 on capm3 with 3 or more replicas."),
   schedulable: flag.optional().describe("Whether ordinary pods may run here. Off under kubeadm, on otherwise."),
   ...poolShape,
 });
@@ -33,15 +35,16 @@ const controlPlane = z.strictObject({
 const workerPool = z.strictObject({
   replicas: integer(0).default(1),
   maxSurge: integer(0).optional().describe("Extra machines during a rollout. 1, or 0 on capm3."),
-  maxUnavailable: integer(0).optional().describe("Machines that may be missing during a rollout. 0, or 1 when maxSurge is 0."),
+  maxUnavailable: integer(0)
+    .optional()
+    .describe("Machines that may be missing during a rollout. 0, or 1 when maxSurge is 0."),
   healthCheck: flag.default(true).describe("Replace a machine whose node stays unhealthy."),
   ...poolShape,
 });
 
 type Cidrs = z.ZodDefault<z.ZodArray<z.ZodString>>;
 
-const cidrs = (fallback: string): Cidrs =>
-  z.array(cidr).length(1, "must hold one IPv4 network").default([fallback]);
+const cidrs = (fallback: string): Cidrs => z.array(cidr).length(1, "must hold one IPv4 network").default([fallback]);
 
 export const networkShape = (pods: string, services: string): Record<"pods" | "services", Cidrs> => ({
   pods: cidrs(pods),
@@ -51,10 +54,15 @@ export const networkShape = (pods: string, services: string): Record<"pods" | "s
 export const etcdImageTag = text.optional().describe("An etcd image other than the one that kubeadm picks.");
 
 const endpoint = z.strictObject({
-  type: z.enum(["virtualIp", "loadBalancer"]).optional().describe("virtualIp if there is an address, else loadBalancer."),
+  type: z
+    .enum(["virtualIp", "loadBalancer"])
+    .optional()
+    .describe("virtualIp if there is an address, else loadBalancer."),
   address: ipv4.optional(),
   floatingIp: ipv4.optional().describe("capo: the address by which the API is reached from outside."),
-  interface: text.optional().describe("The interface that announces a virtual IP. By default that of the default route."),
+  interface: text
+    .optional()
+    .describe("The interface that announces a virtual IP. By default that of the default route."),
   extraSans: z.array(dnsName).default([]).describe("More names for the API server's certificate."),
 });
 
@@ -81,7 +89,10 @@ export const clusterSettings = z.strictObject({
   ...nodeShape,
   controlPlane: controlPlane.prefault({}),
   workers: z
-    .record(dnsLabel().refine((name) => name !== CONTROL_PLANE, "is reserved for the control plane"), workerPool)
+    .record(
+      dnsLabel().refine((name) => name !== CONTROL_PLANE, "is reserved for the control plane"),
+      workerPool,
+    )
     .default({}),
   ...mapValues(INFRASTRUCTURES, ({ settings }) => settings.optional()),
   kubeadm: z.strictObject({ etcdImageTag }).optional(),

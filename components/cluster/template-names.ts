@@ -18,7 +18,9 @@ export function nameTemplatesByContent(objects: readonly KubeObject[]): KubeObje
   function relink(value: unknown, key = ""): unknown {
     if (Array.isArray(value)) return value.map((item) => relink(item));
     if (!isData(value)) return value;
-    const target = templates.find(({ kind, metadata }) => kind === referencedKind(key, value) && metadata.name === value.name);
+    const target = templates.find(
+      ({ kind, metadata }) => kind === referencedKind(key, value) && metadata.name === value.name,
+    );
     return target ? { ...value, name: finalName(target) } : mapValues(value, relink);
   }
 

@@ -21,7 +21,12 @@ const SAME = {
 };
 
 function checkLocation(cluster: Cluster, { endpoint, folder }: { endpoint?: string; folder?: string }): Problem[] {
-  const check = (key: string, template: string | undefined, isValid: (value: string) => unknown, what: string): Problem[] => {
+  const check = (
+    key: string,
+    template: string | undefined,
+    isValid: (value: string) => unknown,
+    what: string,
+  ): Problem[] => {
     if (template === undefined) return [];
     const [unknown] = unknownReferences(cluster, template);
     const value = interpolate(cluster, template);
@@ -31,7 +36,12 @@ function checkLocation(cluster: Cluster, { endpoint, folder }: { endpoint?: stri
   };
   return [
     ...check("endpoint", endpoint, parseEndpoint, "a host, host:port or an http(s) URL with no path"),
-    ...check("folder", folder, (value) => /^(\w[-\w.]*(\/\w[-\w.]*)*)?$/.test(trimFolder(value)), "a path of letters, digits, '_', '-' and '.'"),
+    ...check(
+      "folder",
+      folder,
+      (value) => /^(\w[-\w.]*(\/\w[-\w.]*)*)?$/.test(trimFolder(value)),
+      "a path of letters, digits, '_', '-' and '.'",
+    ),
   ];
 }
 
@@ -39,10 +49,16 @@ function checkAgreement(cluster: Cluster): Problem[] {
   const { backup, rke2 } = cluster.settings;
   const normal = (key: string, value: unknown): string => {
     if (typeof value !== "string") return JSON.stringify(value);
-    return key === "s3.endpoint" ? (parseEndpoint(interpolate(cluster, value))?.host ?? value) : trimFolder(interpolate(cluster, value));
+    return key === "s3.endpoint"
+      ? (parseEndpoint(interpolate(cluster, value))?.host ?? value)
+      : trimFolder(interpolate(cluster, value));
   };
   return under("rke2.backupConfig", [
-    ...problemIf(backup && rke2?.backupConfig?.disableAutomaticSnapshots, "disableAutomaticSnapshots", "contradicts backup, which asks for snapshots"),
+    ...problemIf(
+      backup && rke2?.backupConfig?.disableAutomaticSnapshots,
+      "disableAutomaticSnapshots",
+      "contradicts backup, which asks for snapshots",
+    ),
     ...Object.entries(SAME).flatMap(([ours, theirs]) => {
       const [a, b] = [dig(backup, ...ours.split(".")), dig(rke2?.backupConfig, ...theirs.split("."))];
       const differ = a !== undefined && b !== undefined && normal(ours, a) !== normal(ours, b);
@@ -60,19 +76,37 @@ function checkRke2(cluster: Cluster): Problem[] {
     ...checkAgreement(cluster),
     ...under("rke2.backupConfig.s3", [
       ...checkLocation(cluster, direct ?? {}),
-      ...(["endpoint", "bucket"] as const).flatMap((key) => problemIf(direct && !backup && !direct[key], key, "is required")),
+      ...(["endpoint", "bucket"] as const).flatMap((key) =>
+        problemIf(direct && !backup && !direct[key], key, "is required"),
+      ),
       ...(["s3CredentialSecret", "endpointCAsecret"] as const).flatMap((key) =>
-        warningIf(cluster.isManagement && direct?.[key], key, "must exist in the bootstrap cluster too, with clusterctl's move label; `backup.s3` sees to that"),
+        warningIf(
+          cluster.isManagement && direct?.[key],
+          key,
+          "must exist in the bootstrap cluster too, with clusterctl's move label; `backup.s3` sees to that",
+        ),
       ),
     ]),
-    ...problemIf(backup?.encryptionKey, "backup.encryptionKey", "is not possible under rke2, which uploads its own snapshots"),
+    ...problemIf(
+      backup?.encryptionKey,
+      "backup.encryptionKey",
+      "is not possible under rke2, which uploads its own snapshots",
+    ),
     ...warningIf(
       store && store.retention < replicas,
       backup ? "backup.retention" : "rke2.backupConfig.retention",
       `${store?.retention ?? 0} is below the ${replicas} control plane nodes, each of which uploads a snapshot, so not even one full round is kept`,
     ),
-    ...warningIf(backup && compareVersions(version, RKE2_S3_RETENTION) < 0, "backup", `RKE2 before ${RKE2_S3_RETENTION} has one retention for S3 and for each node's disk`),
-    ...warningIf(store, backup ? "backup" : "rke2.backupConfig", "under rke2, any change to the backup settings replaces the control plane machines"),
+    ...warningIf(
+      backup && compareVersions(version, RKE2_S3_RETENTION) < 0,
+      "backup",
+      `RKE2 before ${RKE2_S3_RETENTION} has one retention for S3 and for each node's disk`,
+    ),
+    ...warningIf(
+      store,
+      backup ? "backup" : "rke2.backupConfig",
+      "under rke2, any change to the backup settings replaces the control plane machines",
+    ),
   ];
 }
 
@@ -83,7 +117,11 @@ export function checkBackup(cluster: Cluster): Problem[] {
     ...problemIf(backup && distribution === "ck8s", "backup", "is not supported under ck8s"),
     ...(distribution === "rke2"
       ? checkRke2(cluster)
-      : problemIf(Object.keys(rke2?.backupConfig ?? {}).length > 0, "rke2.backupConfig", `is for rke2, and the distribution is ${distribution}; use backup`)),
+      : problemIf(
+          Object.keys(rke2?.backupConfig ?? {}).length > 0,
+          "rke2.backupConfig",
+          `is for rke2, and the distribution is ${distribution}; use backup`,
+        )),
   ];
 }
 
@@ -96,6 +134,10 @@ export function checkSharedFolders(clusters: readonly Cluster[]): Problem[] {
     const place = `${store.host}/${locationOf(store)}`;
     const earlier = firstUse.get(place);
     firstUse.set(place, earlier ?? cluster.name);
-    return problemIf(earlier, [...cluster.path, "backup", "s3", "folder"], `${place} is also used by ${earlier ?? ""}, and each would prune the other's snapshots`);
+    return problemIf(
+      earlier,
+      [...cluster.path, "backup", "s3", "folder"],
+      `${place} is also used by ${earlier ?? ""}, and each would prune the other's snapshots`,
+    );
   });
 }

@@ -17,10 +17,18 @@ export interface EtcdBackupArgs {
 
 /** Scheduled snapshots of etcd, proven by taking one whenever their destination or its keys change. */
 export class EtcdBackup extends pulumi.ComponentResource {
-  constructor(name: string, { connection, cluster, objects, after }: EtcdBackupArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(
+    name: string,
+    { connection, cluster, objects, after }: EtcdBackupArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
     super("coppice:index:EtcdBackup", name, {}, opts);
     const dependsOn = applyObjects(connection, objects, { parent: this, dependsOn: after });
-    const destination = fingerprint([{ ...storeOf(cluster), schedule: undefined, retention: undefined }, cluster.proxy, objects.filter(({ kind }) => kind === "Secret")]);
+    const destination = fingerprint([
+      { ...storeOf(cluster), schedule: undefined, retention: undefined },
+      cluster.proxy,
+      objects.filter(({ kind }) => kind === "Secret"),
+    ]);
     const input = { credentials: connection.credentials, distribution: cluster.settings.distribution, destination };
     step(`${connection.name}/first-backup`, { create: "backup", input }, { parent: this, dependsOn });
     this.registerOutputs();

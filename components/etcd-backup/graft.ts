@@ -24,13 +24,18 @@ export const presentKeys = (clusterNamespaces: readonly string[]): string[] => [
   "/registry/leases/kube-node-lease/",
   ...["kubeadm-config", "kubelet-config"].map((name) => `/registry/configmaps/${SYSTEM}/${name}`),
   ...(clusterNamespaces.length > 0 ? MACHINE_GROUPS.map((group) => `/registry/${group}/`) : []),
-  ...clusterNamespaces.flatMap((name) => [`/registry/namespaces/${name}`, `/registry/secrets/${name}/`, `/registry/configmaps/${name}/`]),
+  ...clusterNamespaces.flatMap((name) => [
+    `/registry/namespaces/${name}`,
+    `/registry/secrets/${name}/`,
+    `/registry/configmaps/${name}/`,
+  ]),
 ];
 
 const selecting = (key: string): string[] => (key.endsWith("/") ? ["--prefix", key] : [key]);
 
 /** Any bytes as a string that `etcdctl txn` reads. */
-const quoted = (encoded: string): string => `"${Buffer.from(encoded, "base64").toString("hex").replace(/../g, "\\x$&")}"`;
+const quoted = (encoded: string): string =>
+  `"${Buffer.from(encoded, "base64").toString("hex").replace(/../g, "\\x$&")}"`;
 
 function batchesOf(entries: readonly { key: string; value: string }[]): string[][] {
   const batches: string[][] = [];
@@ -47,36 +52,62 @@ function batchesOf(entries: readonly { key: string; value: string }[]): string[]
 }
 
 /** Makes a copy of a snapshot in which some keys have their live values. The cluster's own etcd image does the work. */
-export async function graft(kube: Kube, member: Member, snapshot: string, keys: readonly string[], patience: Patience): Promise<{ file: string; revision: number }> {
+export async function graft(
+  kube: Kube,
+  member: Member,
+  snapshot: string,
+  keys: readonly string[],
+  patience: Patience,
+): Promise<{ file: string; revision: number }> {
   await onNode(kube, member, `cat >${WORK}/original.db`, { inputFile: snapshot });
-  await execIn(kube, `etcd-${member.node}`, ["etcdutl", "snapshot", "restore", `${WORK}/original.db`, `--data-dir=${WORK}/scratch`]);
+  await execIn(kube, `etcd-${member.node}`, [
+    "etcdutl",
+    "snapshot",
+    "restore",
+    `${WORK}/original.db`,
+    `--data-dir=${WORK}/scratch`,
+  ]);
   // It listens on its own pod's loopback, which nothing else can reach.
-  const pod = object("v1", "Pod", { name: SCRATCH, namespace: SYSTEM }, {
-    spec: {
-      nodeName: member.node,
-      automountServiceAccountToken: false,
-      tolerations: [{ operator: "Exists" }],
-      containers: [
-        {
-          name: "etcd",
-          image: member.image,
-          command: ["etcd", `--data-dir=${WORK}/scratch`, "--max-txn-ops=100000", "--quota-backend-bytes=17179869184"],
-          securityContext: { runAsUser: 0 },
-          volumeMounts: [{ name: "work", mountPath: WORK }],
-        },
-      ],
-      volumes: [{ name: "work", hostPath: { path: WORK } }],
+  const pod = object(
+    "v1",
+    "Pod",
+    { name: SCRATCH, namespace: SYSTEM },
+    {
+      spec: {
+        nodeName: member.node,
+        automountServiceAccountToken: false,
+        tolerations: [{ operator: "Exists" }],
+        containers: [
+          {
+            name: "etcd",
+            image: member.image,
+            command: [
+              "etcd",
+              `--data-dir=${WORK}/scratch`,
+              "--max-txn-ops=100000",
+              "--quota-backend-bytes=17179869184",
+            ],
+            securityContext: { runAsUser: 0 },
+            volumeMounts: [{ name: "work", mountPath: WORK }],
+          },
+        ],
+        volumes: [{ name: "work", hostPath: { path: WORK } }],
+      },
     },
-  });
+  );
   return withPods(kube, [pod], patience, async () => {
-    const transact = (operations: string[]): Promise<string> => execIn(kube, SCRATCH, ["etcdctl", "txn", "--command-timeout=5m"], { input: `\n${operations.join("\n")}\n\n\n` });
+    const transact = (operations: string[]): Promise<string> =>
+      execIn(kube, SCRATCH, ["etcdctl", "txn", "--command-timeout=5m"], { input: `\n${operations.join("\n")}\n\n\n` });
     await persevere("the snapshot to open", patience, () => execIn(kube, SCRATCH, ["etcdctl", "endpoint", "health"]));
     await transact(keys.map((key) => `del ${selecting(key).join(" ")}`));
     let revision = 0;
     for (const key of keys) {
-      const live: unknown = JSON.parse(await liveEtcdctl(kube, member, "get", ...selecting(key), "--write-out=json", "--command-timeout=5m"));
+      const live: unknown = JSON.parse(
+        await liveEtcdctl(kube, member, "get", ...selecting(key), "--write-out=json", "--command-timeout=5m"),
+      );
       revision = Number(dig(live, "header", "revision"));
-      for (const batch of batchesOf((dig(live, "kvs") ?? []) as { key: string; value: string }[])) await transact(batch);
+      for (const batch of batchesOf((dig(live, "kvs") ?? []) as { key: string; value: string }[]))
+        await transact(batch);
     }
     await execIn(kube, SCRATCH, ["etcdctl", "snapshot", "save", `${WORK}/grafted.db`]);
     const file = path.join(scratchFolder(), "grafted.db");

@@ -10,6 +10,12 @@ export const hostPod = (command: readonly string[]): Data => ({
   terminationGracePeriodSeconds: 0,
   tolerations: [{ operator: "Exists" }],
   containers: [
-    { name: "host", image: IMAGES.rclone, command, terminationMessagePolicy: "FallbackToLogsOnError", securityContext: { privileged: true, runAsUser: 0 } },
+    {
+      name: "host",
+      image: IMAGES.rclone,
+      command,
+      terminationMessagePolicy: "FallbackToLogsOnError",
+      securityContext: { privileged: true, runAsUser: 0 },
+    },
   ],
 });

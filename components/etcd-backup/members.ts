@@ -27,34 +27,73 @@ export async function membersOf(kube: Kube): Promise<Member[]> {
   if (problems.length > 0) throw new CoppiceError(`A restore needs every control plane node: ${problems.join("; ")}`);
   return Promise.all(
     nodes.map(async ({ metadata: { name: node } }) => {
-      const { command, image } = dig(required(await kube.get("pod", `etcd-${node}`, SYSTEM), `The etcd pod of ${node}`), "spec", "containers", 0) as Container & { command: string[] };
-      const flag = (name: string): string => required(command.find((arg) => arg.startsWith(`--${name}=`)), `etcd's --${name}`).slice(name.length + 3);
-      if (flag("data-dir") !== "/var/lib/etcd") throw new CoppiceError(`A restore needs etcd's data in /var/lib/etcd, found ${flag("data-dir")}`);
+      const { command, image } = dig(
+        required(await kube.get("pod", `etcd-${node}`, SYSTEM), `The etcd pod of ${node}`),
+        "spec",
+        "containers",
+        0,
+      ) as Container & { command: string[] };
+      const flag = (name: string): string =>
+        required(
+          command.find((arg) => arg.startsWith(`--${name}=`)),
+          `etcd's --${name}`,
+        ).slice(name.length + 3);
+      if (flag("data-dir") !== "/var/lib/etcd")
+        throw new CoppiceError(`A restore needs etcd's data in /var/lib/etcd, found ${flag("data-dir")}`);
       return { node, name: flag("name"), peerUrl: flag("initial-advertise-peer-urls"), image };
     }),
   );
 }
 
-export const execIn = (kube: Kube, pod: string, command: readonly string[], options: RunOptions = {}): Promise<string> =>
-  kube.kubectl(["exec", "--namespace", SYSTEM, ...((options.input ?? options.inputFile) === undefined ? [] : ["--stdin"]), pod, "--", ...command], { timeoutSeconds: 1800, ...options });
+export const execIn = (
+  kube: Kube,
+  pod: string,
+  command: readonly string[],
+  options: RunOptions = {},
+): Promise<string> =>
+  kube.kubectl(
+    [
+      "exec",
+      "--namespace",
+      SYSTEM,
+      ...((options.input ?? options.inputFile) === undefined ? [] : ["--stdin"]),
+      pod,
+      "--",
+      ...command,
+    ],
+    { timeoutSeconds: 1800, ...options },
+  );
 
-export const liveEtcdctl = (kube: Kube, { node }: Member, ...args: string[]): Promise<string> => execIn(kube, `etcd-${node}`, ["etcdctl", ...ETCD_CLIENT, ...args]);
+export const liveEtcdctl = (kube: Kube, { node }: Member, ...args: string[]): Promise<string> =>
+  execIn(kube, `etcd-${node}`, ["etcdctl", ...ETCD_CLIENT, ...args]);
 
 const helperOf = ({ node }: Member): KubeObject =>
-  object("v1", "Pod", { name: `coppice-restore-${node}`, namespace: SYSTEM }, { spec: { ...hostPod(["tail", "-f", "/dev/null"]), nodeName: node } });
+  object(
+    "v1",
+    "Pod",
+    { name: `coppice-restore-${node}`, namespace: SYSTEM },
+    { spec: { ...hostPod(["tail", "-f", "/dev/null"]), nodeName: node } },
+  );
 
 /** Runs a shell script as root on a member's node. Its helper pod must be running. */
 export const onNode = (kube: Kube, member: Member, script: string, options?: RunOptions): Promise<string> =>
   execIn(kube, helperOf(member).metadata.name, ["nsenter", "-t", "1", "-m", "--", "/bin/sh", "-ec", script], options);
 
 /** Runs pods for as long as some work takes, in place of any that an interrupted restore left. */
-export async function withPods<T>(kube: Kube, pods: readonly KubeObject[], patience: Patience, work: () => Promise<T>): Promise<T> {
+export async function withPods<T>(
+  kube: Kube,
+  pods: readonly KubeObject[],
+  patience: Patience,
+  work: () => Promise<T>,
+): Promise<T> {
   const remove = async (): Promise<void> => {
     await kube.delete(pods);
     await awaitGone(kube, "the restore's pods to end", pods, patience);
   };
   await persevere("the restore's pods to be created", patience, () => remove().then(() => kube.apply(pods)));
-  await waitFor("the restore's pods", patience, async () => (await kube.live(pods)).flatMap((pod) => unmet(pod, "Ready")));
+  await waitFor("the restore's pods", patience, async () =>
+    (await kube.live(pods)).flatMap((pod) => unmet(pod, "Ready")),
+  );
   try {
     return await work();
   } finally {
@@ -63,5 +102,9 @@ export async function withPods<T>(kube: Kube, pods: readonly KubeObject[], patie
   }
 }
 
-export const withHelpers = <T>(kube: Kube, members: readonly Member[], patience: Patience, work: () => Promise<T>): Promise<T> =>
-  withPods(kube, members.map(helperOf), patience, work);
+export const withHelpers = <T>(
+  kube: Kube,
+  members: readonly Member[],
+  patience: Patience,
+  work: () => Promise<T>,
+): Promise<T> => withPods(kube, members.map(helperOf), patience, work);

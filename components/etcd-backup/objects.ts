@@ -29,7 +29,11 @@ export function etcdImageOf({ settings, controlPlane }: Cluster): string {
   return `registry.k8s.io/etcd:${required(tag, "The etcd version")}`;
 }
 
-const pkiMount = (flag: keyof typeof CLIENT_FILES): Data => ({ name: flag, mountPath: `${ETCD_PKI}/${CLIENT_FILES[flag]}`, readOnly: true });
+const pkiMount = (flag: keyof typeof CLIENT_FILES): Data => ({
+  name: flag,
+  mountPath: `${ETCD_PKI}/${CLIENT_FILES[flag]}`,
+  readOnly: true,
+});
 
 const container = (name: string, image: string, command: string[], mounts: Data[], rest: Data = {}): Data => ({
   name,
@@ -39,11 +43,21 @@ const container = (name: string, image: string, command: string[], mounts: Data[
   terminationMessagePolicy: "FallbackToLogsOnError",
   resources: { requests: { cpu: "10m", memory: "64Mi" } },
   // Root, because only root may read etcd's client key; but with none of root's capabilities.
-  securityContext: { runAsUser: 0, allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+  securityContext: {
+    runAsUser: 0,
+    allowPrivilegeEscalation: false,
+    readOnlyRootFilesystem: true,
+    capabilities: { drop: ["ALL"] },
+  },
   ...rest,
 });
 
-function uploadContainer(cluster: Cluster, store: Store, variables: Record<string, string>, secretKeys: string[]): Data {
+function uploadContainer(
+  cluster: Cluster,
+  store: Store,
+  variables: Record<string, string>,
+  secretKeys: string[],
+): Data {
   const settings = {
     ...rcloneSettings(store),
     ...variables,
@@ -56,12 +70,18 @@ function uploadContainer(cluster: Cluster, store: Store, variables: Record<strin
     TERMINATION_LOG: "/dev/termination-log",
   };
   const ca = { name: "s3-ca", mountPath: "/etc/ssl/certs/s3-ca.pem", subPath: "ca.pem", readOnly: true };
-  return container("upload", IMAGES.rclone, ["/bin/sh", "-c", UPLOAD_SCRIPT], [pkiMount("cacert"), ...when(store.ca, ca)], {
-    env: [
-      ...Object.entries(settings).map(([name, value]) => ({ name, value })),
-      ...secretKeys.map((key) => ({ name: key, valueFrom: { secretKeyRef: { name: BACKUP_JOB.name, key } } })),
-    ],
-  });
+  return container(
+    "upload",
+    IMAGES.rclone,
+    ["/bin/sh", "-c", UPLOAD_SCRIPT],
+    [pkiMount("cacert"), ...when(store.ca, ca)],
+    {
+      env: [
+        ...Object.entries(settings).map(([name, value]) => ({ name, value })),
+        ...secretKeys.map((key) => ({ name: key, valueFrom: { secretKeyRef: { name: BACKUP_JOB.name, key } } })),
+      ],
+    },
+  );
 }
 
 /** The kubeadm cluster's backup job. It lives in the cluster and is no part of any node's configuration. */
@@ -83,19 +103,30 @@ export function backupObjects(cluster: Cluster, reveal: Reveal): KubeObject[] {
     hostNetwork: true,
     dnsPolicy: "ClusterFirstWithHostNet",
     nodeSelector: { [CONTROL_PLANE_ROLE]: "" },
-    tolerations: [CONTROL_PLANE_ROLE, ...(cluster.controlPlane.taints ?? []).map(({ key }) => key)].map((key) => ({ key, operator: "Exists" })),
+    tolerations: [CONTROL_PLANE_ROLE, ...(cluster.controlPlane.taints ?? []).map(({ key }) => key)].map((key) => ({
+      key,
+      operator: "Exists",
+    })),
     securityContext: { seccompProfile: { type: "RuntimeDefault" } },
     initContainers: [
       // `snapshot save` waits for an etcd that is down until its long timeout; a health check fails at once.
       container("reach-etcd", etcd, ["etcdctl", ...ETCD_CLIENT, "endpoint", "health"], flags.map(pkiMount)),
-      container("snapshot", etcd, ["etcdctl", ...ETCD_CLIENT, "--dial-timeout=15s", "--command-timeout=10m", "snapshot", "save", SNAPSHOT], flags.map(pkiMount)),
+      container(
+        "snapshot",
+        etcd,
+        ["etcdctl", ...ETCD_CLIENT, "--dial-timeout=15s", "--command-timeout=10m", "snapshot", "save", SNAPSHOT],
+        flags.map(pkiMount),
+      ),
       container("verify", etcd, ["etcdutl", "snapshot", "status", SNAPSHOT], []),
     ],
     containers: [uploadContainer(cluster, store, hidesProxy ? {} : proxy, Object.keys(secrets))],
     volumes: [
       { name: "work", emptyDir: {} },
       ...flags.map((flag) => ({ name: flag, hostPath: { path: `${ETCD_PKI}/${CLIENT_FILES[flag]}`, type: "File" } })),
-      ...when(store.ca, { name: "s3-ca", secret: { secretName: BACKUP_JOB.name, items: [{ key: "ca.pem", path: "ca.pem" }] } }),
+      ...when(store.ca, {
+        name: "s3-ca",
+        secret: { secretName: BACKUP_JOB.name, items: [{ key: "ca.pem", path: "ca.pem" }] },
+      }),
     ],
   };
   return ownedBy("etcd-backup", [

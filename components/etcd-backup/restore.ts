@@ -25,10 +25,10 @@ swap() {
   mv /var/lib/etcd/member "${WORK}/$1" && mv "${WORK}/$2" /var/lib/etcd/member
   systemctl start kubelet
 }
-swap previous restored/member
+swap before-${marker} restored/member
 deadline=$(($(date +%s) + ${SWITCH_SECONDS}))
 until kubectl --kubeconfig /etc/kubernetes/admin.conf --request-timeout 5s --namespace ${SYSTEM} get configmap ${marker}; do
-  [ "$(date +%s)" -lt "$deadline" ] || { swap rejected previous; exit 1; }
+  [ "$(date +%s)" -lt "$deadline" ] || { swap rejected before-${marker}; exit 1; }
   sleep 2
 done
 `;
@@ -49,31 +49,57 @@ const affectedClusters = ({ cluster, management }: Restore): Promise<KubeObject[
 
 async function pause(restore: Restore): Promise<void> {
   const { cluster, management } = restore;
-  const machines = await management.list(MACHINE_TYPE, { namespace: cluster.name, selector: "cluster.x-k8s.io/control-plane" });
+  const machines = await management.list(MACHINE_TYPE, {
+    namespace: cluster.name,
+    selector: "cluster.x-k8s.io/control-plane",
+  });
   const moving = machines.filter((item) => !hasNode(item) || item.metadata.deletionTimestamp);
-  if (moving.length > 0) throw new CoppiceError(`The control plane is changing (${moving.map(nameOf).join(", ")}). Restore once that has ended.`);
+  if (moving.length > 0)
+    throw new CoppiceError(
+      `The control plane is changing (${moving.map(nameOf).join(", ")}). Restore once that has ended.`,
+    );
   for (const item of (await affectedClusters(restore)).filter((other) => !dig(other, "spec", "paused")))
-    await management.patch(item, { metadata: { annotations: { [PAUSED_BY_RESTORE]: "true" } }, spec: { paused: true } });
+    await management.patch(item, {
+      metadata: { annotations: { [PAUSED_BY_RESTORE]: "true" } },
+      spec: { paused: true },
+    });
 }
 
 const resume = (restore: Restore): Promise<void> =>
   persevere("Cluster API to take the clusters back", restore.patience, async () => {
-    for (const item of (await affectedClusters(restore)).filter(({ metadata }) => metadata.annotations?.[PAUSED_BY_RESTORE]))
-      await restore.management.patch(item, { metadata: { annotations: { [PAUSED_BY_RESTORE]: null } }, spec: { paused: null } });
+    for (const item of (await affectedClusters(restore)).filter(
+      ({ metadata }) => metadata.annotations?.[PAUSED_BY_RESTORE],
+    ))
+      await restore.management.patch(item, {
+        metadata: { annotations: { [PAUSED_BY_RESTORE]: null } },
+        spec: { paused: null },
+      });
   });
 
 /** Puts the restored data beside the live data on every member. Only the restored data has the marker. */
 async function stage(restore: Restore, members: readonly [Member, ...Member[]], marker: KubeObject): Promise<void> {
   const { cluster, kube, snapshot, patience } = restore;
-  for (const member of members) await onNode(kube, member, `rm -rf ${WORK}; mkdir -m 700 ${WORK}`);
-  const namespaces = cluster.isManagement ? (await affectedClusters(restore)).map(({ metadata }) => metadata.namespace ?? "") : [];
+  // The old data of an earlier attempt stays until a restore has ended healthy.
+  for (const member of members) await onNode(kube, member, `mkdir -p -m 700 ${WORK}; cd ${WORK}; rm -rf scratch restored rejected`);
+  const namespaces = cluster.isManagement
+    ? (await affectedClusters(restore)).map(({ metadata }) => metadata.namespace ?? "")
+    : [];
   await kube.apply([marker]);
   const keys = [...presentKeys(namespaces), `/registry/configmaps/${SYSTEM}/${marker.metadata.name}`];
-  const { file, revision } = await graft(kube, members[0], snapshot, keys, patience).finally(() => kube.delete([marker]));
+  const { file, revision } = await graft(kube, members[0], snapshot, keys, patience).finally(() =>
+    kube.delete([marker]),
+  );
   for (const member of members) {
     await onNode(kube, member, `cat >${WORK}/snapshot.db`, { inputFile: file });
     await execIn(kube, `etcd-${member.node}`, [
-      ...["etcdutl", "snapshot", "restore", `${WORK}/snapshot.db`, `--data-dir=${WORK}/restored`, `--name=${member.name}`],
+      ...[
+        "etcdutl",
+        "snapshot",
+        "restore",
+        `${WORK}/snapshot.db`,
+        `--data-dir=${WORK}/restored`,
+        `--name=${member.name}`,
+      ],
       `--initial-advertise-peer-urls=${member.peerUrl}`,
       `--initial-cluster=${members.map(({ name, peerUrl }) => `${name}=${peerUrl}`).join(",")}`,
       `--initial-cluster-token=${marker.metadata.name}`,
@@ -107,11 +133,15 @@ export async function restoreCluster(restore: Restore): Promise<void> {
       await arm(kube, members, marker.metadata.name);
     });
     await phase("Switching to the restored data", () =>
-      waitFor(`the restored cluster; a node that does not see it goes back to its old data, which is in ${WORK}`, { seconds: SWITCH_SECONDS + 60 }, async () => {
-        if ((await kube.live([marker])).length === 0) return ["the old data is being served"];
-        await liveEtcdctl(kube, first, "endpoint", "health", "--cluster");
-        return [];
-      }),
+      waitFor(
+        `the restored cluster; a node that does not see it goes back to its old data, which is in ${WORK}`,
+        { seconds: SWITCH_SECONDS + 60 },
+        async () => {
+          if ((await kube.live([marker])).length === 0) return ["the old data is being served"];
+          await liveEtcdctl(kube, first, "endpoint", "health", "--cluster");
+          return [];
+        },
+      ),
     );
   } finally {
     await resume(restore);
@@ -123,6 +153,8 @@ export async function restoreCluster(restore: Restore): Promise<void> {
     }),
   );
   log("The cluster is healthy, so the old data is removed.");
-  await withHelpers(kube, members, patience, () => Promise.all(members.map((member) => onNode(kube, member, `rm -rf ${WORK}`))));
+  await withHelpers(kube, members, patience, () =>
+    Promise.all(members.map((member) => onNode(kube, member, `rm -rf ${WORK}`))),
+  );
   await kube.delete([marker]);
 }

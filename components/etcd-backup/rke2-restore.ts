@@ -4,7 +4,12 @@ import { shellWord } from "../cluster/node-text";
 import type { Store } from "./store";
 
 /** RKE2 restores itself, from a shell on its nodes. No secret is in these steps: each node's configuration has the keys. */
-export function rke2RestoreSteps({ name, isManagement }: Cluster, store: Store, snapshot: string, stack: string): string {
+export function rke2RestoreSteps(
+  { name, isManagement }: Cluster,
+  store: Store,
+  snapshot: string,
+  stack: string,
+): string {
   const flags = [
     "--cluster-reset",
     `--cluster-reset-restore-path=${shellWord(snapshot)}`,
@@ -17,7 +22,8 @@ export function rke2RestoreSteps({ name, isManagement }: Cluster, store: Store, 
     ...when(!store.verifyTls, "--etcd-s3-skip-ssl-verify"),
     ...when(!store.isHttps, "--etcd-s3-insecure"),
   ];
-  const setPause = (paused: string): string => `     kubectl -n ${name} patch cluster ${name} --type=merge -p '{"spec":{"paused":${paused}}}'`;
+  const setPause = (paused: string): string =>
+    `     kubectl -n ${name} patch cluster ${name} --type=merge -p '{"spec":{"paused":${paused}}}'`;
   return lines(
     `To restore ${name} to ${snapshot}:`,
     "1. If the management cluster answers, pause Cluster API:",

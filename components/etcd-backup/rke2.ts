@@ -8,7 +8,10 @@ import type { NodeFile } from "../cluster/node-setup";
 import { RKE2_S3_RETENTION } from "./checks";
 import { storeOf } from "./store";
 
-const secretFor = ({ name }: Cluster, what: "keys" | "authority"): Metadata => ({ name: `${name}-backup-${what}`, namespace: name });
+const secretFor = ({ name }: Cluster, what: "keys" | "authority"): Metadata => ({
+  name: `${name}-backup-${what}`,
+  namespace: name,
+});
 
 /** `serverConfig.etcd.backupConfig`. */
 export function rke2BackupConfig(cluster: Cluster): Data | undefined {
@@ -27,7 +30,8 @@ export function rke2BackupConfig(cluster: Cluster): Data | undefined {
       folder: store.folder || undefined,
       region: store.region,
       s3CredentialSecret: store.keys ? secretFor(cluster, "keys") : given(direct.s3?.s3CredentialSecret),
-      endpointCAsecret: given(direct.s3?.endpointCAsecret) ?? (store.ca === undefined ? undefined : secretFor(cluster, "authority")),
+      endpointCAsecret:
+        given(direct.s3?.endpointCAsecret) ?? (store.ca === undefined ? undefined : secretFor(cluster, "authority")),
       // RKE2 skips TLS verification when this is omitted.
       enforceSslVerify: store.verifyTls,
     },
@@ -39,7 +43,12 @@ export function rke2BackupSecrets(cluster: Cluster, reveal: Reveal): KubeObject[
   const { keys, ca } = storeOf(cluster) ?? {};
   return [
     ...(keys
-      ? [secret(secretFor(cluster, "keys"), { aws_access_key_id: reveal(keys.access, trimmed), aws_secret_access_key: reveal(keys.secret, trimmed) })]
+      ? [
+          secret(secretFor(cluster, "keys"), {
+            aws_access_key_id: reveal(keys.access, trimmed),
+            aws_secret_access_key: reveal(keys.secret, trimmed),
+          }),
+        ]
       : []),
     ...when(ca, secret(secretFor(cluster, "authority"), { "ca.pem": ca })),
   ];
@@ -50,7 +59,8 @@ export function rke2BackupFiles(cluster: Cluster): NodeFile[] {
   const store = storeOf(cluster);
   if (!store) return [];
   const options = nonEmpty({
-    "etcd-s3-retention": compareVersions(cluster.controlPlane.version, RKE2_S3_RETENTION) < 0 ? undefined : store.retention,
+    "etcd-s3-retention":
+      compareVersions(cluster.controlPlane.version, RKE2_S3_RETENTION) < 0 ? undefined : store.retention,
     "etcd-s3-insecure": store.isHttps ? undefined : true,
     "etcd-s3-bucket-lookup-type": store.addressing && { path: "path", virtualHost: "dns" }[store.addressing],
   });

@@ -29,16 +29,22 @@ interface Field {
 
 // Written here because the cron libraries accept forms that Kubernetes refuses, such as weekday 7 and a sixth field.
 function parseField(text: string, { name, min, max, names }: (typeof FIELDS)[number]): Field {
-  const number = (word: string): number => (names.includes(word) ? names.indexOf(word) + min : /^\d+$/.test(word) ? Number(word) : NaN);
+  const number = (word: string): number =>
+    names.includes(word) ? names.indexOf(word) + min : /^\d+$/.test(word) ? Number(word) : NaN;
   const values = text.split(",").flatMap((part) => {
     const [, star, from = "", to, step] = /^(?:([*?])|(\w+)(?:-(\w+))?)(?:\/(\d+))?$/.exec(part.toLowerCase()) ?? [];
     const first = star ? min : number(from);
     const last = to === undefined ? (star || step ? max : first) : number(to);
     if (!(min <= first && first <= last && last <= max && Number(step ?? 1) > 0))
       throw new Error(`its ${name} must be from ${min} to ${max}, and ${part} is not`);
-    return Array.from({ length: last - first + 1 }, (_, index) => first + index).filter((_, index) => index % Number(step ?? 1) === 0);
+    return Array.from({ length: last - first + 1 }, (_, index) => first + index).filter(
+      (_, index) => index % Number(step ?? 1) === 0,
+    );
   });
-  return { values: values.sort((a, b) => b - a), isWildcard: text.split(",").some((part) => /^[*?](\/1)?$/.test(part)) };
+  return {
+    values: values.sort((a, b) => b - a),
+    isWildcard: text.split(",").some((part) => /^[*?](\/1)?$/.test(part)),
+  };
 }
 
 /** The last time, in UTC, at or before `now` that a schedule was due. Throws if Kubernetes would refuse or never run it. */
@@ -48,14 +54,18 @@ export function lastDue(schedule: string, now: Date): Date {
   const words = (MACROS[schedule] ?? schedule).split(/\s+/);
   if (schedule.includes("TZ=")) throw new Error("it may not name a time zone; schedules are in UTC");
   if (words.length !== FIELDS.length) throw new Error(`it must have 5 fields, and has ${words.length}`);
-  const [minutes, hours, days, months, weekdays] = FIELDS.map((field, index) => parseField(words[index] ?? "", field)) as [Field, Field, Field, Field, Field];
+  const [minutes, hours, days, months, weekdays] = FIELDS.map((field, index) =>
+    parseField(words[index] ?? "", field),
+  ) as [Field, Field, Field, Field, Field];
 
   for (let back = 0; back < HORIZON_DAYS; back++) {
     const day = new Date((Math.floor(now.getTime() / DAY_MS) - back) * DAY_MS);
     const [onDay, onWeekday] = [days.values.includes(day.getUTCDate()), weekdays.values.includes(day.getUTCDay())];
     const matches = days.isWildcard || weekdays.isWildcard ? onDay && onWeekday : onDay || onWeekday;
     if (!matches || !months.values.includes(day.getUTCMonth() + 1)) continue;
-    const times = hours.values.flatMap((hour) => minutes.values.map((minute) => day.getTime() + (hour * 60 + minute) * 60_000));
+    const times = hours.values.flatMap((hour) =>
+      minutes.values.map((minute) => day.getTime() + (hour * 60 + minute) * 60_000),
+    );
     const due = times.find((time) => time <= now.getTime());
     if (due !== undefined) return new Date(due);
   }

@@ -1,6 +1,17 @@
 import { z } from "zod";
 import { messageOf } from "../../lib/errors";
-import { certificates, dnsLabel, dnsName, flag, hasPassword, integer, matching, scalar, secretRef, text } from "../../lib/schema";
+import {
+  certificates,
+  dnsLabel,
+  dnsName,
+  flag,
+  hasPassword,
+  integer,
+  matching,
+  scalar,
+  secretRef,
+  text,
+} from "../../lib/schema";
 import { lastDue } from "./schedule";
 
 const schedule = z
@@ -15,12 +26,16 @@ const schedule = z
   });
 
 const endpoint = text.trim().refine((value) => !hasPassword(value), "must not hold a password");
-const bucket = scalar(matching(/^[a-z0-9][-a-z0-9._]{1,61}[a-z0-9]$/, "a bucket's name: 3 to 63 lower-case letters, digits, '-' or '.'"));
+const bucket = scalar(
+  matching(/^[a-z0-9][-a-z0-9._]{1,61}[a-z0-9]$/, "a bucket's name: 3 to 63 lower-case letters, digits, '-' or '.'"),
+);
 
 export const backupSettings = z.strictObject({
   schedule: schedule.optional().describe("A cron schedule, in UTC. Every six hours by default."),
   retention: integer(1).optional().describe("How many snapshots are kept in S3. 28 by default."),
-  encryptionKey: secretRef.optional().describe("kubeadm: encrypts each snapshot. Without this key there is no restore."),
+  encryptionKey: secretRef
+    .optional()
+    .describe("kubeadm: encrypts each snapshot. Without this key there is no restore."),
   s3: z.strictObject({
     endpoint: endpoint.describe("`host`, `host:port` or a URL. It may refer to settings, as in `${cluster.name}`."),
     bucket,
@@ -30,7 +45,10 @@ export const backupSettings = z.strictObject({
     secretKey: secretRef,
     ca: certificates.optional().describe("The endpoint's authority. `extraCaCerts` by default."),
     verifyTls: flag.optional().describe("On by default."),
-    addressing: z.enum(["path", "virtualHost"]).optional().describe("Where the bucket's name goes in a URL. `path` by default."),
+    addressing: z
+      .enum(["path", "virtualHost"])
+      .optional()
+      .describe("Where the bucket's name goes in a URL. `path` by default."),
   }),
 });
 export type BackupSettings = z.output<typeof backupSettings>;
@@ -51,7 +69,9 @@ export const rke2BackupSettings = z
         bucket: bucket.optional(),
         folder: scalar().optional(),
         region: text.optional(),
-        s3CredentialSecret: existingSecret.optional().describe("A Secret that you provide. `backup.s3` makes one for you."),
+        s3CredentialSecret: existingSecret
+          .optional()
+          .describe("A Secret that you provide. `backup.s3` makes one for you."),
         endpointCAsecret: existingSecret.optional(),
         enforceSslVerify: flag.optional().describe("On by default, unlike in RKE2's provider."),
       })

@@ -26,11 +26,20 @@ export interface Snapshot {
 export function snapshotNamed(cluster: Cluster, name: string, bytes: number): Snapshot | undefined {
   if (cluster.settings.distribution === "rke2") {
     const seconds = /-(\d{10})$/.exec(name)?.[1];
-    return seconds === undefined ? undefined : { id: name, time: new Date(Number(seconds) * 1000), bytes, isEncrypted: false };
+    return seconds === undefined
+      ? undefined
+      : { id: name, time: new Date(Number(seconds) * 1000), bytes, isEncrypted: false };
   }
-  const [, id, owner, stamp = "", authority, sealed] = /^(([^_]+)_(\d{8}T\d{6}Z)_([0-9a-f]{8})\.db)(\.bin)?$/.exec(name) ?? [];
+  const [, id, owner, stamp = "", authority, sealed] =
+    /^(([^_]+)_(\d{8}T\d{6}Z)_([0-9a-f]{8})\.db)(\.bin)?$/.exec(name) ?? [];
   if (id === undefined || owner !== cluster.name) return undefined;
-  return { id, time: new Date(stamp.replace(/(....)(..)(..T..)(..)(..)/, "$1-$2-$3:$4:$5")), bytes, isEncrypted: sealed !== undefined, authority };
+  return {
+    id,
+    time: new Date(stamp.replace(/(....)(..)(..T..)(..)(..)/, "$1-$2-$3:$4:$5")),
+    bytes,
+    isEncrypted: sealed !== undefined,
+    authority,
+  };
 }
 
 /** A snapshot is overdue once a scheduled run that came after it has had all its time. */
@@ -43,7 +52,8 @@ const BOLT_MAGIC = 0xed0cdaed;
 export async function corruptionOf(file: string): Promise<string | undefined> {
   const { size } = fs.statSync(file);
   if (size < 4096 || size % 512 !== 32) return `it is cut short, or is no snapshot (${size} bytes)`;
-  const read = async (start: number, end: number): Promise<Buffer> => Buffer.concat((await fs.createReadStream(file, { start, end }).toArray()) as Buffer[]);
+  const read = async (start: number, end: number): Promise<Buffer> =>
+    Buffer.concat((await fs.createReadStream(file, { start, end }).toArray()) as Buffer[]);
   if ((await read(16, 19)).readUInt32LE() !== BOLT_MAGIC) return "it does not hold an etcd database";
   const hash = createHash("sha256");
   for await (const chunk of fs.createReadStream(file, { end: size - 33 })) hash.update(chunk as Buffer);
@@ -61,7 +71,8 @@ export class Bucket {
   private async rclone(...args: string[]): Promise<string> {
     const { cluster, store, reveal } = this;
     const program = await tool("rclone");
-    const key = store.encryptionKey && (await run(program, ["obscure", "-"], { input: reveal(store.encryptionKey, trimmed) }));
+    const key =
+      store.encryptionKey && (await run(program, ["obscure", "-"], { input: reveal(store.encryptionKey, trimmed) }));
     const env = {
       ...inBothCases(proxyVariables(cluster.proxy, reveal)),
       ...rcloneSettings(store),
@@ -74,17 +85,25 @@ export class Bucket {
 
   /** Oldest first. */
   async list(): Promise<Snapshot[]> {
-    const entries = JSON.parse(await this.rclone("lsjson", "--files-only", "--no-modtime", "--no-mimetype", plainRemoteOf(this.store))) as { Name: string; Size: number }[];
-    return entries.flatMap(({ Name, Size }) => snapshotNamed(this.cluster, Name, Size) ?? []).sort((a, b) => a.time.getTime() - b.time.getTime());
+    const entries = JSON.parse(
+      await this.rclone("lsjson", "--files-only", "--no-modtime", "--no-mimetype", plainRemoteOf(this.store)),
+    ) as { Name: string; Size: number }[];
+    return entries
+      .flatMap(({ Name, Size }) => snapshotNamed(this.cluster, Name, Size) ?? [])
+      .sort((a, b) => a.time.getTime() - b.time.getTime());
   }
 
   /** Downloads a snapshot to a private file, and fails unless it is whole. */
   async fetch({ id, isEncrypted }: Snapshot): Promise<string> {
     if (isEncrypted) required(this.store.encryptionKey, `${id} is encrypted, and backup.encryptionKey`);
     const file = path.join(scratchFolder(), "snapshot.db");
-    await this.rclone("copyto", (isEncrypted ? SEALED_REMOTE : plainRemoteOf(this.store)) + id, file).catch((error: unknown) => {
-      throw new CoppiceError(`The snapshot ${id} cannot be read${isEncrypted ? " (it may be corrupt, or have another key)" : ""}: ${messageOf(error)}`);
-    });
+    await this.rclone("copyto", (isEncrypted ? SEALED_REMOTE : plainRemoteOf(this.store)) + id, file).catch(
+      (error: unknown) => {
+        throw new CoppiceError(
+          `The snapshot ${id} cannot be read${isEncrypted ? " (it may be corrupt, or have another key)" : ""}: ${messageOf(error)}`,
+        );
+      },
+    );
     const corruption = await corruptionOf(file);
     if (corruption !== undefined) throw new CoppiceError(`The snapshot ${id} is corrupt: ${corruption}.`);
     return file;

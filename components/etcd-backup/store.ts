@@ -34,12 +34,14 @@ function lookUp(cluster: Cluster, reference: string): string | undefined {
 export const interpolate = (cluster: Cluster, template: string): string =>
   template.replace(REFERENCE, (whole, reference: string) => lookUp(cluster, reference) ?? whole);
 
-export const unknownReferences = (cluster: Cluster, template: string): string[] => interpolate(cluster, template).match(/\$\{[^}]*\}?/g) ?? [];
+export const unknownReferences = (cluster: Cluster, template: string): string[] =>
+  interpolate(cluster, template).match(/\$\{[^}]*\}?/g) ?? [];
 
 /** Takes an endpoint with or without a scheme, a port or a trailing slash. Undefined if it is anything more. */
 export function parseEndpoint(endpoint: string): Pick<Store, "host" | "isHttps"> | undefined {
   const address = endpoint.includes("://") ? endpoint : `https://${endpoint}`;
-  if (!/^https?:\/\/(\[[\da-f:]+\]|[a-z\d][-a-z\d.]*)(:\d+)?\/*$/i.test(address) || !URL.canParse(address)) return undefined;
+  if (!/^https?:\/\/(\[[\da-f:]+\]|[a-z\d][-a-z\d.]*)(:\d+)?\/*$/i.test(address) || !URL.canParse(address))
+    return undefined;
   const { host, protocol } = new URL(address);
   return { host, isHttps: protocol === "https:" };
 }
@@ -99,5 +101,8 @@ export const rcloneSettings = (store: Store): Strings => ({
 
 export const rcloneKeys = ({ keys }: Store, reveal: Reveal): Strings =>
   keys
-    ? { RCLONE_CONFIG_S3_ACCESS_KEY_ID: reveal(keys.access, trimmed), RCLONE_CONFIG_S3_SECRET_ACCESS_KEY: reveal(keys.secret, trimmed) }
+    ? {
+        RCLONE_CONFIG_S3_ACCESS_KEY_ID: reveal(keys.access, trimmed),
+        RCLONE_CONFIG_S3_SECRET_ACCESS_KEY: reveal(keys.secret, trimmed),
+      }
     : {};

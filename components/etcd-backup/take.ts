@@ -9,24 +9,42 @@ import { BACKUP_JOB, DEADLINE_SECONDS } from "./objects";
 
 interface ContainerStatus {
   readonly name: string;
-  readonly state: { terminated?: { exitCode: number; message?: string; reason?: string }; waiting?: { reason?: string; message?: string } };
+  readonly state: {
+    terminated?: { exitCode: number; message?: string; reason?: string };
+    waiting?: { reason?: string; message?: string };
+  };
 }
 
 const containersOf = (pods: readonly KubeObject[]): ContainerStatus[] =>
-  pods.flatMap((pod) => ["initContainerStatuses", "containerStatuses"].flatMap((key) => (dig(pod, "status", key) ?? []) as ContainerStatus[]));
+  pods.flatMap((pod) =>
+    ["initContainerStatuses", "containerStatuses"].flatMap(
+      (key) => (dig(pod, "status", key) ?? []) as ContainerStatus[],
+    ),
+  );
 
 /** Runs a Job once, and returns its last container's termination message. A failure names the step and its cause. */
 async function runJob(kube: Kube, name: string, spec: Data): Promise<string> {
   const { namespace } = BACKUP_JOB;
-  await kube.apply([object("batch/v1", "Job", { name, namespace }, { spec: { ...spec, backoffLimit: 0, ttlSecondsAfterFinished: 3600 } })]);
+  await kube.apply([
+    object(
+      "batch/v1",
+      "Job",
+      { name, namespace },
+      { spec: { ...spec, backoffLimit: 0, ttlSecondsAfterFinished: 3600 } },
+    ),
+  ]);
   let result = "";
   await waitFor(`the Job ${namespace}/${name}`, { seconds: DEADLINE_SECONDS + 60 }, async () => {
     const job = await kube.get("job", name, namespace);
-    const containers = containersOf(await kube.list("pods", { namespace, selector: `batch.kubernetes.io/job-name=${name}` }));
+    const containers = containersOf(
+      await kube.list("pods", { namespace, selector: `batch.kubernetes.io/job-name=${name}` }),
+    );
     const failure = job && conditionOf(job, "Failed");
     if (failure?.status === "True") {
       const failed = containers.find(({ state }) => state.terminated?.exitCode);
-      const cause = failed ? `its step ${failed.name} said: ${failed.state.terminated?.message ?? failed.state.terminated?.reason ?? ""}` : failure.message;
+      const cause = failed
+        ? `its step ${failed.name} said: ${failed.state.terminated?.message ?? failed.state.terminated?.reason ?? ""}`
+        : failure.message;
       throw new Hopeless(`The backup failed (Job ${namespace}/${name}); ${cause?.trim() ?? ""}`);
     }
     result = containers.at(-1)?.state.terminated?.message?.trim() ?? "";
@@ -44,13 +62,26 @@ async function kubeadmSnapshot(kube: Kube, name: string): Promise<string> {
 
 /** RKE2 can report success when only its local copy was made, so its own record of the upload is what counts. */
 async function rke2Snapshot(kube: Kube, name: string): Promise<string> {
-  const save = ["env", "PATH=/usr/local/bin:/opt/rke2/bin:/usr/bin:/bin", "rke2", "etcd-snapshot", "save", "--name", name];
-  const pod = { ...hostPod(["nsenter", "-t", "1", "-m", "--", ...save]), nodeSelector: { [CONTROL_PLANE_ROLE]: "true" } };
+  const save = [
+    "env",
+    "PATH=/usr/local/bin:/opt/rke2/bin:/usr/bin:/bin",
+    "rke2",
+    "etcd-snapshot",
+    "save",
+    "--name",
+    name,
+  ];
+  const pod = {
+    ...hostPod(["nsenter", "-t", "1", "-m", "--", ...save]),
+    nodeSelector: { [CONTROL_PLANE_ROLE]: "true" },
+  };
   await runJob(kube, name, { activeDeadlineSeconds: DEADLINE_SECONDS, template: { spec: pod } });
   let result = "";
   await waitFor("RKE2's record of the upload", { seconds: 120 }, async () => {
     const files = await kube.list("etcdsnapshotfiles.k3s.cattle.io");
-    const upload = files.find((file) => String(dig(file, "spec", "snapshotName")).startsWith(name) && dig(file, "spec", "s3"));
+    const upload = files.find(
+      (file) => String(dig(file, "spec", "snapshotName")).startsWith(name) && dig(file, "spec", "s3"),
+    );
     const error = dig(upload, "status", "error", "message") as string | undefined;
     if (error !== undefined) throw new Hopeless(`The backup failed; RKE2 said: ${error}`);
     result = `uploaded ${String(dig(upload, "spec", "snapshotName"))}`;

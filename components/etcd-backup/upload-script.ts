@@ -7,7 +7,7 @@
 export const UPLOAD_SCRIPT = `set -u
 cd "$WORK" || exit 1
 fail() {
-  printf '%s: %s\\n' "$1" "$(tail -n 2 errors | cut -c 1-1500)" | tee "$TERMINATION_LOG" >&2
+  printf '%s: %s\\n' "$1" "$(tail -n 1 errors | cut -c 1-1500)" | tee "$TERMINATION_LOG" >&2
   exit 1
 }
 sum() { sha256sum | cut -c 1-64; }
@@ -22,6 +22,11 @@ if [ -n "\${ENCRYPTION_KEY:-}" ]; then
   RCLONE_CONFIG_SEALED_PASSWORD=$(printf %s "$ENCRYPTION_KEY" | rclone obscure - 2>&3) || fail "cannot use the encryption key"
   export RCLONE_CONFIG_SEALED_PASSWORD
 fi
+# Listing first gives a plain cause, where an upload would only see its connection closed.
+rclone lsf --files-only "$FOLDER" >listing 2>&3 || {
+  [ $? -ne 3 ] || fail "the bucket of $FOLDER does not exist"
+  fail "the bucket cannot be listed"
+}
 id=$(sum <"$ETCD_CA" | cut -c 1-8)
 name="\${CLUSTER}_$(date -u +%Y%m%dT%H%M%SZ)_$id.db"
 rclone copyto --immutable snapshot.db "$REMOTE$name" 2>&3 || fail "the upload failed"
@@ -32,8 +37,7 @@ if ! rclone copyto "$REMOTE$name" uploaded.db 2>&3 || [ "$(wc -c <uploaded.db)" 
   fail "the uploaded snapshot could not be read back whole"
 fi
 
-rclone lsf --files-only "$FOLDER" >listing 2>&3 || fail "the snapshot is safe, but listing the others failed"
-grep -E "^\${CLUSTER}_[0-9]{8}T[0-9]{6}Z_$id[.]db([.]bin)?$" listing | grep -vF "$name" | sort -r | tail -n "+$RETENTION" >expired
+grep -E "^\${CLUSTER}_[0-9]{8}T[0-9]{6}Z_$id[.]db([.]bin)?$" listing | sort -r | tail -n "+$RETENTION" >expired
 while read -r old; do
   rclone deletefile "$FOLDER$old" </dev/null 2>&3 || fail "the snapshot is safe, but pruning $old failed"
 done <expired

@@ -18,8 +18,12 @@ export function checkFlux(settings: FluxSettings, needed: readonly Controller[])
   const { components, controllers, sync, managedBy } = settings;
   const required = new Set<Controller>(["source", ...needed, ...(sync ? (["kustomize"] as const) : [])]);
   return [
-    ...[...required].flatMap((name) => problemIf(!components.includes(name), "components", `must include ${name}, which the stack uses`)),
-    ...Object.keys(controllers).flatMap((name) => problemIf(!components.includes(name as Controller), ["controllers", name], "is not in flux.components")),
+    ...[...required].flatMap((name) =>
+      problemIf(!components.includes(name), "components", `must include ${name}, which the stack uses`),
+    ),
+    ...Object.keys(controllers).flatMap((name) =>
+      problemIf(!components.includes(name as Controller), ["controllers", name], "is not in flux.components"),
+    ),
     ...problemIf(managedBy === "git" && !sync, "managedBy", "git needs flux.sync"),
     ...under("sync", sync ? checkSource(sync) : []),
     ...checkDirectory(settings),

@@ -15,8 +15,10 @@ export interface FluxArgs {
   readonly objects: readonly KubeObject[];
 }
 
-const isSourceController = ({ kind, metadata }: KubeObject): boolean => kind === "Deployment" && metadata.name === "source-controller";
-const isClaim = ({ kind, metadata }: KubeObject): boolean => kind === "PersistentVolumeClaim" && metadata.name === SOURCES_CLAIM.name;
+const isSourceController = ({ kind, metadata }: KubeObject): boolean =>
+  kind === "Deployment" && metadata.name === "source-controller";
+const isClaim = ({ kind, metadata }: KubeObject): boolean =>
+  kind === "PersistentVolumeClaim" && metadata.name === SOURCES_CLAIM.name;
 
 /** Flux in the management cluster. The controllers start at once; `finish` adds what has to wait for the rest. */
 export class Flux extends pulumi.ComponentResource {
@@ -39,8 +41,19 @@ export class Flux extends pulumi.ComponentResource {
     // The volume's driver may be a unit, so source-controller must be able to start without it.
     if (settings.persistentSources) {
       const deployment = objects.filter(isSourceController);
-      const input = { credentials: connection.credentials, withVolume: deployment, withoutVolume: withoutVolume(deployment), patience: connection.patience };
-      this.started.push(step(`${connection.name}/start-sources`, { create: "start-sources", input, frozen: isGit }, { parent: this, dependsOn: [...this.started] }));
+      const input = {
+        credentials: connection.credentials,
+        withVolume: deployment,
+        withoutVolume: withoutVolume(deployment),
+        patience: connection.patience,
+      };
+      this.started.push(
+        step(
+          `${connection.name}/start-sources`,
+          { create: "start-sources", input, frozen: isGit },
+          { parent: this, dependsOn: [...this.started] },
+        ),
+      );
     }
   }
 
@@ -63,7 +76,9 @@ export class Flux extends pulumi.ComponentResource {
     const sync = objects.filter(isCustom);
     if (sync.length === 0) return dependsOn;
     const applied = applyObjects(connection, sync, { ...this.options, dependsOn });
-    const watched = objects.filter((item) => item.kind === "Secret" || /^(GitRepository|OCIRepository|Kustomization)$/.test(item.kind));
+    const watched = objects.filter(
+      (item) => item.kind === "Secret" || /^(GitRepository|OCIRepository|Kustomization)$/.test(item.kind),
+    );
     return [awaitObjects(connection, "Flux's sync", watched, { parent: this, dependsOn: applied })];
   }
 
@@ -72,6 +87,10 @@ export class Flux extends pulumi.ComponentResource {
     if (!settings.persistentSources) return dependsOn;
     const storageClass = object("storage.k8s.io/v1", "StorageClass", { name: settings.persistentSources.storageClass });
     const canBind = awaitObjects(connection, "Flux's storage class", [storageClass], { parent: this, dependsOn });
-    return applyObjects(connection, objects.filter((item) => this.needsVolume(item)), { ...this.options, dependsOn: [canBind] });
+    return applyObjects(
+      connection,
+      objects.filter((item) => this.needsVolume(item)),
+      { ...this.options, dependsOn: [canBind] },
+    );
   }
 }

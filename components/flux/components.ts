@@ -1,7 +1,16 @@
 import { dig, fingerprint, sortedEntries, when } from "../../lib/data";
 import { configMap, FIELD_MANAGER, type KubeObject, object, ownedBy, secret } from "../../lib/objects";
 import { caAccess, PROXY_VARIABLES, proxyAccess } from "../../lib/pod-access";
-import { annotate, editDeployment, editDeployments, type PodEdit, SECRET_CHECKSUM, setEnv, setFlag, tolerateControlPlane } from "../../lib/pods";
+import {
+  annotate,
+  editDeployment,
+  editDeployments,
+  type PodEdit,
+  SECRET_CHECKSUM,
+  setEnv,
+  setFlag,
+  tolerateControlPlane,
+} from "../../lib/pods";
 import { isSecretProxy, type Proxy, proxyVariables } from "../../lib/proxy";
 import type { Reveal } from "../../lib/secrets";
 import type { Controller, FluxSettings } from "./settings";
@@ -38,28 +47,43 @@ export const base = (domain: string, allowNamespaces: readonly string[]): FluxCo
     }),
   add: when(
     allowNamespaces.length > 0,
-    object("networking.k8s.io/v1", "NetworkPolicy", { name: "allow-source-artifacts", namespace: FLUX_NAMESPACE }, {
-      spec: {
-        podSelector: { matchLabels: { app: "source-controller" } },
-        policyTypes: ["Ingress"],
-        ingress: [
-          {
-            from: allowNamespaces.map((name) => ({ namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": name } } })),
-            ports: [{ port: "http", protocol: "TCP" }],
-          },
-        ],
+    object(
+      "networking.k8s.io/v1",
+      "NetworkPolicy",
+      { name: "allow-source-artifacts", namespace: FLUX_NAMESPACE },
+      {
+        spec: {
+          podSelector: { matchLabels: { app: "source-controller" } },
+          policyTypes: ["Ingress"],
+          ingress: [
+            {
+              from: allowNamespaces.map((name) => ({
+                namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": name } },
+              })),
+              ports: [{ port: "http", protocol: "TCP" }],
+            },
+          ],
+        },
       },
-    }),
+    ),
   ),
 });
 
 /** Keeps the chosen controllers, and lets them work through many objects at once. */
 export const common = (controllers: readonly Controller[]): FluxComponent => ({
   edit(release) {
-    const chosen = keepControllers(release, (name) => controllers.some((controller) => name === `${controller}-controller`));
-    const tuned = editControllers(chosen, ["source", "kustomize", "helm"], setFlag("concurrent", 10), setFlag("requeue-dependency", "8s"), (container) => {
-      delete container.resources?.limits?.cpu;
-    });
+    const chosen = keepControllers(release, (name) =>
+      controllers.some((controller) => name === `${controller}-controller`),
+    );
+    const tuned = editControllers(
+      chosen,
+      ["source", "kustomize", "helm"],
+      setFlag("concurrent", 10),
+      setFlag("requeue-dependency", "8s"),
+      (container) => {
+        delete container.resources?.limits?.cpu;
+      },
+    );
     return editControllers(tuned, ["kustomize"], setFlag("concurrent-ssa", 10));
   },
 });
@@ -76,13 +100,21 @@ export function configMapProxy(proxy: Proxy | undefined, reveal: Reveal): FluxCo
   const isSecret = proxy !== undefined && isSecretProxy(proxy);
   const env = ["http_proxy", "https_proxy", "no_proxy"].map((name) => ({
     name,
-    valueFrom: { [isSecret && name !== "no_proxy" ? "secretKeyRef" : "configMapKeyRef"]: { name: PROXY_VARIABLES, key: name, optional: true } },
+    valueFrom: {
+      [isSecret && name !== "no_proxy" ? "secretKeyRef" : "configMapKeyRef"]: {
+        name: PROXY_VARIABLES,
+        key: name,
+        optional: true,
+      },
+    },
   }));
   const { no_proxy: noProxy = "", ...urls } = variables;
   const restart = annotate(isSecret ? SECRET_CHECKSUM : "coppice.dev/proxy-checksum", fingerprint(variables));
   return {
     edit: (release) => editDeployment(release, "source-controller", setEnv(...env), ...when(proxy, restart)),
-    add: isSecret ? [configMap(metadata, { no_proxy: noProxy }), secret(metadata, urls)] : when(proxy, configMap(metadata, variables)),
+    add: isSecret
+      ? [configMap(metadata, { no_proxy: noProxy }), secret(metadata, urls)]
+      : when(proxy, configMap(metadata, variables)),
   };
 }
 
@@ -102,9 +134,15 @@ export function extraCa(pem: string | undefined): FluxComponent {
 export const extraConfig = (controllers: FluxSettings["controllers"]): FluxComponent => ({
   edit: (release) =>
     Object.entries(controllers).reduce((edited, [name, { concurrent, logLevel, featureGates = {} }]) => {
-      const gates = sortedEntries(featureGates).map(([gate, on]) => `${gate}=${on}`).join(",");
+      const gates = sortedEntries(featureGates)
+        .map(([gate, on]) => `${gate}=${on}`)
+        .join(",");
       const flags = Object.entries({ concurrent, "log-level": logLevel, "feature-gates": gates });
-      return editDeployment(edited, `${name}-controller`, ...flags.flatMap(([flag, value]) => when(value, setFlag(flag, value))));
+      return editDeployment(
+        edited,
+        `${name}-controller`,
+        ...flags.flatMap(([flag, value]) => when(value, setFlag(flag, value))),
+      );
     }, release),
 });
 
@@ -118,10 +156,19 @@ const dataVolume =
 export const persistentSources = (volume: FluxSettings["persistentSources"]): FluxComponent =>
   volume
     ? {
-        edit: (release) => editDeployment(release, "source-controller", dataVolume({ persistentVolumeClaim: { claimName: SOURCES_CLAIM.name } })),
+        edit: (release) =>
+          editDeployment(
+            release,
+            "source-controller",
+            dataVolume({ persistentVolumeClaim: { claimName: SOURCES_CLAIM.name } }),
+          ),
         add: [
           object("v1", "PersistentVolumeClaim", SOURCES_CLAIM, {
-            spec: { accessModes: ["ReadWriteOnce"], storageClassName: volume.storageClass, resources: { requests: { storage: volume.size } } },
+            spec: {
+              accessModes: ["ReadWriteOnce"],
+              storageClassName: volume.storageClass,
+              resources: { requests: { storage: volume.size } },
+            },
           }),
         ],
       }
@@ -140,4 +187,7 @@ export const adaptRelease = (components: readonly FluxComponent[], release: Kube
   components.reduce((edited, { edit }) => edit?.(edited) ?? edited, release);
 
 export const addedObjects = (components: readonly FluxComponent[]): KubeObject[] =>
-  ownedBy("flux", components.flatMap(({ add }) => add ?? []));
+  ownedBy(
+    "flux",
+    components.flatMap(({ add }) => add ?? []),
+  );

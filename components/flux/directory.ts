@@ -21,12 +21,15 @@ export function readDirectory({ path: folder, files }: Directory): { patches: Pa
   const list = <T>(value: unknown): T[] => (Array.isArray(value) ? (value as T[]) : []);
 
   const entries = [
-    ...list<string>(patchesStrategicMerge).map((item): Entry => (item.includes("\n") ? { patch: item } : { path: item })),
+    ...list<string>(patchesStrategicMerge).map((item): Entry =>
+      item.includes("\n") ? { patch: item } : { path: item },
+    ),
     ...list<Entry>(patches),
     ...list<Entry>(patchesJson6902),
   ].map(({ path: file, patch, target, options }) => {
     const content = file === undefined ? patch : files[path.normalize(file)];
-    if (content === undefined) throw new CoppiceError(`${folder}/${name} names ${file ?? "a patch"}, which is not in the folder`);
+    if (content === undefined)
+      throw new CoppiceError(`${folder}/${name} names ${file ?? "a patch"}, which is not in the folder`);
     return { file: path.join(folder, file ?? name ?? ""), patch: content, target, options };
   });
   const others = list<string>(resources).filter((file) => ![COMPONENTS_FILE, SYNC_FILE].includes(path.normalize(file)));

@@ -17,18 +17,25 @@ export interface FluxFiles {
 }
 
 /** Secrets stay with Pulumi, and never go to Git. */
-const fileOf = (objects: readonly KubeObject[]): string => HEADER + toYamlStream(objects.filter(({ kind }) => kind !== "Secret"));
+const fileOf = (objects: readonly KubeObject[]): string =>
+  HEADER + toYamlStream(objects.filter(({ kind }) => kind !== "Secret"));
 
 /** The `flux-system` folder in `flux bootstrap`'s layout. Built, it gives the objects that `up` installs. */
 export async function fluxFiles(context: FluxContext, upstream: Upstream): Promise<FluxFiles> {
   const { sync, directory, patches } = context.settings;
-  if (!sync) throw new CoppiceError("flux.sync: is required for an export, since Flux must read the files from somewhere");
+  if (!sync)
+    throw new CoppiceError("flux.sync: is required for an export, since Flux must read the files from somewhere");
   // Fails on a patch that matches nothing, before Git gets it.
   await fluxObjects("in-cluster", context, upstream);
 
   const own = KUSTOMIZATION_FILES.map((name) => directory?.files[name]).find((content) => content !== undefined);
-  const kustomization = (own === undefined ? undefined : parseYaml(own, "kustomization.yaml")) as { patches?: unknown[] } | undefined;
-  const stackPatches = patchesFrom(patches, "flux.patches").map(({ patch, target, options }) => ({ patch, target, options }));
+  const kustomization = (own === undefined ? undefined : parseYaml(own, "kustomization.yaml")) as
+    { patches?: unknown[] } | undefined;
+  const stackPatches = patchesFrom(patches, "flux.patches").map(({ patch, target, options }) => ({
+    patch,
+    target,
+    options,
+  }));
   const merged = toYaml({
     apiVersion: "kustomize.config.k8s.io/v1beta1",
     kind: "Kustomization",
@@ -42,6 +49,9 @@ export async function fluxFiles(context: FluxContext, upstream: Upstream): Promi
       [COMPONENTS_FILE]: fileOf(await unpatchedFlux("in-cluster", context, upstream)),
       [SYNC_FILE]: fileOf(syncObjects(context)),
     },
-    initial: { ...Object.fromEntries(files), "kustomization.yaml": own !== undefined && stackPatches.length === 0 ? own : merged },
+    initial: {
+      ...Object.fromEntries(files),
+      "kustomization.yaml": own !== undefined && stackPatches.length === 0 ? own : merged,
+    },
   };
 }

@@ -22,7 +22,10 @@ export interface FluxContext {
 
 export const SYNC = { name: "flux-system", namespace: parts.FLUX_NAMESPACE };
 
-function componentsOf(variant: FluxVariant, { settings, domain, proxy, ca, reveal }: FluxContext): parts.FluxComponent[] {
+function componentsOf(
+  variant: FluxVariant,
+  { settings, domain, proxy, ca, reveal }: FluxContext,
+): parts.FluxComponent[] {
   const shared = [parts.base(domain, settings.allowNamespaces), parts.common(settings.components)];
   // The bootstrap cluster's units are fetched by its Flux, so it needs the site's authority too.
   switch (variant) {
@@ -43,9 +46,16 @@ function componentsOf(variant: FluxVariant, { settings, domain, proxy, ca, revea
 }
 
 /** A variant before any patch. */
-export async function unpatchedFlux(variant: FluxVariant, context: FluxContext, upstream: Upstream): Promise<KubeObject[]> {
+export async function unpatchedFlux(
+  variant: FluxVariant,
+  context: FluxContext,
+  upstream: Upstream,
+): Promise<KubeObject[]> {
   const components = componentsOf(variant, context);
-  return [...(await upstream("flux", (release) => parts.adaptRelease(components, release))), ...parts.addedObjects(components)];
+  return [
+    ...(await upstream("flux", (release) => parts.adaptRelease(components, release))),
+    ...parts.addedObjects(components),
+  ];
 }
 
 export const syncObjects = ({ settings: { sync }, reveal }: FluxContext): KubeObject[] =>
@@ -57,7 +67,11 @@ export function patchesOf({ directory, patches }: FluxSettings): { patches: Patc
 }
 
 /** A variant, patched. Patches are written for the management cluster, so elsewhere those that do not apply are left out. */
-export async function fluxObjects(variant: FluxVariant, context: FluxContext, upstream: Upstream): Promise<KubeObject[]> {
+export async function fluxObjects(
+  variant: FluxVariant,
+  context: FluxContext,
+  upstream: Upstream,
+): Promise<KubeObject[]> {
   const isInCluster = variant === "in-cluster";
   const objects = [...(await unpatchedFlux(variant, context, upstream)), ...(isInCluster ? syncObjects(context) : [])];
   const { patches, overlay } = patchesOf(context.settings);

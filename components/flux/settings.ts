@@ -3,7 +3,14 @@ import { patchSettings } from "../../lib/kustomize";
 import { dnsLabel, dnsName, flag, integer, matching, text } from "../../lib/schema";
 import { sourceShape } from "./source";
 
-export const CONTROLLERS = ["source", "kustomize", "helm", "notification", "image-reflector", "image-automation"] as const;
+export const CONTROLLERS = [
+  "source",
+  "kustomize",
+  "helm",
+  "notification",
+  "image-reflector",
+  "image-automation",
+] as const;
 export type Controller = (typeof CONTROLLERS)[number];
 
 const controller = z.strictObject({
@@ -23,8 +30,14 @@ export const fluxSettings = z.strictObject({
     .default("bootstrap")
     .describe("The bootstrap cluster's Flux. `offline` takes its manifests only from a local mirror or the cache."),
   components: z.array(z.enum(CONTROLLERS)).default(["source", "kustomize", "helm", "notification"]),
-  controllers: z.partialRecord(z.enum(CONTROLLERS), controller).default({}).describe("Flags for the management cluster's controllers."),
-  allowNamespaces: z.array(dnsLabel()).default([]).describe("Namespaces whose pods may fetch artifacts from source-controller."),
+  controllers: z
+    .partialRecord(z.enum(CONTROLLERS), controller)
+    .default({})
+    .describe("Flags for the management cluster's controllers."),
+  allowNamespaces: z
+    .array(dnsLabel())
+    .default([])
+    .describe("Namespaces whose pods may fetch artifacts from source-controller."),
   persistentSources: z
     .strictObject({
       storageClass: dnsName,
@@ -34,7 +47,13 @@ export const fluxSettings = z.strictObject({
     .describe("Keeps source-controller's artifacts on a volume."),
   patches: z.array(patchSettings).default([]).describe("kustomize patches on the controllers and the sync objects."),
   directory: directory.optional().describe("An existing `flux-system` folder, whose kustomization is applied."),
-  sync: z.strictObject({ ...sourceShape, prune: flag.default(true) }).optional().describe("What Flux keeps the cluster in step with."),
-  managedBy: z.enum(["pulumi", "git"]).default("pulumi").describe("With `git`, Pulumi installs Flux and then leaves it to the synced files."),
+  sync: z
+    .strictObject({ ...sourceShape, prune: flag.default(true) })
+    .optional()
+    .describe("What Flux keeps the cluster in step with."),
+  managedBy: z
+    .enum(["pulumi", "git"])
+    .default("pulumi")
+    .describe("With `git`, Pulumi installs Flux and then leaves it to the synced files."),
 });
 export type FluxSettings = z.output<typeof fluxSettings>;

@@ -1,7 +1,18 @@
 import { z } from "zod";
 import { type Data, nonEmpty, when } from "../../lib/data";
 import { type KubeObject, type Metadata, object, secret } from "../../lib/objects";
-import { certificates, matching, orFile, type Problem, problemIf, scalar, secretRef, text, url, warningIf } from "../../lib/schema";
+import {
+  certificates,
+  matching,
+  orFile,
+  type Problem,
+  problemIf,
+  scalar,
+  secretRef,
+  text,
+  url,
+  warningIf,
+} from "../../lib/schema";
 import { type Reveal, trimmed } from "../../lib/secrets";
 
 export const SOURCE_API = "source.toolkit.fluxcd.io/v1";
@@ -31,12 +42,23 @@ const schemeOf = (source: Source): string => source.url.slice(0, source.url.inde
 export function checkSource(source: Source): Problem[] {
   const scheme = schemeOf(source);
   const revisions = (["branch", "tag", "semver", "commit"] as const).filter((key) => source[key] !== undefined);
-  const unfit = { ssh: ["token", "ca"], oci: ["identity", "knownHosts", "branch", "commit"] }[scheme] ?? ["identity", "knownHosts"];
+  const unfit = { ssh: ["token", "ca"], oci: ["identity", "knownHosts", "branch", "commit"] }[scheme] ?? [
+    "identity",
+    "knownHosts",
+  ];
   return [
-    ...problemIf(revisions.length > 1 && revisions.join() !== "branch,commit", [], `needs only one of ${revisions.join(", ")}`),
+    ...problemIf(
+      revisions.length > 1 && revisions.join() !== "branch,commit",
+      [],
+      `needs only one of ${revisions.join(", ")}`,
+    ),
     ...unfit.flatMap((key) => problemIf(source[key as keyof Source], key, `does not apply to ${scheme}:// URLs`)),
     ...problemIf(scheme === "ssh" && !source.identity, "identity", "is required for an ssh:// URL"),
-    ...warningIf(scheme === "ssh" && !source.knownHosts, "knownHosts", "is not set, and Flux refuses an ssh server that it does not know"),
+    ...warningIf(
+      scheme === "ssh" && !source.knownHosts,
+      "knownHosts",
+      "is not set, and Flux refuses an ssh server that it does not know",
+    ),
   ];
 }
 
@@ -48,10 +70,15 @@ function accessSecrets(metadata: Metadata, source: Source, reveal: Reveal): { ob
     const authority = { ...metadata, name: `${metadata.name}-authority` };
     return {
       objects: [
-        ...(token ? [secret(metadata, { ".dockerconfigjson": reveal(token, config) }, "kubernetes.io/dockerconfigjson")] : []),
+        ...(token
+          ? [secret(metadata, { ".dockerconfigjson": reveal(token, config) }, "kubernetes.io/dockerconfigjson")]
+          : []),
         ...when(ca, secret(authority, { "ca.crt": ca })),
       ],
-      spec: { secretRef: token && { name: metadata.name }, certSecretRef: ca === undefined ? undefined : { name: authority.name } },
+      spec: {
+        secretRef: token && { name: metadata.name },
+        certSecretRef: ca === undefined ? undefined : { name: authority.name },
+      },
     };
   }
   const data = nonEmpty({
@@ -61,7 +88,9 @@ function accessSecrets(metadata: Metadata, source: Source, reveal: Reveal): { ob
     password: token && reveal(token, trimmed),
     "ca.crt": ca,
   });
-  return data ? { objects: [secret(metadata, data)], spec: { secretRef: { name: metadata.name } } } : { objects: [], spec: {} };
+  return data
+    ? { objects: [secret(metadata, data)], spec: { secretRef: { name: metadata.name } } }
+    : { objects: [], spec: {} };
 }
 
 /** The source, its Secrets, and the Kustomization that applies it. `spec` adds to the Kustomization's. */

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { credentialsIn } from "../../lib/credentials";
 import type { KubeObject } from "../../lib/objects";
 import type { Patience } from "../../lib/progress";
 import type { BootstrapCluster } from "../bootstrap-cluster/component";
@@ -36,32 +37,54 @@ export class ManagementCluster extends pulumi.ComponentResource {
     const { input, objects, patience } = args;
     const parent = { parent: this };
 
-    const provision = step("provision", { create: "provision", input: { ...input, bootstrap: args.bootstrap.identity }, frozen: true }, parent);
-    const credentials = provision.stdout.apply((json) => {
+    const provision = step(
+      "provision",
+      { create: "provision", input: { ...input, bootstrap: args.bootstrap.identity }, frozen: true },
+      parent,
+    );
+    const access = provision.stdout.apply((json) => {
       const provisioned = JSON.parse(json) as Provisioned;
       const changes = identityChanges("cluster", provisioned.identity, clusterIdentity(objects));
       if (changes.length > 0) throw new pulumi.RunError(changes.join("\n"));
       return provisioned.credentials;
     });
+    const credentials = access.apply(credentialsIn);
     // The undo is recorded before the pivot starts, because a create that fails leaves nothing to delete.
     const teardown = step("teardown", { delete: "teardown", input: { ...input, credentials } }, parent);
 
-    const shared = { credentials, deletedWith: teardown, patience: patience.ready, crds: new Map() };
+    const shared = { access, deletedWith: teardown, patience: patience.ready, crds: new Map() };
     const early = connect(name, shared, { ...parent, dependsOn: teardown });
-    const essentials = Object.entries(args.essentials).flatMap(([release, items]) => applyObjects(early, items, { ...parent, release }));
+    const essentials = Object.entries(args.essentials).flatMap(([release, items]) =>
+      applyObjects(early, items, { ...parent, release }),
+    );
     const dependsOn = [teardown, ...essentials, ...args.install(early)];
-    const pivot = step("pivot", { create: "pivot", input: { ...input, credentials }, frozen: true }, { ...parent, dependsOn });
+    const pivot = step(
+      "pivot",
+      { create: "pivot", input: { ...input, credentials }, frozen: true },
+      { ...parent, dependsOn },
+    );
 
     // This provider is unknown until the pivot has run, so no preview tries to create what the move will deliver.
-    const moved = pulumi.all([credentials, pivot.stdout]).apply(([known]) => known);
-    this.connection = connect(name, { ...shared, credentials: moved }, parent, "self-managed");
+    const moved = pulumi.all([access, pivot.stdout]).apply(([known]) => known);
+    this.connection = connect(name, { ...shared, access: moved }, parent, "self-managed");
 
     const stages = stagesOf(objects);
     const isCore = (item: KubeObject): boolean => isControlPlane(item) || /^(Namespace|\w*Cluster)$/.test(item.kind);
     const options = { ...parent, optionsFor: (item: KubeObject) => ({ retainOnDelete: isCore(item) || undefined }) };
     const services = applyObjects(this.connection, args.services, { ...parent, dependsOn: [pivot] });
-    const controlPlane = applyObjects(this.connection, [...stages.foundation, ...stages.cluster, ...stages.controlPlane], { ...options, dependsOn: [pivot, ...services] });
-    this.rolledOut = rollOut({ ...options, name, stages, connection: this.connection, patience: patience.machines, dependsOn: controlPlane });
+    const controlPlane = applyObjects(
+      this.connection,
+      [...stages.foundation, ...stages.cluster, ...stages.controlPlane],
+      { ...options, dependsOn: [pivot, ...services] },
+    );
+    this.rolledOut = rollOut({
+      ...options,
+      name,
+      stages,
+      connection: this.connection,
+      patience: patience.machines,
+      dependsOn: controlPlane,
+    });
     this.registerOutputs();
   }
 }

@@ -29,7 +29,8 @@ const stop = (reason: string): Decision => ({ action: "stop", reason });
 
 const isActive = ({ cluster }: Holdings): boolean => cluster !== undefined && !cluster.paused;
 
-const lacking = (holdings: Holdings, ids: readonly string[]): string[] => ids.filter((id) => !holdings.ids.includes(id));
+const lacking = (holdings: Holdings, ids: readonly string[]): string[] =>
+  ids.filter((id) => !holdings.ids.includes(id));
 
 /** Picks the next action from what is in the two clusters. No exit code and no Pulumi state has a say. */
 export function decide({ direction, record, source: seen, target }: Observation): Decision {
@@ -39,10 +40,13 @@ export function decide({ direction, record, source: seen, target }: Observation)
   if (seen !== "absent" && "unreachable" in seen) return stop(`the source cannot be reached: ${seen.unreachable}`);
   const source = seen === "absent" ? NOTHING : seen;
 
-  if (source.cluster?.deleting && isActive(source)) return stop("the Cluster is being deleted; run pulumi destroy to finish that");
+  if (source.cluster?.deleting && isActive(source))
+    return stop("the Cluster is being deleted; run pulumi destroy to finish that");
   if (isActive(source) && isActive(target)) return stop("both clusters have the Cluster, and neither has it paused");
   if (record?.state === "committed")
-    return target.cluster && !isActive(source) ? { action: "finish" } : stop("the record says that the move is complete, but the target is not in charge of the Cluster");
+    return target.cluster && !isActive(source)
+      ? { action: "finish" }
+      : stop("the record says that the move is complete, but the target is not in charge of the Cluster");
 
   const isStarted = record?.state === "started";
   const uncopied = lacking(target, [...(record?.objects ?? []), ...source.ids]);
@@ -56,13 +60,17 @@ export function decide({ direction, record, source: seen, target }: Observation)
         ? "the bootstrap cluster is not on this machine, and it has the only full record of the machines. Run again where the first run was; bootstrap.kubeconfig avoids this"
         : `the source has no Cluster, and the target lacks ${uncopied.slice(0, 5).join(", ") || "a record of the move"}`,
     );
-  if (isActive(target) || (target.cluster && !isStarted)) return stop("the target has a Cluster that no recorded move is delivering");
+  if (isActive(target) || (target.cluster && !isStarted))
+    return stop("the target has a Cluster that no recorded move is delivering");
 
   // A broken cluster must be destroyable, so the reverse move does not wait for a machine that is stuck in deletion.
   const deleting = direction === "forward" ? source.deleting : [];
   if (!isActive(source)) {
     const lost = [...(isStarted ? lacking(source, record.objects) : []), ...deleting];
-    if (lost.length > 0 || source.cluster.deleting) return stop(`the copy is incomplete, and the source has lost or is deleting ${lost.slice(0, 5).join(", ") || "the Cluster"}`);
+    if (lost.length > 0 || source.cluster.deleting)
+      return stop(
+        `the copy is incomplete, and the source has lost or is deleting ${lost.slice(0, 5).join(", ") || "the Cluster"}`,
+      );
   }
   return { action: "move", obstacles: [...source.unready, ...deleting.map((name) => `${name} is being deleted`)] };
 }

@@ -17,35 +17,45 @@ export function guardObjects(name: string): KubeObject[] {
     operations,
   });
   return ownedBy("guard", [
-    object(API, "ValidatingAdmissionPolicy", { name: NAME }, {
-      spec: {
-        failurePolicy: "Fail",
-        matchConstraints: {
-          resourceRules: [
-            rule("cluster.x-k8s.io", ["clusters"], [name], "CREATE", "DELETE"),
-            rule("infrastructure.cluster.x-k8s.io", ["*"], [name], "DELETE"),
-            rule("controlplane.cluster.x-k8s.io", ["*"], [`${name}-control-plane`], "DELETE"),
-            rule("", ["namespaces"], [name], "DELETE"),
+    object(
+      API,
+      "ValidatingAdmissionPolicy",
+      { name: NAME },
+      {
+        spec: {
+          failurePolicy: "Fail",
+          matchConstraints: {
+            resourceRules: [
+              rule("cluster.x-k8s.io", ["clusters"], [name], "CREATE", "DELETE"),
+              rule("infrastructure.cluster.x-k8s.io", ["*"], [name], "DELETE"),
+              rule("controlplane.cluster.x-k8s.io", ["*"], [`${name}-control-plane`], "DELETE"),
+              rule("", ["namespaces"], [name], "DELETE"),
+            ],
+          },
+          validations: [
+            {
+              expression: "request.operation != 'CREATE' || object.?spec.?paused.orValue(false)",
+              message: "The management Cluster arrives only by a move. Creating it would build a second cluster.",
+            },
+            {
+              expression: `request.operation != 'DELETE' || (request.kind.kind != 'Namespace' && '${DELETE_FOR_MOVE}' in oldObject.metadata.?annotations.orValue({}))`,
+              message: "The management cluster cannot delete itself. Use pulumi destroy.",
+            },
           ],
         },
-        validations: [
-          {
-            expression: "request.operation != 'CREATE' || object.?spec.?paused.orValue(false)",
-            message: "The management Cluster arrives only by a move. Creating it would build a second cluster.",
-          },
-          {
-            expression: `request.operation != 'DELETE' || (request.kind.kind != 'Namespace' && '${DELETE_FOR_MOVE}' in oldObject.metadata.?annotations.orValue({}))`,
-            message: "The management cluster cannot delete itself. Use pulumi destroy.",
-          },
-        ],
       },
-    }),
-    object(API, "ValidatingAdmissionPolicyBinding", { name: NAME }, {
-      spec: {
-        policyName: NAME,
-        validationActions: ["Deny"],
-        matchResources: { namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": name } } },
+    ),
+    object(
+      API,
+      "ValidatingAdmissionPolicyBinding",
+      { name: NAME },
+      {
+        spec: {
+          policyName: NAME,
+          validationActions: ["Deny"],
+          matchResources: { namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": name } } },
+        },
       },
-    }),
+    ),
   ]);
 }

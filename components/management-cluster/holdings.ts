@@ -20,30 +20,42 @@ export function movableAmong(objects: readonly KubeObject[], name: string): Kube
     (kind === "Cluster" && metadata.name === name) ||
     ["BareMetalHost", "HardwareData"].includes(kind) ||
     MOVE_LABEL in (metadata.labels ?? {}) ||
-    (kind === "Secret" && ["ca", "etcd", "sa", "proxy", "kubeconfig"].some((suffix) => metadata.name === `${name}-${suffix}`));
+    (kind === "Secret" &&
+      ["ca", "etcd", "sa", "proxy", "kubeconfig"].some((suffix) => metadata.name === `${name}-${suffix}`));
   const found = new Set(objects.filter(isRoot));
   // A Set's iterator also visits what is added on the way, so owners come before what they own.
   for (const { metadata: owner } of found)
-    for (const item of objects) if (item.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid)) found.add(item);
+    for (const item of objects)
+      if (item.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid)) found.add(item);
   return [...found];
 }
 
 export async function movableIn(kube: Kube, name: string): Promise<KubeObject[]> {
   const types = (await kube.crdNames(CLUSTERCTL_LABEL)).filter((type) => !type.endsWith("cert-manager.io"));
   const objects = await kube.list([...types, "secrets", "configmaps"].join(","), { namespace: name });
-  return movableAmong(objects.filter(({ metadata }) => metadata.namespace === name), name);
+  return movableAmong(
+    objects.filter(({ metadata }) => metadata.namespace === name),
+    name,
+  );
 }
 
 export function holdingsOf(objects: readonly KubeObject[]): Holdings {
   const cluster = objects.find(({ kind }) => kind === "Cluster");
-  const isInitialised = ["infrastructureProvisioned", "controlPlaneInitialized"].every((field) => dig(cluster, "status", "initialization", field));
+  const isInitialised = ["infrastructureProvisioned", "controlPlaneInitialized"].every((field) =>
+    dig(cluster, "status", "initialization", field),
+  );
   return {
     ids: objects.map(idOf),
-    cluster: cluster && { paused: dig(cluster, "spec", "paused") === true, deleting: cluster.metadata.deletionTimestamp !== undefined },
+    cluster: cluster && {
+      paused: dig(cluster, "spec", "paused") === true,
+      deleting: cluster.metadata.deletionTimestamp !== undefined,
+    },
     deleting: objects.filter(({ metadata }) => metadata.deletionTimestamp).map(nameOf),
     unready: [
       ...when(cluster && !isInitialised, "the Cluster is not initialised"),
-      ...objects.filter((item) => item.kind === "Machine" && !hasNode(item)).map((machine) => `${nameOf(machine)} has no Node yet`),
+      ...objects
+        .filter((item) => item.kind === "Machine" && !hasNode(item))
+        .map((machine) => `${nameOf(machine)} has no Node yet`),
     ],
   };
 }

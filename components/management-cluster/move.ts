@@ -33,13 +33,17 @@ const BRIEFLY: Patience = { seconds: 30 };
 
 const lifecycleOf = ({ cluster }: Move): Lifecycle => INFRASTRUCTURES[cluster.settings.infrastructure].lifecycle;
 
-export const recordOn = (side: Side, { cluster, authority }: Pick<Move, "cluster" | "authority">): Promise<MoveRecord | undefined> =>
-  readRecord(side.kube, cluster.name, authority);
+export const recordOn = (
+  side: Side,
+  { cluster, authority }: Pick<Move, "cluster" | "authority">,
+): Promise<MoveRecord | undefined> => readRecord(side.kube, cluster.name, authority);
 
 async function observe(move: Move): Promise<Observation> {
   const { direction, cluster, source, target, patience } = move;
   const look = <T>({ kube }: Side, read: () => Promise<T>): Promise<T | Unreachable> =>
-    persevere(kube.name, { seconds: Math.min(BRIEFLY.seconds, patience.seconds) }, read).catch((error: unknown) => ({ unreachable: messageOf(error) }));
+    persevere(kube.name, { seconds: Math.min(BRIEFLY.seconds, patience.seconds) }, read).catch((error: unknown) => ({
+      unreachable: messageOf(error),
+    }));
   const holdings = async ({ kube }: Side): Promise<Holdings> => holdingsOf(await movableIn(kube, cluster.name));
   const [there, here] = await Promise.all([
     look(target, async () => ({ ...(await holdings(target)), record: await recordOn(target, move) })),
@@ -110,7 +114,15 @@ export async function settle(move: Move): Promise<void> {
 
 async function runClusterctl({ cluster, target }: Move, source: Side): Promise<string> {
   const direct = `${source.kube.env.NO_PROXY ?? ""},${target.kube.env.NO_PROXY ?? ""}`;
-  const args = ["move", "--namespace", cluster.name, "--kubeconfig", source.kube.kubeconfig, "--to-kubeconfig", target.kube.kubeconfig];
+  const args = [
+    "move",
+    "--namespace",
+    cluster.name,
+    "--kubeconfig",
+    source.kube.kubeconfig,
+    "--to-kubeconfig",
+    target.kube.kubeconfig,
+  ];
   const env = { ...CLUSTERCTL_QUIET, NO_PROXY: direct, no_proxy: direct, XDG_CONFIG_HOME: scratchFolder() };
   const { code, stderr } = await attempt(await tool("clusterctl"), args, { env });
   return `clusterctl move exited with ${code}:\n${stderr.trim()}`;
@@ -125,18 +137,29 @@ async function copy(move: Move, source: Side, prepare: () => Promise<void>): Pro
     const holdings = holdingsOf(await movableIn(source.kube, cluster.name));
     const decision = decide({ direction, source: holdings, target: holdingsOf([]) });
     objects = holdings.ids;
-    return decision.action === "move" ? [...decision.obstacles] : ["reason" in decision ? decision.reason : decision.action];
+    return decision.action === "move"
+      ? [...decision.obstacles]
+      : ["reason" in decision ? decision.reason : decision.action];
   });
   await lifecycleOf(move).beforeMove?.(cluster, source, patience);
   await runServicesOn(cluster, target, source, patience);
 
   // Otherwise a later run could take the source's old record to mean that the source is still the one to keep.
   await setRecordState(source, move, "revoked");
-  await writeRecord(target.kube, cluster.name, { format: 1, id: randomUUID(), direction, state: "started", authority, objects: [...objects] });
+  await writeRecord(target.kube, cluster.name, {
+    format: 1,
+    id: randomUUID(),
+    direction,
+    state: "started",
+    authority,
+    objects: [...objects],
+  });
   const report = await phase(`Moving the cluster's objects to ${target.kube.name}`, () => runClusterctl(move, source));
   // clusterctl can exit with 0 having moved nothing, and with 1 having moved everything.
   if ((await nextAction(move)).action === "move")
-    throw new CoppiceError(`The move did not deliver the cluster, which is still whole in ${source.kube.name}. Run the same command again.\n${report}`);
+    throw new CoppiceError(
+      `The move did not deliver the cluster, which is still whole in ${source.kube.name}. Run the same command again.\n${report}`,
+    );
 }
 
 /** Leaves the target in sole charge of the cluster, from wherever an earlier run stopped. `prepare` runs before a copy. */

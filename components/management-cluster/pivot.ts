@@ -13,9 +13,17 @@ import { patienceOf, type Session } from "../platform/session";
 import { completeMove, type Move, settle } from "./move";
 import { applyCluster, pruneCluster } from "./provision";
 
-export const managementSide = async (credentials: Credentials): Promise<Side> => ({ kube: await connect(credentials), host: "management" });
+export const managementSide = async (credentials: Credentials): Promise<Side> => ({
+  kube: await connect(credentials),
+  host: "management",
+});
 
-export const moveBetween = ({ stack }: Session, credentials: Credentials, source: Side | undefined, target: Side): Move => ({
+export const moveBetween = (
+  { stack }: Session,
+  credentials: Credentials,
+  source: Side | undefined,
+  target: Side,
+): Move => ({
   direction: target.host === "management" ? "forward" : "reverse",
   cluster: stack.management,
   authority: fingerprint(credentials.serverCa),
@@ -32,7 +40,9 @@ function converge(session: Session, { kube }: Side): Promise<void> {
     const objects = await clusterObjects(stack.management, reveal);
     await applyCluster(session, kube, objects);
     await pruneCluster(kube, name, objects, (item) => item.kind === "MachineDeployment");
-    await awaitCluster(kube, name, "the machines", patienceOf(stack, "machines"), () => rolloutObstacles(kube, objects.filter(isPool), false));
+    await awaitCluster(kube, name, "the machines", patienceOf(stack, "machines"), () =>
+      rolloutObstacles(kube, objects.filter(isPool), false),
+    );
     // Old templates and Secrets go only once no machine is made from them.
     await pruneCluster(kube, name, objects, () => true);
   });
@@ -43,7 +53,8 @@ export async function releaseBootstrap(session: Session, side: Side): Promise<vo
   const namespaces = await claimedNamespaces(side, session);
   const scopes = side.host === "kind" ? ["*"] : namespaces.map(({ metadata }) => metadata.name);
   const held = (await Promise.all(scopes.map((scope) => clustersIn(side.kube, scope)))).flat();
-  if (held.length > 0) throw new CoppiceError(`The bootstrap cluster is kept, because it still holds ${held.map(nameOf).join(", ")}.`);
+  if (held.length > 0)
+    throw new CoppiceError(`The bootstrap cluster is kept, because it still holds ${held.map(nameOf).join(", ")}.`);
   await (side.host === "kind" ? deleteKind(session.id) : side.kube.delete(namespaces));
 }
 

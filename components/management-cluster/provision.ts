@@ -1,11 +1,18 @@
-import type { Credentials } from "../../lib/credentials";
+import type { Access } from "../../lib/credentials";
 import { dig, when } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
 import { answers } from "../../lib/network";
 import { COMPONENT_LABEL, idOf, type KubeObject } from "../../lib/objects";
 import { persevere, phase } from "../../lib/progress";
-import { claimedNamespaces, claimNamespace, clustersIn, ensureBootstrap, findBootstrap, identityOf } from "../bootstrap-cluster/access";
+import {
+  claimedNamespaces,
+  claimNamespace,
+  clustersIn,
+  ensureBootstrap,
+  findBootstrap,
+  identityOf,
+} from "../bootstrap-cluster/access";
 import { installFlux, installProviders } from "../bootstrap-cluster/install";
 import { awaitCredentials } from "../cluster/credentials";
 import { clusterIdentity, type Identity, identityChanges } from "../cluster/identity";
@@ -19,7 +26,7 @@ import { runServicesOn } from "./services";
 
 /** What `provision` leaves in Pulumi's state. This is a stored format. */
 export interface Provisioned {
-  readonly credentials: Credentials;
+  readonly credentials: Access;
   readonly identity: Identity;
 }
 
@@ -32,7 +39,10 @@ export async function tracesOf({ stack: { management } }: Session): Promise<stri
   if (machines) return machines.map((name) => `the container ${name} exists`);
   // A load balancer that the site provides answers before any machine does.
   const isOurs = management.endpoint.type === "virtualIp" || management.settings.infrastructure === "capo";
-  return when(address !== undefined && isOurs && (await answers(address, API_PORT)), `${address ?? ""}:${API_PORT} answers`);
+  return when(
+    address !== undefined && isOurs && (await answers(address, API_PORT)),
+    `${address ?? ""}:${API_PORT} answers`,
+  );
 }
 
 /** Whether the infrastructure itself says that there is no machine. Silence from an API never does. */
@@ -65,7 +75,8 @@ async function refuseChangedIdentity(session: Session, side: Side, identity: Ide
 export async function applyCluster(session: Session, kube: Kube, objects: readonly KubeObject[]): Promise<void> {
   const { management } = session.stack;
   const patience = patienceOf(session.stack, "ready");
-  const apply = (part: readonly KubeObject[]): Promise<void> => persevere("the providers to accept the cluster", patience, () => kube.applyThroughWebhooks(part));
+  const apply = (part: readonly KubeObject[]): Promise<void> =>
+    persevere("the providers to accept the cluster", patience, () => kube.applyThroughWebhooks(part));
   const first = objects.findIndex(({ kind }) => kind === "Cluster");
   await apply(objects.slice(0, first));
   await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.awaitSupport?.(management, kube, patience);
@@ -73,11 +84,19 @@ export async function applyCluster(session: Session, kube: Kube, objects: readon
 }
 
 /** Deletes the objects that an earlier version of the stack applied. Pulumi would never learn of them. */
-export async function pruneCluster(kube: Kube, name: string, objects: readonly KubeObject[], only: (item: KubeObject) => boolean): Promise<void> {
+export async function pruneCluster(
+  kube: Kube,
+  name: string,
+  objects: readonly KubeObject[],
+  only: (item: KubeObject) => boolean,
+): Promise<void> {
   const wanted = new Set(objects.map(idOf));
   const isOurs = ({ kind, metadata }: KubeObject): boolean =>
-    metadata.labels?.[COMPONENT_LABEL] === "cluster" && /Template$|^(MachineDeployment|MachineHealthCheck|Secret|ConfigMap|IPPool|BareMetalHost)$/.test(kind);
-  await kube.delete((await movableIn(kube, name)).filter((item) => isOurs(item) && only(item) && !wanted.has(idOf(item))));
+    metadata.labels?.[COMPONENT_LABEL] === "cluster" &&
+    /Template$|^(MachineDeployment|MachineHealthCheck|Secret|ConfigMap|IPPool|BareMetalHost)$/.test(kind);
+  await kube.delete(
+    (await movableIn(kube, name)).filter((item) => isOurs(item) && only(item) && !wanted.has(idOf(item))),
+  );
 }
 
 /** Has the bootstrap cluster build the management cluster, up to an API that answers. */
@@ -86,9 +105,14 @@ export async function provision(session: Session, bootstrapIdentity: string): Pr
   const { management } = stack;
   const found = await findBootstrap(session);
   const held = await refuseSecondCluster(session, found);
-  if (held?.metadata.deletionTimestamp) throw new CoppiceError("The cluster is being deleted. Run pulumi destroy to finish that.");
-  if (dig(held, "spec", "paused")) throw new CoppiceError("The cluster is in the middle of a move that this stack's state does not know. Restore that state with `pulumi stack import`.");
-  if (!held && (!found || (await identityOf(found)) !== bootstrapIdentity) && !(await isKnownEmpty(session))) throw lostBootstrap(management.name);
+  if (held?.metadata.deletionTimestamp)
+    throw new CoppiceError("The cluster is being deleted. Run pulumi destroy to finish that.");
+  if (dig(held, "spec", "paused"))
+    throw new CoppiceError(
+      "The cluster is in the middle of a move that this stack's state does not know. Restore that state with `pulumi stack import`.",
+    );
+  if (!held && (!found || (await identityOf(found)) !== bootstrapIdentity) && !(await isKnownEmpty(session)))
+    throw lostBootstrap(management.name);
 
   const side = found ?? (await ensureBootstrap(session));
   const objects = await clusterObjects(management, reveal);
@@ -97,13 +121,16 @@ export async function provision(session: Session, bootstrapIdentity: string): Pr
   await claimNamespace(side, session);
   await installProviders(side, session, [management]);
   await runServicesOn(management, side, undefined, patienceOf(stack, "machines"));
-  for (const claimed of await claimedNamespaces(side, session)) await side.kube.patch(claimed, { metadata: { annotations: { [IDENTITY]: JSON.stringify(identity) } } });
+  for (const claimed of await claimedNamespaces(side, session))
+    await side.kube.patch(claimed, { metadata: { annotations: { [IDENTITY]: JSON.stringify(identity) } } });
   await applyCluster(session, side.kube, objects);
 
   // Flux is installed while the first machine boots.
   await installFlux(side, session);
   const kind = { ...management.settings, name: management.name };
-  const credentials = await phase("Starting the first control plane machine", () => awaitCredentials(side.kube, kind, objects, patienceOf(stack, "machines")));
+  const credentials = await phase("Starting the first control plane machine", () =>
+    awaitCredentials(side.kube, kind, objects, patienceOf(stack, "machines")),
+  );
   return { credentials, identity };
 }
 

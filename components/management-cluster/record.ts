@@ -24,7 +24,8 @@ export async function readRecord(kube: Kube, namespace: string, authority: strin
   const stored = await kube.get("configmap", NAME, namespace);
   if (!stored) return undefined;
   const { data } = recordSchema.safeParse(JSON.parse(String(dig(stored, "data", "record"))));
-  if (!data) throw new CoppiceError(`The ConfigMap ${namespace}/${NAME} in ${kube.name} is damaged, or from a newer Coppice.`);
+  if (!data)
+    throw new CoppiceError(`The ConfigMap ${namespace}/${NAME} in ${kube.name} is damaged, or from a newer Coppice.`);
   return data.authority === authority ? data : undefined;
 }
 

@@ -19,7 +19,12 @@ export async function stopServices(cluster: Cluster, side: Side, patience: Patie
 }
 
 /** Starts them on one side, only after they have stopped on the other: two Ironics would fight over the hosts. */
-export async function runServicesOn(cluster: Cluster, side: Side, other: Side | undefined, patience: Patience): Promise<void> {
+export async function runServicesOn(
+  cluster: Cluster,
+  side: Side,
+  other: Side | undefined,
+  patience: Patience,
+): Promise<void> {
   const [foreign] = (await liveServices(cluster, side)).filter((item) => !componentOf(item));
   if (foreign) throw new CoppiceError(`${side.kube.name} already has ${nameOf(foreign)}, which is not this stack's.`);
   if (other) await stopServices(cluster, other, patience);

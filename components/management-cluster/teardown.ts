@@ -4,7 +4,13 @@ import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
 import { type KubeObject, nameOf } from "../../lib/objects";
 import { log, persevere, phase } from "../../lib/progress";
-import { claimedNamespaces, claimNamespace, clustersIn, ensureBootstrap, findBootstrap } from "../bootstrap-cluster/access";
+import {
+  claimedNamespaces,
+  claimNamespace,
+  clustersIn,
+  ensureBootstrap,
+  findBootstrap,
+} from "../bootstrap-cluster/access";
 import { installProviders } from "../bootstrap-cluster/install";
 import { deleteKind } from "../bootstrap-cluster/kind";
 import { INFRASTRUCTURES } from "../cluster/infrastructure";
@@ -41,7 +47,11 @@ async function deleteCluster(session: Session, side: Side, name: string): Promis
 }
 
 /** Destroying the management cluster would leave any other Cluster in it running with nobody to manage it. */
-export async function refuseOtherClusters(session: Session, credentials: Credentials, known: readonly string[]): Promise<void> {
+export async function refuseOtherClusters(
+  session: Session,
+  credentials: Credentials,
+  known: readonly string[],
+): Promise<void> {
   if (isAbandoned(session) || (await isKnownEmpty(session))) return;
   const { kube } = await managementSide(credentials);
   const clusters = await persevere(kube.name, { seconds: 30 }, () => clustersIn(kube)).catch((error: unknown) => {
@@ -75,7 +85,8 @@ export async function teardown(session: Session, credentials: Credentials): Prom
 
   if (record?.state !== "started") {
     const heldIn = async (side: Side): Promise<KubeObject | undefined> => (await clustersIn(side.kube, name))[0];
-    const isInCharge = async (side: Side): Promise<boolean> => heldIn(side).then((cluster) => cluster !== undefined && !isPaused(cluster));
+    const isInCharge = async (side: Side): Promise<boolean> =>
+      heldIn(side).then((cluster) => cluster !== undefined && !isPaused(cluster));
     if (found && (await isInCharge(found))) return deleteCluster(session, found, name);
     if (await isKnownEmpty(session)) return log("No machine is left.");
     await refuseOtherClusters(session, credentials, [name]);
@@ -88,7 +99,9 @@ export async function teardown(session: Session, credentials: Credentials): Prom
   await claimNamespace(bootstrap, session);
   // clusterctl wants each of the source's providers on the target, even those that only workload clusters used.
   await installProviders(bootstrap, session, clustersOf(session.stack));
-  await completeMove(moveBetween(session, credentials, management, bootstrap), () => excuseMissingNodes(management.kube, name));
+  await completeMove(moveBetween(session, credentials, management, bootstrap), () =>
+    excuseMissingNodes(management.kube, name),
+  );
   await deleteCluster(session, bootstrap, name);
 }
 
@@ -105,10 +118,15 @@ export async function cleanup(session: Session): Promise<void> {
   for (const { metadata } of await claimedNamespaces(side, session)) {
     const [cluster] = await clustersIn(side.kube, metadata.name);
     if (isPaused(cluster))
-      throw new CoppiceError("The cluster is in the middle of a move that this stack's state does not know, so nothing was deleted. Restore that state with `pulumi stack import`.");
+      throw new CoppiceError(
+        "The cluster is in the middle of a move that this stack's state does not know, so nothing was deleted. Restore that state with `pulumi stack import`.",
+      );
     if (cluster) await deleteCluster(session, side, metadata.name);
   }
-  const units = unitObjects(session.stack.settings.bootstrap.units, undefined, session.reveal).flatMap(({ objects }) => objects);
-  if (side.host === "existing" && (await side.kube.crdNames("app.kubernetes.io/part-of=flux")).length > 0) await side.kube.delete(units);
+  const units = unitObjects(session.stack.settings.bootstrap.units, undefined, session.reveal).flatMap(
+    ({ objects }) => objects,
+  );
+  if (side.host === "existing" && (await side.kube.crdNames("app.kubernetes.io/part-of=flux")).length > 0)
+    await side.kube.delete(units);
   await releaseBootstrap(session, side);
 }

@@ -7,30 +7,58 @@ import { DONE_LABEL, isIn, MARKER_LABEL, MAX_VALUE_BYTES } from "./encoding";
 export const MAX_POOL_BYTES = 8192;
 
 const isReserved = (key: string): boolean =>
-  key === DONE_LABEL || isIn(key, "coppice.dev") || (isIn(key, "cluster.x-k8s.io") && !isIn(key, "node.cluster.x-k8s.io"));
+  key === DONE_LABEL ||
+  isIn(key, "coppice.dev") ||
+  (isIn(key, "cluster.x-k8s.io") && !isIn(key, "node.cluster.x-k8s.io"));
 
 function checkSpellings({ settings }: Cluster, path: readonly string[]): Problem[] {
   return Object.entries({ nodeLabels: "nodeLabels", nodeAnnotations: "node_annotations" }).flatMap(([key, alias]) =>
     Object.entries(dig(settings, ...path, "rke2", alias) ?? {}).flatMap(([name, value]) =>
-      problemIf((dig(settings, ...path, key, name) ?? value) !== value, [...path, "rke2", alias, name], `contradicts ${key}`),
+      problemIf(
+        (dig(settings, ...path, key, name) ?? value) !== value,
+        [...path, "rke2", alias, name],
+        `contradicts ${key}`,
+      ),
     ),
   );
 }
 
 function checkPool(cluster: Cluster, pool: Pool): Problem[] {
-  const at = (setting: string, key: string): string[] => [...(dig(cluster.settings, ...pool.path, setting, key) === undefined ? [] : pool.path), setting, key];
-  const annotations = Object.entries(pool.nodeAnnotations).map(([key, value]) => ({ key, value, bytes: Buffer.byteLength(value) }));
+  const at = (setting: string, key: string): string[] => [
+    ...(dig(cluster.settings, ...pool.path, setting, key) === undefined ? [] : pool.path),
+    setting,
+    key,
+  ];
+  const annotations = Object.entries(pool.nodeAnnotations).map(([key, value]) => ({
+    key,
+    value,
+    bytes: Buffer.byteLength(value),
+  }));
   const total = annotations.reduce((sum, { key, bytes }) => sum + key.length + bytes, 0);
   return [
     ...(["nodeLabels", "nodeAnnotations"] as const).flatMap((setting) =>
-      Object.keys(pool[setting]).flatMap((key) => problemIf(isReserved(key), at(setting, key), "is reserved for Cluster API or Coppice")),
+      Object.keys(pool[setting]).flatMap((key) =>
+        problemIf(isReserved(key), at(setting, key), "is reserved for Cluster API or Coppice"),
+      ),
     ),
-    ...problemIf((pool.nodeLabels[MARKER_LABEL] ?? "true") !== "true", at("nodeLabels", MARKER_LABEL), 'must be "true" or be left out'),
+    ...problemIf(
+      (pool.nodeLabels[MARKER_LABEL] ?? "true") !== "true",
+      at("nodeLabels", MARKER_LABEL),
+      'must be "true" or be left out',
+    ),
     ...annotations.flatMap(({ key, value, bytes }) => [
-      ...problemIf(bytes > MAX_VALUE_BYTES, at("nodeAnnotations", key), `must have at most ${MAX_VALUE_BYTES} bytes, found ${bytes}`),
+      ...problemIf(
+        bytes > MAX_VALUE_BYTES,
+        at("nodeAnnotations", key),
+        `must have at most ${MAX_VALUE_BYTES} bytes, found ${bytes}`,
+      ),
       ...problemIf(Buffer.from(value).toString() !== value, at("nodeAnnotations", key), "must be valid Unicode"),
     ]),
-    ...problemIf(total > MAX_POOL_BYTES, [...pool.path, "nodeAnnotations"], `must have at most ${MAX_POOL_BYTES} bytes in all, found ${total}`),
+    ...problemIf(
+      total > MAX_POOL_BYTES,
+      [...pool.path, "nodeAnnotations"],
+      `must have at most ${MAX_POOL_BYTES} bytes in all, found ${total}`,
+    ),
   ];
 }
 

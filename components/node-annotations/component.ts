@@ -15,10 +15,19 @@ export interface NodeAnnotationsArgs {
 export class NodeAnnotations extends pulumi.ComponentResource {
   readonly ready: pulumi.Resource;
 
-  constructor(name: string, { connection, objects, after }: NodeAnnotationsArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(
+    name: string,
+    { connection, objects, after }: NodeAnnotationsArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
     super("coppice:index:NodeAnnotations", name, {}, opts);
     const dependsOn = applyObjects(connection, objects, { parent: this, release: "kyverno", dependsOn: after });
-    this.ready = awaitObjects(connection, "the annotation policy", objects.filter(({ kind }) => kind === "MutatingPolicy"), { parent: this, dependsOn });
+    this.ready = awaitObjects(
+      connection,
+      "the annotation policy",
+      objects.filter(({ kind }) => kind === "MutatingPolicy"),
+      { parent: this, dependsOn },
+    );
     this.registerOutputs();
   }
 }

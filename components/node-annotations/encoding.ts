@@ -40,7 +40,8 @@ export const wrappedLabel = (key: string): string => `annotation.coppice.dev/${s
 /** Sylva's scheme: base64 with `-x` for `=`, in pieces of 63. Undefined where that gives no legal labels. */
 function plainLabels(key: string, value: string): Strings | undefined {
   const pieces = cut(base64(value).replaceAll("=", "-x"), LABEL_LENGTH);
-  if (pieces.length === 0 || pieces.length > MAX_PLAIN_PIECES || !pieces.every((piece) => LABEL_VALUE.test(piece))) return undefined;
+  if (pieces.length === 0 || pieces.length > MAX_PLAIN_PIECES || !pieces.every((piece) => LABEL_VALUE.test(piece)))
+    return undefined;
   return Object.fromEntries(pieces.map((piece, index) => [pieces.length === 1 ? key : `${key}${index}`, piece]));
 }
 
@@ -48,7 +49,10 @@ function wrappedLabels(key: string, value: string): Strings {
   const escaped = Object.entries(ESCAPES).reduce((text, [from, to]) => text.replaceAll(from, to), base64(value));
   const pieces = cut(escaped, WRAPPED_LENGTH);
   const name = wrappedLabel(key);
-  return { [name]: String(pieces.length), ...Object.fromEntries(pieces.map((piece, index) => [`${name}-${index}`, `x${piece}x`])) };
+  return {
+    [name]: String(pieces.length),
+    ...Object.fromEntries(pieces.map((piece, index) => [`${name}-${index}`, `x${piece}x`])),
+  };
 }
 
 /** The labels that carry these annotations. */

@@ -15,7 +15,9 @@ const KUBELET_MAY_SET =
 
 /** A kubelet that is given any other label of Kubernetes' own domains refuses to start. */
 export const kubeletMaySet = (key: string): boolean =>
-  !isIn(key, "kubernetes.io", "k8s.io") || isIn(key, "kubelet.kubernetes.io", "node.kubernetes.io") || KUBELET_MAY_SET.test(key);
+  !isIn(key, "kubernetes.io", "k8s.io") ||
+  isIn(key, "kubelet.kubernetes.io", "node.kubernetes.io") ||
+  KUBELET_MAY_SET.test(key);
 
 const keysOf = (clusters: readonly Cluster[], map: (cluster: Cluster, pool: Pool) => Strings): string[] =>
   unique(clusters.flatMap((cluster) => poolsOf(cluster).flatMap((pool) => Object.keys(map(cluster, pool))))).sort();
@@ -46,8 +48,12 @@ export function machineSyncFlags(clusters: readonly Cluster[]): Record<string, s
   const labels = keysOf(clusters, (cluster, pool) => nodeMetadataOf(cluster, pool).machineLabels);
   return {
     "additional-sync-machine-labels": patterns(
-      labels.filter((key) => domainOf(key) !== "node-role.kubernetes.io" && !isIn(key, "node-restriction.kubernetes.io")),
+      labels.filter(
+        (key) => domainOf(key) !== "node-role.kubernetes.io" && !isIn(key, "node-restriction.kubernetes.io"),
+      ),
     ),
-    "additional-sync-machine-annotations": patterns(keysOf(clusters, (cluster, pool) => nodeMetadataOf(cluster, pool).machineAnnotations)),
+    "additional-sync-machine-annotations": patterns(
+      keysOf(clusters, (cluster, pool) => nodeMetadataOf(cluster, pool).machineAnnotations),
+    ),
   };
 }

@@ -23,14 +23,20 @@ function seeNodes(settings: KubeObject): void {
 }
 
 function adaptKyverno(release: KubeObject[]): KubeObject[] {
-  const needed = release.filter((item) => !UNUSED_CONTROLLERS.includes(String(dig(item, "metadata", "labels", "app.kubernetes.io/component"))));
-  const configured = editDeployments(edit(needed, "ConfigMap", "kyverno", seeNodes), tolerateControlPlane, setFlag("enableReporting", ""));
-  const admission = editDeployment(
-    configured,
-    "kyverno-admission-controller",
-    setFlag("admissionReports", "false"),
+  const needed = release.filter(
+    (item) => !UNUSED_CONTROLLERS.includes(String(dig(item, "metadata", "labels", "app.kubernetes.io/component"))),
   );
-  return editDeployment(admission, "kyverno-background-controller", setEnv({ name: "BACKGROUND_SCAN_INTERVAL", value: SCAN_INTERVAL }));
+  const configured = editDeployments(
+    edit(needed, "ConfigMap", "kyverno", seeNodes),
+    tolerateControlPlane,
+    setFlag("enableReporting", ""),
+  );
+  const admission = editDeployment(configured, "kyverno-admission-controller", setFlag("admissionReports", "false"));
+  return editDeployment(
+    admission,
+    "kyverno-background-controller",
+    setEnv({ name: "BACKGROUND_SCAN_INTERVAL", value: SCAN_INTERVAL }),
+  );
 }
 
 /** Kyverno writes an existing Node with update, not patch. */
@@ -45,5 +51,8 @@ const nodeAccess = object(
 export async function nodeAnnotationObjects(cluster: Cluster, upstream: Upstream): Promise<KubeObject[]> {
   const keys = carriedKeysOf(cluster);
   if (keys.length === 0) return [];
-  return [...(await upstream("kyverno", adaptKyverno)), ...ownedBy("node-annotations", [nodeAccess, annotationPolicy(keys, labelNamesOf(cluster))])];
+  return [
+    ...(await upstream("kyverno", adaptKyverno)),
+    ...ownedBy("node-annotations", [nodeAccess, annotationPolicy(keys, labelNamesOf(cluster))]),
+  ];
 }

@@ -1,5 +1,13 @@
 import { type KubeObject, object } from "../../lib/objects";
-import { DONE_LABEL, ESCAPES, MARKER_LABEL, MAX_PLAIN_PIECES, MAX_WRAPPED_PIECES, mayBePlain, wrappedLabel } from "./encoding";
+import {
+  DONE_LABEL,
+  ESCAPES,
+  MARKER_LABEL,
+  MAX_PLAIN_PIECES,
+  MAX_WRAPPED_PIECES,
+  mayBePlain,
+  wrappedLabel,
+} from "./encoding";
 
 const cel = (value: unknown): string => JSON.stringify(value);
 const indexes = (length: number): string => cel(Array.from({ length }, (_, index) => String(index)));
@@ -34,21 +42,35 @@ const STEPS = {
 
 /** Decodes the given annotations, and no others, from a Node's labels. */
 export function annotationPolicy(keys: readonly string[], labels: ReadonlySet<string>): KubeObject {
-  const declared = keys.map((name) => ({ name, plain: mayBePlain(name, labels) ? name : "", wrapped: wrappedLabel(name) }));
+  const declared = keys.map((name) => ({
+    name,
+    plain: mayBePlain(name, labels) ? name : "",
+    wrapped: wrappedLabel(name),
+  }));
   const patch = `Object{metadata: Object.metadata{labels: ${cel({ [DONE_LABEL]: "kyverno" })}, annotations: variables.annotations}}`;
-  return object("policies.kyverno.io/v1", "MutatingPolicy", { name: "annotate-node-from-label" }, {
-    spec: {
-      // Nodes must be able to join while Kyverno is down.
-      failurePolicy: "Ignore",
-      // `background` means reports, and with it on the policy is not Ready until the reports controller may read nodes.
-      evaluation: { admission: { enabled: true }, background: { enabled: false }, mutateExisting: { enabled: true } },
-      webhookConfiguration: { timeoutSeconds: 5 },
-      matchConstraints: {
-        resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], resources: ["nodes"], operations: ["CREATE", "UPDATE"] }],
-        objectSelector: { matchLabels: { [MARKER_LABEL]: "true" } },
+  return object(
+    "policies.kyverno.io/v1",
+    "MutatingPolicy",
+    { name: "annotate-node-from-label" },
+    {
+      spec: {
+        // Nodes must be able to join while Kyverno is down.
+        failurePolicy: "Ignore",
+        // `background` means reports, and with it on the policy is not Ready until the reports controller may read nodes.
+        evaluation: { admission: { enabled: true }, background: { enabled: false }, mutateExisting: { enabled: true } },
+        webhookConfiguration: { timeoutSeconds: 5 },
+        matchConstraints: {
+          resourceRules: [
+            { apiGroups: [""], apiVersions: ["v1"], resources: ["nodes"], operations: ["CREATE", "UPDATE"] },
+          ],
+          objectSelector: { matchLabels: { [MARKER_LABEL]: "true" } },
+        },
+        variables: Object.entries({ keys: cel(declared), ...STEPS }).map(([name, expression]) => ({
+          name,
+          expression,
+        })),
+        mutations: [{ patchType: "ApplyConfiguration", applyConfiguration: { expression: patch } }],
       },
-      variables: Object.entries({ keys: cel(declared), ...STEPS }).map(([name, expression]) => ({ name, expression })),
-      mutations: [{ patchType: "ApplyConfiguration", applyConfiguration: { expression: patch } }],
     },
-  });
+  );
 }

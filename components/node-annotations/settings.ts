@@ -6,7 +6,12 @@ import { metadataKey, scalar } from "../../lib/schema";
 export const annotationSettings = z.record(
   metadataKey,
   z.union(
-    [scalar(), z.union([z.array(z.unknown()), z.record(z.string(), z.unknown())]).transform((value) => JSON.stringify(sortKeys(value)))],
+    [
+      scalar(),
+      z
+        .union([z.array(z.unknown()), z.record(z.string(), z.unknown())])
+        .transform((value) => JSON.stringify(sortKeys(value))),
+    ],
     "must be text, a list or a map; put a decimal number in quotes",
   ),
 );

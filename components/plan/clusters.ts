@@ -23,7 +23,8 @@ export function clustersAmong(objects: readonly KubeObject[]): ClusterView[] {
     .filter(({ kind }) => kind === "Cluster")
     .map(({ metadata: { name } }, index) => {
       const own = byNamespace.get(name) ?? [];
-      const poolName = (pool: KubeObject): string => (isControlPlane(pool) ? CONTROL_PLANE : pool.metadata.name.slice(name.length + 1));
+      const poolName = (pool: KubeObject): string =>
+        isControlPlane(pool) ? CONTROL_PLANE : pool.metadata.name.slice(name.length + 1);
       return {
         name,
         isManagement: index === 0,

@@ -8,7 +8,8 @@ import type { Change, Consequence, Plan } from "./plan";
 export const COMMENT_LIMIT = 65_000;
 const MAX_REASONS = 8;
 
-const fenceFor = (text: string, least: number): string => "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+const fenceFor = (text: string, least: number): string =>
+  "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 
 /** Nothing in a code span is markup, a mention or a link, so all text that comes from the stack goes in one. */
 function code(text: string): string {
@@ -23,13 +24,21 @@ function reasonText(reason: string): string {
 }
 
 function sentence(verb: string, { cluster, pool, machines, reasons, pace }: Consequence): string {
-  const what = pool === CONTROL_PLANE ? count(machines, "control plane machine") : `${count(machines, "machine")} of the pool ${code(pool)}`;
-  const shown = [...reasons.slice(0, MAX_REASONS).map(reasonText), ...when(reasons.length > MAX_REASONS, `${reasons.length - MAX_REASONS} more`)];
+  const what =
+    pool === CONTROL_PLANE
+      ? count(machines, "control plane machine")
+      : `${count(machines, "machine")} of the pool ${code(pool)}`;
+  const shown = [
+    ...reasons.slice(0, MAX_REASONS).map(reasonText),
+    ...when(reasons.length > MAX_REASONS, `${reasons.length - MAX_REASONS} more`),
+  ];
   return `- ${code(cluster)}: ${verb} ${what}${pace ? `, ${pace}` : ""}, because ${shown.join(", ")}`;
 }
 
 function diffOf({ id, before, after }: Change): string {
-  const { hunks } = structuredPatch("", "", before ? toYaml(before) : "", after ? toYaml(after) : "", "", "", { context: 2 });
+  const { hunks } = structuredPatch("", "", before ? toYaml(before) : "", after ? toYaml(after) : "", "", "", {
+    context: 2,
+  });
   return [`@@ ${id} @@`, hunks.map((hunk) => hunk.lines.join("\n")).join("\n ...\n")].join("\n");
 }
 
@@ -52,9 +61,16 @@ function folded(component: string, changes: readonly Change[], room: number): st
 }
 
 function headline({ refusals, replacements, deletions, changes }: Plan): string {
-  const total = (list: readonly Consequence[]): string => count(list.reduce((sum, { machines }) => sum + machines, 0), "machine");
+  const total = (list: readonly Consequence[]): string =>
+    count(
+      list.reduce((sum, { machines }) => sum + machines, 0),
+      "machine",
+    );
   if (refusals.length > 0) return "**This change is refused.**";
-  const parts = [...when(deletions.length > 0, `deletes ${total(deletions)}`), ...when(replacements.length > 0, `replaces ${total(replacements)}`)];
+  const parts = [
+    ...when(deletions.length > 0, `deletes ${total(deletions)}`),
+    ...when(replacements.length > 0, `replaces ${total(replacements)}`),
+  ];
   if (parts.length > 0) return `**This change ${parts.join(" and ")}.**`;
   return changes.length > 0 ? "No machine is replaced or deleted." : "Nothing changes.";
 }
@@ -81,7 +97,11 @@ export function planMarkdown(stack: string, plan: Plan, limit = COMMENT_LIMIT): 
   for (const [index, component] of components.entries()) {
     const left = components.length - index;
     const room = (limit - text.length) / left - 400;
-    text += `\n${folded(component, plan.changes.filter((change) => change.component === component), room)}`;
+    text += `\n${folded(
+      component,
+      plan.changes.filter((change) => change.component === component),
+      room,
+    )}`;
   }
   return text;
 }

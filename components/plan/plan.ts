@@ -37,7 +37,9 @@ export interface Plan {
 
 function paceOf(pool: KubeObject): string {
   const strategy = dig(pool, "spec", "rollout", "strategy") ?? dig(pool, "spec", "rolloutStrategy");
-  const [surge = 1, unavailable = 0] = ["maxSurge", "maxUnavailable"].map((key) => dig(strategy, "rollingUpdate", key) as number | undefined);
+  const [surge = 1, unavailable = 0] = ["maxSurge", "maxUnavailable"].map(
+    (key) => dig(strategy, "rollingUpdate", key) as number | undefined,
+  );
   const atOnce = isControlPlane(pool) ? 1 : surge + unavailable;
   return `${atOnce === 1 ? "one" : `up to ${atOnce}`} at a time${surge === 0 ? ", each removed before its successor exists" : ""}`;
 }
@@ -56,43 +58,74 @@ function shrinkage(larger: ClusterView, smaller: ClusterView | undefined, words:
 
 /** Removing a host wipes it, whether or not a machine runs on it. */
 function removedHosts(was: ClusterView, now: ClusterView, shrunk: readonly Consequence[]): Consequence[] {
-  const gone = was.objects.filter((item) => item.kind === "BareMetalHost" && !now.objects.some((other) => idOf(other) === idOf(item)));
+  const gone = was.objects.filter(
+    (item) => item.kind === "BareMetalHost" && !now.objects.some((other) => idOf(other) === idOf(item)),
+  );
   return [...was.pools].flatMap(([pool, object]) => {
-    const template = was.objects.find((item) => item.kind === "Metal3MachineTemplate" && item.metadata.name === wantedBy(object).templates[0]?.name);
+    const template = was.objects.find(
+      (item) => item.kind === "Metal3MachineTemplate" && item.metadata.name === wantedBy(object).templates[0]?.name,
+    );
     const selector = Object.entries(dig(template, "spec", "template", "spec", "hostSelector", "matchLabels") ?? {});
     const hosts = gone.filter(({ metadata }) => selector.every(([key, value]) => metadata.labels?.[key] === value));
-    const machines = Math.min(hosts.length, replicasOf(object)) - (shrunk.find((item) => item.pool === pool)?.machines ?? 0);
-    return when(machines > 0, { cluster: was.name, pool, machines, reasons: hosts.map(({ metadata }) => `the host ${metadata.name} is removed, with any machine on it`) });
+    const machines =
+      Math.min(hosts.length, replicasOf(object)) - (shrunk.find((item) => item.pool === pool)?.machines ?? 0);
+    return when(machines > 0, {
+      cluster: was.name,
+      pool,
+      machines,
+      reasons: hosts.map(({ metadata }) => `the host ${metadata.name} is removed, with any machine on it`),
+    });
   });
 }
 
 /** The Secrets whose content is written to a node once, when its machine is made. */
 function secretsOnNodes({ name, objects }: ClusterView, pool: KubeObject): KubeObject[] {
-  const names = [`${pool.metadata.name}-files`, `${name}-registry-auth`, ...when(isControlPlane(pool), `${name}-backup-keys`, `${name}-backup-authority`)];
+  const names = [
+    `${pool.metadata.name}-files`,
+    `${name}-registry-auth`,
+    ...when(isControlPlane(pool), `${name}-backup-keys`, `${name}-backup-authority`),
+  ];
   return objects.filter(({ kind, metadata }) => kind === "Secret" && names.includes(metadata.name));
 }
 
-function comparePools(was: ClusterView, now: ClusterView, rotated: readonly string[]): Pick<Plan, "replacements" | "warnings"> {
+function comparePools(
+  was: ClusterView,
+  now: ClusterView,
+  rotated: readonly string[],
+): Pick<Plan, "replacements" | "warnings"> {
   const replacements: Consequence[] = [];
   const warnings: string[] = [];
   for (const [name, pool] of now.pools) {
     const old = was.pools.get(name);
     const machines = Math.min(replicasOf(old), replicasOf(pool));
     if (!old || machines === 0) continue;
-    const states = [{ pool: old, objects: was.objects }, { pool, objects: now.objects }] as const;
+    const states = [
+      { pool: old, objects: was.objects },
+      { pool, objects: now.objects },
+    ] as const;
     const reasons = replacementReasons(...states);
     const where = `${now.name}/${name}`;
     if (reasons.length > 0) replacements.push({ cluster: now.name, pool: name, machines, reasons, pace: paceOf(pool) });
 
-    if (wantedBy(old).version !== wantedBy(pool).version && !rollingDifferences(...states).some((path) => /^machine\.(image\.|.*customImage$)/.test(path)))
-      warnings.push(`${where}: version changes, but the machine image does not. Unless its nodes download Kubernetes, they would start the old version.`);
+    if (
+      wantedBy(old).version !== wantedBy(pool).version &&
+      !rollingDifferences(...states).some((path) => /^machine\.(image\.|.*customImage$)/.test(path))
+    )
+      warnings.push(
+        `${where}: version changes, but the machine image does not. Unless its nodes download Kubernetes, they would start the old version.`,
+      );
     const stale = secretsOnNodes(now, pool).filter((secret) => {
       const previous = was.objects.find((item) => idOf(item) === idOf(secret));
       const values = Object.values(secret.stringData as Strings);
-      return rotated.some((key) => values.includes(placeholders({ secret: key }))) || (previous && fingerprint(previous) !== fingerprint(secret));
+      return (
+        rotated.some((key) => values.includes(placeholders({ secret: key }))) ||
+        (previous && fingerprint(previous) !== fingerprint(secret))
+      );
     });
     if (reasons.length === 0 && stale.length > 0)
-      warnings.push(`${where}: the new content of ${stale.map(({ metadata }) => metadata.name).join(", ")} will not reach its ${count(machines, "running node")}. Set rolloutAfter to replace them.`);
+      warnings.push(
+        `${where}: the new content of ${stale.map(({ metadata }) => metadata.name).join(", ")} will not reach its ${count(machines, "running node")}. Set rolloutAfter to replace them.`,
+      );
   }
   return { replacements, warnings };
 }
@@ -100,15 +133,26 @@ function comparePools(was: ClusterView, now: ClusterView, rotated: readonly stri
 /** A template is followed across its renaming, so that its diff shows what changed. */
 function changesBetween(before: readonly KubeObject[], after: readonly KubeObject[]): Change[] {
   const byId = (objects: readonly KubeObject[]): Map<string, KubeObject> =>
-    new Map(objects.map((item) => [isTemplate(item) ? idOf(item).replace(/-[0-9a-f]{10}$/, "") : idOf(item), sortKeys(item)]));
+    new Map(
+      objects.map((item) => [isTemplate(item) ? idOf(item).replace(/-[0-9a-f]{10}$/, "") : idOf(item), sortKeys(item)]),
+    );
   const [old, current] = [byId(before), byId(after)];
   return [...new Map([...current, ...old])]
     .filter(([id]) => JSON.stringify(old.get(id)) !== JSON.stringify(current.get(id)))
-    .map(([id, item]) => ({ component: componentOf(item) ?? "other", id, before: old.get(id), after: current.get(id) }));
+    .map(([id, item]) => ({
+      component: componentOf(item) ?? "other",
+      id,
+      before: old.get(id),
+      after: current.get(id),
+    }));
 }
 
 /** Compares two renderings of a stack. `rotated` names the secrets whose values differ between them. */
-export function planBetween(before: readonly KubeObject[], after: readonly KubeObject[], rotated: readonly string[] = []): Plan {
+export function planBetween(
+  before: readonly KubeObject[],
+  after: readonly KubeObject[],
+  rotated: readonly string[] = [],
+): Plan {
   const [old, current] = [clustersAmong(before), clustersAmong(after)];
   const namesake = (cluster: ClusterView, among: ClusterView[]): ClusterView | undefined => {
     const found = successorOf(cluster, among);
@@ -123,10 +167,20 @@ export function planBetween(before: readonly KubeObject[], after: readonly KubeO
     replacements: kept.flatMap(({ replacements }) => replacements),
     deletions: old.flatMap((was) => {
       const now = namesake(was, current);
-      const shrunk = shrinkage(was, now, { cluster: "the cluster is removed or renamed", pool: "the pool is removed or renamed", replicas: "replicas is lowered" });
+      const shrunk = shrinkage(was, now, {
+        cluster: "the cluster is removed or renamed",
+        pool: "the pool is removed or renamed",
+        replicas: "replicas is lowered",
+      });
       return [...shrunk, ...(now ? removedHosts(was, now, shrunk) : [])];
     }),
-    creations: current.flatMap((now) => shrinkage(now, namesake(now, old), { cluster: "the cluster is new", pool: "the pool is new", replicas: "replicas is raised" })),
+    creations: current.flatMap((now) =>
+      shrinkage(now, namesake(now, old), {
+        cluster: "the cluster is new",
+        pool: "the pool is new",
+        replicas: "replicas is raised",
+      }),
+    ),
     warnings: kept.flatMap(({ warnings }) => warnings),
     changes: changesBetween(before, after),
   };

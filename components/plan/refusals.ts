@@ -13,7 +13,10 @@ function versionRefusals(was: ClusterView, now: ClusterView): string[] {
     const at = `${now.path}.version: the pool ${name} runs ${from}`;
     return [
       ...when(compareVersions(to, from) < 0, `${at}, and a downgrade is not possible; found ${to}`),
-      ...when(minorOf(to) > minorOf(from) + 1, `${at}, and an upgrade cannot skip a minor version; go to 1.${minorOf(from) + 1} first, found ${to}`),
+      ...when(
+        minorOf(to) > minorOf(from) + 1,
+        `${at}, and an upgrade cannot skip a minor version; go to 1.${minorOf(from) + 1} first, found ${to}`,
+      ),
     ];
   });
 }

@@ -7,13 +7,20 @@ import { isTemplate, referencedKind } from "../cluster/template-names";
 const ROLLING: Record<string, (spec: Data) => unknown> = {
   MachineDeployment: (spec) => ({ failureDomain: dig(spec, "template", "spec", "failureDomain") }),
   KubeadmControlPlane(spec) {
-    const config = structuredClone(spec.kubeadmConfigSpec ?? {}) as { clusterConfiguration?: Data; joinConfiguration?: Data };
+    const config = structuredClone(spec.kubeadmConfigSpec ?? {}) as {
+      clusterConfiguration?: Data;
+      joinConfiguration?: Data;
+    };
     delete config.clusterConfiguration?.dns;
     delete config.joinConfiguration?.discovery;
     return { ...config, renewal: dig(spec, "rollout", "before") };
   },
   RKE2ControlPlane: (spec) =>
-    pick(spec, (key) => /^(serverConfig|agentConfig|files|preRKE2Commands|postRKE2Commands|privateRegistriesConfig|gzipUserData)$/.test(key)),
+    pick(spec, (key) =>
+      /^(serverConfig|agentConfig|files|preRKE2Commands|postRKE2Commands|privateRegistriesConfig|gzipUserData)$/.test(
+        key,
+      ),
+    ),
   CK8sControlPlane: (spec) => spec.spec,
 };
 
@@ -22,20 +29,27 @@ const ARGUMENT_LISTS = /[eE]xtraArgs$/;
 /** Every leaf by its path. Arguments and files are keyed by name, so that a change names the one that changed. */
 function flatten(value: unknown, path: string, leaves = new Map<string, string>()): Map<string, string> {
   if (Array.isArray(value) && (ARGUMENT_LISTS.test(path) || path.endsWith("files"))) {
-    const keyOf = (item: unknown): string => (typeof item === "string" ? item.replace(/=.*/s, "") : String(dig(item, "name") ?? dig(item, "path")));
-    for (const item of value) leaves.set(`${path}.${keyOf(item)}`, (leaves.get(`${path}.${keyOf(item)}`) ?? "") + JSON.stringify(item));
+    const keyOf = (item: unknown): string =>
+      typeof item === "string" ? item.replace(/=.*/s, "") : String(dig(item, "name") ?? dig(item, "path"));
+    for (const item of value)
+      leaves.set(`${path}.${keyOf(item)}`, (leaves.get(`${path}.${keyOf(item)}`) ?? "") + JSON.stringify(item));
     // The controllers compare lists in order.
     leaves.set(`${path}#order`, value.map(keyOf).join());
-  } else if (isData(value)) for (const [key, item] of Object.entries(value)) flatten(item, path ? `${path}.${key}` : key, leaves);
+  } else if (isData(value))
+    for (const [key, item] of Object.entries(value)) flatten(item, path ? `${path}.${key}` : key, leaves);
   else if (value !== undefined) leaves.set(path, JSON.stringify(value));
   return leaves;
 }
 
 /** A template's content, with that of the templates that it refers to. */
 function contentOf(reference: Data, key: string, objects: readonly KubeObject[]): unknown {
-  const template = objects.find((item) => isTemplate(item) && item.kind === referencedKind(key, reference) && item.metadata.name === reference.name);
+  const template = objects.find(
+    (item) => isTemplate(item) && item.kind === referencedKind(key, reference) && item.metadata.name === reference.name,
+  );
   const content = (dig(template, "spec", "template", "spec") ?? template?.spec ?? {}) as Data;
-  return isData(content.dataTemplate) ? { ...content, dataTemplate: contentOf(content.dataTemplate, "dataTemplate", objects) } : content;
+  return isData(content.dataTemplate)
+    ? { ...content, dataTemplate: contentOf(content.dataTemplate, "dataTemplate", objects) }
+    : content;
 }
 
 /** From where a difference is in the objects, to the setting that causes it. The first match wins. */
@@ -80,7 +94,10 @@ export interface PoolState {
 
 function leavesOf({ pool, objects }: PoolState): Map<string, string> {
   const [machine, bootstrap] = wantedBy(pool).templates.map((reference) => contentOf({ ...reference }, "", objects));
-  return flatten({ machine, config: { ...(bootstrap as Data | undefined), ...(ROLLING[pool.kind]?.(pool.spec as Data) as Data) } }, "");
+  return flatten(
+    { machine, config: { ...(bootstrap as Data | undefined), ...(ROLLING[pool.kind]?.(pool.spec as Data) as Data) } },
+    "",
+  );
 }
 
 /** The paths at which two states of a pool differ in a way that its machines would have to follow. */
@@ -90,8 +107,15 @@ export function rollingDifferences(was: PoolState, now: PoolState): string[] {
   const isRenamed = (index: number): boolean => from.templates[index]?.name !== to.templates[index]?.name;
   const paths = unique([...before.keys(), ...after.keys()]).filter((path) => before.get(path) !== after.get(path));
   // A new name replaces machines even if the content is the same, as when a release of Coppice names templates otherwise.
-  const renamed = ["machine", "config"].filter((part, index) => isRenamed(index) && !paths.some((path) => path.startsWith(part)));
-  return [...paths.filter((path) => !path.endsWith("#order") || !paths.some((other) => other.startsWith(path.replace("#order", ".")))), ...renamed.map((part) => `the name of the ${part} template`)];
+  const renamed = ["machine", "config"].filter(
+    (part, index) => isRenamed(index) && !paths.some((path) => path.startsWith(part)),
+  );
+  return [
+    ...paths.filter(
+      (path) => !path.endsWith("#order") || !paths.some((other) => other.startsWith(path.replace("#order", "."))),
+    ),
+    ...renamed.map((part) => `the name of the ${part} template`),
+  ];
 }
 
 /** Why a pool's machines would be replaced. Empty if they would not. */
@@ -99,7 +123,9 @@ export function replacementReasons(was: PoolState, now: PoolState): string[] {
   const [from, to] = [wantedBy(was.pool), wantedBy(now.pool)];
   return unique([
     ...(from.version === to.version ? [] : [`version changed from ${from.version} to ${to.version}`]),
-    ...(to.rolloutAfter === undefined || to.rolloutAfter === from.rolloutAfter ? [] : [`rolloutAfter changed to ${to.rolloutAfter}`]),
+    ...(to.rolloutAfter === undefined || to.rolloutAfter === from.rolloutAfter
+      ? []
+      : [`rolloutAfter changed to ${to.rolloutAfter}`]),
     ...rollingDifferences(was, now).map((path) => `${causeOf(path.replace("#order", " order"))} changed`),
   ]);
 }

@@ -26,11 +26,21 @@ function checkWorkloads(stack: Stack): Problem[] {
 function checkBootstrap({ settings: { bootstrap }, management }: Stack): Problem[] {
   const { pods, services } = bootstrap.network;
   const subnets = INFRASTRUCTURES[management.settings.infrastructure].subnets(management.own);
-  const clash = [...pods, ...services].flatMap((cidr) => subnets.filter((subnet) => overlap(cidr, subnet)).map((subnet) => `${cidr} overlaps the machines' subnet ${subnet}`));
+  const clash = [...pods, ...services].flatMap((cidr) =>
+    subnets
+      .filter((subnet) => overlap(cidr, subnet))
+      .map((subnet) => `${cidr} overlaps the machines' subnet ${subnet}`),
+  );
   return under("bootstrap", [
-    ...problemIf(pods.some((cidr) => services.some((other) => overlap(cidr, other))), "network.services", `${services.join()} overlaps network.pods ${pods.join()}`),
+    ...problemIf(
+      pods.some((cidr) => services.some((other) => overlap(cidr, other))),
+      "network.services",
+      `${services.join()} overlaps network.pods ${pods.join()}`,
+    ),
     ...problemIf(!bootstrap.kubeconfig && clash[0], "network", `${clash[0] ?? ""}, which kind could then not reach`),
-    ...(["image", "etcdImageTag", "keep"] as const).flatMap((key) => problemIf(bootstrap.kubeconfig && bootstrap[key], key, "is for kind, and bootstrap.kubeconfig is set")),
+    ...(["image", "etcdImageTag", "keep"] as const).flatMap((key) =>
+      problemIf(bootstrap.kubeconfig && bootstrap[key], key, "is for kind, and bootstrap.kubeconfig is set"),
+    ),
     ...under("units", checkUnits(bootstrap.units)),
   ]);
 }
@@ -45,14 +55,22 @@ export function checkStack(stack: Stack): Problem[] {
     ...clusters.flatMap((cluster) => under(cluster.path, checkCluster(cluster))),
     ...Object.entries(INFRASTRUCTURES).flatMap(
       ([name, infrastructure]) =>
-        infrastructure.checkTogether?.(clusters.filter((cluster) => cluster.settings.infrastructure === name), management, bootstrapHostOf(stack)) ?? [],
+        infrastructure.checkTogether?.(
+          clusters.filter((cluster) => cluster.settings.infrastructure === name),
+          management,
+          bootstrapHostOf(stack),
+        ) ?? [],
     ),
     ...checkWorkloads(stack),
     ...checkSharedFolders(clusters),
     ...checkBootstrap(stack),
     ...under("flux", checkFlux(settings.flux, units.flatMap(controllersFor))),
     ...secretRefsIn(settings).flatMap(({ name, path }) =>
-      problemIf(!defined.includes(name), path, `names the secret ${name}, which is not in coppice:secrets (${defined.join(", ") || "it is empty"})`),
+      problemIf(
+        !defined.includes(name),
+        path,
+        `names the secret ${name}, which is not in coppice:secrets (${defined.join(", ") || "it is empty"})`,
+      ),
     ),
   ];
 }

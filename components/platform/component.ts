@@ -40,24 +40,35 @@ export class Platform extends pulumi.ComponentResource {
   readonly outputs: PlatformOutputs;
   private readonly children: pulumi.Resource[] = [];
 
-  constructor(name: string, { stack, rendered, input, deployed }: PlatformArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(
+    name: string,
+    { stack, rendered, input, deployed }: PlatformArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
     super("coppice:index:Platform", name, {}, opts);
     const parent = { parent: this };
     const { management: cluster } = stack;
 
     let flux!: Flux;
-    const management = new ManagementCluster(cluster.name, {
-      input,
-      bootstrap: new BootstrapCluster("bootstrap", input, parent),
-      objects: rendered.management.objects,
-      essentials: { ...rendered.management.essentials, platform: rendered.platform },
-      services: rendered.services,
-      patience: { ready: patienceOf(stack, "ready"), machines: patienceOf(stack, "machines") },
-      install: (connection) => {
-        flux = new Flux("flux", { connection, settings: stack.settings.flux, objects: rendered.flux }, parent);
-        return [...flux.started, ...new ClusterApi("cluster-api", { connection, installations: rendered.providers }, parent).installed];
+    const management = new ManagementCluster(
+      cluster.name,
+      {
+        input,
+        bootstrap: new BootstrapCluster("bootstrap", input, parent),
+        objects: rendered.management.objects,
+        essentials: { ...rendered.management.essentials, platform: rendered.platform },
+        services: rendered.services,
+        patience: { ready: patienceOf(stack, "ready"), machines: patienceOf(stack, "machines") },
+        install: (connection) => {
+          flux = new Flux("flux", { connection, settings: stack.settings.flux, objects: rendered.flux }, parent);
+          return [
+            ...flux.started,
+            ...new ClusterApi("cluster-api", { connection, installations: rendered.providers }, parent).installed,
+          ];
+        },
       },
-    }, parent);
+      parent,
+    );
     flux.finish(this.addOns(rendered.management, management.connection, management.connection, [management.rolledOut]));
 
     const connections: Record<string, Connection> = { [cluster.name]: management.connection };
@@ -79,14 +90,18 @@ export class Platform extends pulumi.ComponentResource {
     // It depends on everything, so `destroy` comes to it first, and a refusal has cost nothing.
     const { credentials, kubeconfig } = management.connection;
     const dependsOn = [management, flux, ...this.children];
-    const gate = step("gate", { delete: "gate", input: { ...input, credentials } }, { ...parent, dependsOn, protect: cluster.protect });
+    const gate = step(
+      "gate",
+      { delete: "gate", input: { ...input, credentials } },
+      { ...parent, dependsOn, protect: cluster.protect },
+    );
 
     const workloads = pick(connections, (key) => key !== cluster.name);
     this.outputs = {
       endpoint: pulumi.unsecret(credentials.server),
       kubeconfig,
       workloadKubeconfigs: mapValues(workloads, (connection) => connection.kubeconfig),
-      recovery: mapValues(connections, (connection) => connection.credentials.recovery),
+      recovery: mapValues(connections, (connection) => connection.access.recovery),
       deployed: pulumi.secret(gate.id.apply(() => deployed)),
     };
     this.registerOutputs();
@@ -98,11 +113,24 @@ export class Platform extends pulumi.ComponentResource {
   }
 
   /** A cluster's backup, annotations and units. Units come after the annotations, which Longhorn reads only once. */
-  private addOns({ cluster, backup, nodeAnnotations, units }: RenderedCluster, connection: Connection, flux: Connection, after: pulumi.Resource[]): pulumi.Resource[] {
+  private addOns(
+    { cluster, backup, nodeAnnotations, units }: RenderedCluster,
+    connection: Connection,
+    flux: Connection,
+    after: pulumi.Resource[],
+  ): pulumi.Resource[] {
     const parent = { parent: this };
-    if (storeOf(cluster)) this.adopt(new EtcdBackup(cluster.name, { connection, cluster, objects: backup, after }, parent));
-    const annotated = nodeAnnotations.length > 0 ? [this.adopt(new NodeAnnotations(cluster.name, { connection, objects: nodeAnnotations, after }, parent)).ready] : [];
-    const installed = units.length > 0 ? this.adopt(new Units(cluster.name, { connection: flux, units, after: [...after, ...annotated] }, parent)).ready : [];
+    if (storeOf(cluster))
+      this.adopt(new EtcdBackup(cluster.name, { connection, cluster, objects: backup, after }, parent));
+    const annotated =
+      nodeAnnotations.length > 0
+        ? [this.adopt(new NodeAnnotations(cluster.name, { connection, objects: nodeAnnotations, after }, parent)).ready]
+        : [];
+    const installed =
+      units.length > 0
+        ? this.adopt(new Units(cluster.name, { connection: flux, units, after: [...after, ...annotated] }, parent))
+            .ready
+        : [];
     return [...after, ...installed];
   }
 }

@@ -12,13 +12,15 @@ export interface Deployed {
   readonly secrets: Strings;
 }
 
-export const hashSecrets = (secrets: Strings): Strings => mapValues(secrets, (value, name) => sha256(`${name}:${value}`));
+export const hashSecrets = (secrets: Strings): Strings =>
+  mapValues(secrets, (value, name) => sha256(`${name}:${value}`));
 
 export const packDeployed = (deployed: Deployed): string => gzipSync(JSON.stringify(deployed)).toString("base64");
 
 export function unpackDeployed(packed: unknown): Deployed | undefined {
   if (typeof packed !== "string") return undefined;
   const deployed = JSON.parse(gunzipSync(Buffer.from(packed, "base64")).toString()) as Deployed;
-  if ((deployed.format as number) !== 1) throw new CoppiceError("This stack was last updated by a newer Coppice. Upgrade Coppice to work on it.");
+  if ((deployed.format as number) !== 1)
+    throw new CoppiceError("This stack was last updated by a newer Coppice. Upgrade Coppice to work on it.");
   return deployed;
 }

@@ -38,9 +38,17 @@ export async function downloadsOf(stack: Stack, source: Upstream): Promise<Downl
   const parts = clusters.flatMap((cluster) => [
     INFRASTRUCTURES[cluster.settings.infrastructure].downloads(cluster),
     ...poolsOf(cluster).map((pool) => DISTRIBUTIONS[cluster.settings.distribution].downloads(cluster, pool)),
-    { images: [...when(cluster.endpoint.type === "virtualIp", IMAGES.kubeVip), ...when(storeOf(cluster), IMAGES.rclone)], other: [] },
+    {
+      images: [
+        ...when(cluster.endpoint.type === "virtualIp", IMAGES.kubeVip),
+        ...when(storeOf(cluster), IMAGES.rclone),
+      ],
+      other: [],
+    },
   ]);
-  const units = [bootstrap.units, ...clusters.map(({ settings }) => settings.units)].flatMap((group) => orderUnits(group).ordered);
+  const units = [bootstrap.units, ...clusters.map(({ settings }) => settings.units)].flatMap(
+    (group) => orderUnits(group).ordered,
+  );
   const images = [
     ...imagesOf([...managementObjects(rendered), ...rendered.workloads.flatMap(objectsInside)]),
     // kind's node image holds the images of the cluster that it runs.
@@ -50,7 +58,9 @@ export async function downloadsOf(stack: Stack, source: Upstream): Promise<Downl
   const other = [
     ...parts.flatMap((part) => part.other ?? []),
     ...units.map(([, { helm, kustomization }]) =>
-      helm ? `Chart ${helm.chart} ${helm.version} from ${helm.repository}, and its images` : `Repository ${kustomization?.url ?? ""}, and its images`,
+      helm
+        ? `Chart ${helm.chart} ${helm.version} from ${helm.repository}, and its images`
+        : `Repository ${kustomization?.url ?? ""}, and its images`,
     ),
     ...when(flux.sync, `Repository ${flux.sync?.url ?? ""}, and its images`),
   ];

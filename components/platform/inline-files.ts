@@ -13,10 +13,14 @@ const LONG_VALUES = ["extraCaCerts", "ca", "knownHosts", "content", "values", "h
 const OPAQUE = ["secrets", "values", "nodeAnnotations", "node_annotations", "patch"];
 
 function readFolder(folder: string): Strings {
-  if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new CoppiceError(`there is no folder ${folder}`);
+  if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new CoppiceError(`there is no folder ${folder}`);
   const names = fs.readdirSync(folder, { recursive: true, encoding: "utf8" }).sort();
   // Coppice supplies the two generated files, whatever the folder has.
-  const isInput = (name: string): boolean => ![COMPONENTS_FILE, SYNC_FILE].includes(name) && !/(^|\/)\./.test(name) && fs.statSync(path.join(folder, name)).isFile();
+  const isInput = (name: string): boolean =>
+    ![COMPONENTS_FILE, SYNC_FILE].includes(name) &&
+    !/(^|\/)\./.test(name) &&
+    fs.statSync(path.join(folder, name)).isFile();
   return Object.fromEntries(names.filter(isInput).map((name) => [name, readText(path.join(folder, name))]));
 }
 
@@ -27,12 +31,14 @@ export function inlineFiles(config: Data, locate: (file: string) => string): { c
     const [key, parent] = [String(at.at(-1)), at.at(-2)];
     const file = isData(value) && typeof value.file === "string" ? value.file : undefined;
     try {
-      if (at.join(".") === "flux.directory" && typeof value === "string") return { path: value, files: readFolder(locate(value)) };
+      if (at.join(".") === "flux.directory" && typeof value === "string")
+        return { path: value, files: readFolder(locate(value)) };
       if (file !== undefined && parent === "patches") {
         if ("patch" in (value as Data)) throw new CoppiceError("needs only one of file, patch");
         return { ...(value as Data), patch: readText(locate(file)) };
       }
-      if (file !== undefined && LONG_VALUES.includes(key) && Object.keys(value as Data).length === 1) return readText(locate(file));
+      if (file !== undefined && LONG_VALUES.includes(key) && Object.keys(value as Data).length === 1)
+        return readText(locate(file));
     } catch (error) {
       problems.push({ path: at, message: messageOf(error) });
       return value;

@@ -5,7 +5,8 @@ import { hasPassword, type Problem } from "../../lib/schema";
 
 /** The schema of the value at a path. */
 function schemaAt(schema: z.core.$ZodType | undefined, path: readonly PropertyKey[]): z.core.$ZodType | undefined {
-  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) return schemaAt(schema.unwrap(), path);
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault)
+    return schemaAt(schema.unwrap(), path);
   if (schema instanceof z.ZodPipe) return schemaAt(schema.in instanceof z.ZodTransform ? schema.out : schema.in, path);
   const [key, ...rest] = path;
   if (key === undefined) return schema;
@@ -28,17 +29,27 @@ function suggestion(word: string, choices: readonly string[]): string {
 }
 
 /** Settings that take a secret's name, or free text, where someone may have pasted a secret itself. */
-const SENSITIVE = /secret|key$|token|password|credentials|identity$|kubeconfig|cloudsYaml|sops|contentFrom|^ca$|CaCerts|^values$|^hosts$|^patch/i;
+const SENSITIVE =
+  /secret|key$|token|password|credentials|identity$|kubeconfig|cloudsYaml|sops|contentFrom|^ca$|CaCerts|^values$|^hosts$|^patch/i;
 
 function found(value: unknown, path: readonly PropertyKey[]): string {
   if (value === undefined || path[0] === "secrets" || path.includes("secretValues")) return "";
-  if (typeof value === "object" && value !== null) return isData(value) ? "" : `, found a list of ${(value as unknown[]).length}`;
+  if (typeof value === "object" && value !== null)
+    return isData(value) ? "" : `, found a list of ${(value as unknown[]).length}`;
   if (SENSITIVE.test(String(path.at(-1))) || (typeof value === "string" && hasPassword(value))) return "";
   const text = JSON.stringify(value);
   return `, found ${text.length > 80 ? `${text.slice(0, 77)}...` : text}`;
 }
 
-const TYPES: Record<string, string> = { string: "text", int: "a whole number", number: "a whole number", boolean: "true or false", array: "a list", object: "a map", record: "a map" };
+const TYPES: Record<string, string> = {
+  string: "text",
+  int: "a whole number",
+  number: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  object: "a map",
+  record: "a map",
+};
 
 /** Wording for the issues that a schema does not word itself. */
 export function wording(issue: z.core.$ZodRawIssue): string | undefined {
@@ -54,13 +65,24 @@ export function problemsOf(issue: z.core.$ZodIssue, schema: z.ZodType, input: un
   const { path } = issue;
   if (issue.code === "unrecognized_keys") {
     const allowed = keysAt(schema, path);
-    return issue.keys.map((key) => ({ path: [...path, key], message: `is not a setting${suggestion(key, allowed)}; allowed here: ${allowed.join(", ")}` }));
+    return issue.keys.map((key) => ({
+      path: [...path, key],
+      message: `is not a setting${suggestion(key, allowed)}; allowed here: ${allowed.join(", ")}`,
+    }));
   }
-  if (issue.code === "invalid_key") return [{ path, message: `this name ${issue.issues[0]?.message ?? "is not allowed"}` }];
+  if (issue.code === "invalid_key")
+    return [{ path, message: `this name ${issue.issues[0]?.message ?? "is not allowed"}` }];
   const value = dig(input, ...path);
   if (dig(value, "secure") !== undefined && path[0] !== "secrets")
-    return [{ path, message: "is an encrypted value; those belong in coppice:secrets, and a setting names one as {secret: NAME}" }];
-  return [{ path, message: value === undefined ? `is required, and ${issue.message}` : issue.message + found(value, path) }];
+    return [
+      {
+        path,
+        message: "is an encrypted value; those belong in coppice:secrets, and a setting names one as {secret: NAME}",
+      },
+    ];
+  return [
+    { path, message: value === undefined ? `is required, and ${issue.message}` : issue.message + found(value, path) },
+  ];
 }
 
 export const pathText = (path: readonly PropertyKey[]): string =>

@@ -51,7 +51,10 @@ async function renderCluster(cluster: Cluster, upstream: Upstream, reveal: Revea
     cluster,
     objects: await clusterObjects(cluster, reveal),
     units: unitObjects(cluster.settings.units, cluster.isManagement ? undefined : cluster.name, reveal),
-    essentials: { calico: await cniObjects(cluster, upstream), "cloud-controller": await cloudControllerObjects(cluster, upstream, reveal) },
+    essentials: {
+      calico: await cniObjects(cluster, upstream),
+      "cloud-controller": await cloudControllerObjects(cluster, upstream, reveal),
+    },
     backup: backupObjects(cluster, reveal),
     nodeAnnotations: await nodeAnnotationObjects(cluster, upstream),
   };
@@ -61,9 +64,22 @@ async function renderCluster(cluster: Cluster, upstream: Upstream, reveal: Revea
 function summary({ settings, management, workloads }: Stack, releases: readonly ReleaseName[]): KubeObject[] {
   const { components, controllers, patches, directory, managedBy } = settings.flux;
   const data = {
-    releases: Object.fromEntries(unique(releases).sort().map((name) => [name, RELEASES[name].version])),
-    flux: { components, controllers, managedBy, patches: nonEmpty(patches), directory: directory?.files, proxy: management.proxy },
-    ...Object.fromEntries(workloads.map(({ name, cni, settings: { backup } }) => [`workload.${name}`, { cni, backup }])),
+    releases: Object.fromEntries(
+      unique(releases)
+        .sort()
+        .map((name) => [name, RELEASES[name].version]),
+    ),
+    flux: {
+      components,
+      controllers,
+      managedBy,
+      patches: nonEmpty(patches),
+      directory: directory?.files,
+      proxy: management.proxy,
+    },
+    ...Object.fromEntries(
+      workloads.map(({ name, cni, settings: { backup } }) => [`workload.${name}`, { cni, backup }]),
+    ),
   };
   return ownedBy("platform", [configMap({ name: "coppice-stack", namespace: "kube-system" }, mapValues(data, toYaml))]);
 }
@@ -78,7 +94,10 @@ export async function renderStack(stack: Stack, source: Upstream, reveal: Reveal
   const clusters = clustersOf(stack);
   const rendered = {
     flux: await fluxObjects("in-cluster", fluxContextOf(stack, reveal), source),
-    providers: await providerInstallations({ clusters, proxy: management.proxy, ca: management.site.extraCaCerts, reveal }, upstream),
+    providers: await providerInstallations(
+      { clusters, proxy: management.proxy, ca: management.site.extraCaCerts, reveal },
+      upstream,
+    ),
     services: serviceObjects(clusters, "management"),
     management: await renderCluster(management, upstream, reveal),
     workloads: await Promise.all(stack.workloads.map((cluster) => renderCluster(cluster, upstream, reveal))),
@@ -94,14 +113,24 @@ export const objectsInside = ({ essentials, backup, nodeAnnotations }: RenderedC
 ];
 
 /** All that lives in the management cluster. */
-export function managementObjects({ management, workloads, flux, providers, services, platform }: Rendered): KubeObject[] {
+export function managementObjects({
+  management,
+  workloads,
+  flux,
+  providers,
+  services,
+  platform,
+}: Rendered): KubeObject[] {
   return [
     ...flux,
     ...providers.flatMap(({ objects }) => objects),
     ...platform,
     ...services,
     ...objectsInside(management),
-    ...[management, ...workloads].flatMap(({ objects, units }) => [...objects, ...units.flatMap((unit) => unit.objects)]),
+    ...[management, ...workloads].flatMap(({ objects, units }) => [
+      ...objects,
+      ...units.flatMap((unit) => unit.objects),
+    ]),
   ];
 }
 

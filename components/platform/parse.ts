@@ -12,14 +12,26 @@ import { resolveStack, type Stack } from "./stack";
 const MAX_ROUNDS = 6;
 
 /** Below these, null and "" are values. */
-const KEEPS_EMPTY = ["values", "patch", "nodeLabels", "nodeAnnotations", "node_annotations", "labels", "hostSelector", "kubeletArgs", "apiServerArgs", "files"];
+const KEEPS_EMPTY = [
+  "values",
+  "patch",
+  "nodeLabels",
+  "nodeAnnotations",
+  "node_annotations",
+  "labels",
+  "hostSelector",
+  "kubeletArgs",
+  "apiServerArgs",
+  "files",
+];
 /** In these, a name with nothing after it is an entry with every default. */
 const NAMED_ENTRIES = ["workers", "workloadClusters"];
 
 /** A key with nothing after it is null in YAML, and "" by the time that Pulumi hands it over. Both mean "not set". */
 function dropBlanks(value: unknown, key = ""): unknown {
   if (!isData(value)) return value;
-  if (KEEPS_EMPTY.includes(key)) return key === "values" || key === "patch" ? value : mapValues(value, (item) => item ?? "");
+  if (KEEPS_EMPTY.includes(key))
+    return key === "values" || key === "patch" ? value : mapValues(value, (item) => item ?? "");
   return Object.fromEntries(
     Object.entries(value).flatMap(([name, item]) => {
       const isBlank = item === null || (item === "" && name !== "folder");
@@ -30,10 +42,14 @@ function dropBlanks(value: unknown, key = ""): unknown {
 
 function withDefaults({ [DEFAULTS_KEY]: defaults, ...config }: Data): Data {
   if (!isData(config.workloadClusters) || !isData(defaults)) return config;
-  return { ...config, workloadClusters: mapValues(config.workloadClusters, (cluster) => merge(defaults, cluster, REPLACED_WHOLE)) };
+  return {
+    ...config,
+    workloadClusters: mapValues(config.workloadClusters, (cluster) => merge(defaults, cluster, REPLACED_WHOLE)),
+  };
 }
 
-const startsWith = (path: readonly PropertyKey[], prefix: readonly PropertyKey[]): boolean => prefix.every((key, index) => path[index] === key);
+const startsWith = (path: readonly PropertyKey[], prefix: readonly PropertyKey[]): boolean =>
+  prefix.every((key, index) => path[index] === key);
 
 const isRelated = (a: Problem, b: Problem): boolean => startsWith(a.path, b.path) || startsWith(b.path, a.path);
 
@@ -55,7 +71,10 @@ function parseLeniently(merged: Data): { settings?: StackSettings; problems: Pro
     if (data) return { settings: data, problems };
     const found = error.issues.flatMap((issue) => problemsOf(issue, stackSettings, input));
     if (round === 0) problems.push(...found);
-    for (const { path } of found.filter((problem) => !found.some((other) => other.path.length < problem.path.length && startsWith(problem.path, other.path))))
+    for (const { path } of found.filter(
+      (problem) =>
+        !found.some((other) => other.path.length < problem.path.length && startsWith(problem.path, other.path)),
+    ))
       remove(input, path);
   }
   return { problems };
@@ -65,7 +84,11 @@ function parseLeniently(merged: Data): { settings?: StackSettings; problems: Pro
 function checkDefaults(defaults: unknown): Problem[] {
   if (defaults === undefined) return [];
   return (clusterSettings.safeParse(defaults, { error: wording }).error?.issues ?? [])
-    .filter((issue) => dig(defaults, ...issue.path) !== undefined && !(issue.code === "custom" && isData(dig(defaults, ...issue.path))))
+    .filter(
+      (issue) =>
+        dig(defaults, ...issue.path) !== undefined &&
+        !(issue.code === "custom" && isData(dig(defaults, ...issue.path))),
+    )
     .flatMap((issue) => problemsOf(issue, clusterSettings, defaults))
     .map((problem) => ({ ...problem, path: [DEFAULTS_KEY, ...problem.path] }));
 }
@@ -73,7 +96,11 @@ function checkDefaults(defaults: unknown): Problem[] {
 /** Points at the defaults where a workload cluster only inherited the value. */
 function located(problem: Problem, config: Data): Problem {
   const [section, , ...rest] = problem.path;
-  const isInherited = section === "workloadClusters" && rest.length > 0 && dig(config, ...problem.path) === undefined && dig(config, DEFAULTS_KEY, ...rest) !== undefined;
+  const isInherited =
+    section === "workloadClusters" &&
+    rest.length > 0 &&
+    dig(config, ...problem.path) === undefined &&
+    dig(config, DEFAULTS_KEY, ...rest) !== undefined;
   return isInherited ? { ...problem, path: [DEFAULTS_KEY, ...rest] } : problem;
 }
 
@@ -88,10 +115,17 @@ export function parseStack(written: Data, locate: (file: string) => string = (fi
   const { config, problems: unreadable } = inlineFiles(dropBlanks(sortKeys(written)) as Data, locate);
   const { settings, problems: malformed } = parseLeniently(withDefaults(config));
   const stack = settings && resolveStack(config, settings);
-  const basic = [...unreadable, ...[...checkDefaults(config[DEFAULTS_KEY]), ...malformed].filter((problem) => !unreadable.some((other) => startsWith(problem.path, other.path)))];
+  const basic = [
+    ...unreadable,
+    ...[...checkDefaults(config[DEFAULTS_KEY]), ...malformed].filter(
+      (problem) => !unreadable.some((other) => startsWith(problem.path, other.path)),
+    ),
+  ];
   const hasBadSecrets = basic.some(({ path }) => path[0] === "secrets");
   const further = (stack ? checkStack(stack) : []).filter(
-    (problem) => !basic.some((other) => isRelated(problem, other)) && !(hasBadSecrets && problem.message.includes("coppice:secrets")),
+    (problem) =>
+      !basic.some((other) => isRelated(problem, other)) &&
+      !(hasBadSecrets && problem.message.includes("coppice:secrets")),
   );
 
   const text = (warning: boolean): string[] =>

@@ -16,7 +16,9 @@ function requireScript(root: string): Promise<string> {
   const file = path.join(root, "package.json");
   return fs.existsSync(file) && dig(JSON.parse(readText(file)), "scripts", "coppice") !== undefined
     ? Promise.resolve(file)
-    : Promise.reject(new CoppiceError(`${file} needs the script "coppice": "coppice", through which Pulumi runs Coppice's steps.`));
+    : Promise.reject(
+        new CoppiceError(`${file} needs the script "coppice": "coppice", through which Pulumi runs Coppice's steps.`),
+      );
 }
 
 /** What this machine needs. Once the cluster manages itself, an update needs neither Docker nor kind. */

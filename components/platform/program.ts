@@ -27,15 +27,17 @@ function readConfig(): Record<string, unknown> {
   // By now such a value is plain text like any other, and would be shown in previews.
   const encrypted = Object.keys(config).filter((key) => key !== "secrets" && secretKeys.includes(NAMESPACE + key));
   if (encrypted.length > 0)
-    throw new CoppiceError(`${encrypted.join(", ")}: holds an encrypted value; those belong in coppice:secrets, and a setting names one as {secret: NAME}`);
+    throw new CoppiceError(
+      `${encrypted.join(", ")}: holds an encrypted value; those belong in coppice:secrets, and a setting names one as {secret: NAME}`,
+    );
   return mapValues(config, parseValue);
 }
 
 /** What the last successful update left, read back from this stack's own outputs. */
 async function readDeployed(): Promise<Deployed | undefined> {
   const name = `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`;
-  const { secretValue } = await new pulumi.StackReference("deployed", { name }).getOutputDetails("deployed");
-  return unpackDeployed(secretValue);
+  const output = await new pulumi.StackReference("deployed", { name }).getOutputDetails("deployed");
+  return unpackDeployed(output.secretValue);
 }
 
 /** Reads and checks the stack's configuration, and renders it. Whatever can be refused is, before any resource exists. */

@@ -46,34 +46,56 @@ export function stackFileNamed(name: string, root = projectRoot()): StackFile {
 export function findStackFile(stack: string): StackFile {
   const file = userPath(stack);
   if (/\.ya?ml$/.test(stack) || fs.statSync(file, { throwIfNoEntry: false })?.isFile())
-    return { file, name: path.basename(file).replace(/^Pulumi\.|\.ya?ml$/g, ""), root: findProject(path.dirname(file)) ?? projectRoot() };
+    return {
+      file,
+      name: path.basename(file).replace(/^Pulumi\.|\.ya?ml$/g, ""),
+      root: findProject(path.dirname(file)) ?? projectRoot(),
+    };
   const named = stackFileNamed(stack);
   if (fs.existsSync(named.file)) return named;
   const folder = path.dirname(named.file);
-  const names = (fs.existsSync(folder) ? fs.readdirSync(folder) : []).flatMap((entry) => /^Pulumi\.(.+)\.yaml$/.exec(entry)?.[1] ?? []);
-  throw new CoppiceError(`There is no stack ${stack}: ${named.file} does not exist. The stacks here are: ${names.join(", ") || "none"}.`);
+  const names = (fs.existsSync(folder) ? fs.readdirSync(folder) : []).flatMap(
+    (entry) => /^Pulumi\.(.+)\.yaml$/.exec(entry)?.[1] ?? [],
+  );
+  throw new CoppiceError(
+    `There is no stack ${stack}: ${named.file} does not exist. The stacks here are: ${names.join(", ") || "none"}.`,
+  );
 }
 
 /** The `coppice:` keys of a configuration, without that prefix. */
 export const ownKeys = <T>(config: Readonly<Record<string, T>>): Record<string, T> =>
-  Object.fromEntries(Object.entries(config).flatMap(([key, value]) => (key.startsWith(NAMESPACE) ? [[key.slice(NAMESPACE.length), value]] : [])));
+  Object.fromEntries(
+    Object.entries(config).flatMap(([key, value]) =>
+      key.startsWith(NAMESPACE) ? [[key.slice(NAMESPACE.length), value]] : [],
+    ),
+  );
 
 /** The configuration as Pulumi would hand it over: the stack's keys, and the project's values for those that it lacks. */
 export function readConfig({ file, root }: StackFile): Data {
   const config = dig(parseYaml(readText(file), file), "config");
   if (!isData(config)) throw new CoppiceError(`${file} must have a map under config, with at least coppice:cluster.`);
   const bare = Object.keys(config).filter((key) => !key.includes(":"));
-  if (bare.length > 0) throw new CoppiceError(bare.map((key) => `${key}: must be written ${NAMESPACE}${key}`).join("\n"));
+  if (bare.length > 0)
+    throw new CoppiceError(bare.map((key) => `${key}: must be written ${NAMESPACE}${key}`).join("\n"));
   const size = Buffer.byteLength(JSON.stringify(config));
   if (size > MAX_CONFIG_BYTES)
-    throw new CoppiceError(`${file} has ${size} bytes of configuration, and Pulumi's limit is ${MAX_CONFIG_BYTES}. Move long values out with {file: PATH}.`);
-  const shared = Object.entries(ownKeys((projectSettings(root).config ?? {}) as Data)).map(([key, entry]) => [key, dig(entry, "value") ?? dig(entry, "default") ?? entry]);
+    throw new CoppiceError(
+      `${file} has ${size} bytes of configuration, and Pulumi's limit is ${MAX_CONFIG_BYTES}. Move long values out with {file: PATH}.`,
+    );
+  const shared = Object.entries(ownKeys((projectSettings(root).config ?? {}) as Data)).map(([key, entry]) => [
+    key,
+    dig(entry, "value") ?? dig(entry, "default") ?? entry,
+  ]);
   return { ...(Object.fromEntries(shared) as Data), ...ownKeys(config) };
 }
 
 export function loadStack(stackFile: StackFile): Parsed {
   // A file that lies in no project may also name files beside itself.
-  const folders = [stackFile.root, ...(findProject(path.dirname(stackFile.file)) ? [] : [path.dirname(stackFile.file)])];
-  const locate = (file: string): string => folders.map((folder) => path.resolve(folder, file)).find(fs.existsSync) ?? path.resolve(stackFile.root, file);
+  const folders = [
+    stackFile.root,
+    ...(findProject(path.dirname(stackFile.file)) ? [] : [path.dirname(stackFile.file)]),
+  ];
+  const locate = (file: string): string =>
+    folders.map((folder) => path.resolve(folder, file)).find(fs.existsSync) ?? path.resolve(stackFile.root, file);
   return parseStack(readConfig(stackFile), locate);
 }

@@ -37,12 +37,18 @@ const READY_SECONDS = 600;
 /** How long a wait of this kind may take for a cluster. */
 export function patienceOf(stack: Stack, kind: "ready" | "machines", cluster: Cluster = stack.management): Patience {
   const machines = poolsOf(cluster).reduce((sum, { replicas }) => sum + replicas, 0);
-  const fallback = kind === "ready" ? READY_SECONDS : machines * INFRASTRUCTURES[cluster.settings.infrastructure].defaults.nodeStartupSeconds;
+  const fallback =
+    kind === "ready"
+      ? READY_SECONDS
+      : machines * INFRASTRUCTURES[cluster.settings.infrastructure].defaults.nodeStartupSeconds;
   return { seconds: stack.settings.timeouts[kind] ?? fallback, setting: `coppice:timeouts.${kind}` };
 }
 
 /** The settings that say how this machine gets files, which may name secrets. */
-export const downloadSettings = ({ settings }: Stack): Data => ({ proxies: settings.proxies, credentials: settings.mirror?.credentials });
+export const downloadSettings = ({ settings }: Stack): Data => ({
+  proxies: settings.proxies,
+  credentials: settings.mirror?.credentials,
+});
 
 export function outsideOf({ settings }: Stack, reveal: Reveal, root: string): Outside {
   const mirror = settings.mirror?.files ?? (process.env.COPPICE_UPSTREAM || undefined);
@@ -59,14 +65,20 @@ export function outsideOf({ settings }: Stack, reveal: Reveal, root: string): Ou
 /** The stack's upstream files. The offline variant of Flux takes its own from a folder or the cache alone. */
 export function upstreamOf({ settings }: Stack, outside: Outside): Upstream {
   const [anywhere, local] = [upstreamFrom(outside), upstreamFrom({ ...outside, offline: true })];
-  return (name, adapt) => (name === "flux" && settings.flux.bootstrapVariant === "offline" ? local : anywhere)(name, adapt);
+  return (name, adapt) =>
+    (name === "flux" && settings.flux.bootstrapVariant === "offline" ? local : anywhere)(name, adapt);
 }
 
 /** The tools that building or destroying the management cluster takes. */
-export const toolsFor = (stack: Stack): ToolName[] => ["kubectl", "clusterctl", ...(bootstrapHostOf(stack) === "kind" ? (["kind"] as const) : [])];
+export const toolsFor = (stack: Stack): ToolName[] => [
+  "kubectl",
+  "clusterctl",
+  ...(bootstrapHostOf(stack) === "kind" ? (["kind"] as const) : []),
+];
 
 export function openSession({ format, id, config, secrets }: StackInput): Session {
-  if ((format as number) !== 1) throw new CoppiceError("This stack was last updated by a newer Coppice. Upgrade Coppice to work on it.");
+  if ((format as number) !== 1)
+    throw new CoppiceError("This stack was last updated by a newer Coppice. Upgrade Coppice to work on it.");
   const stack = restoreStack(config);
   const reveal = revealFrom(secrets);
   const outside = outsideOf(stack, reveal, projectRoot());

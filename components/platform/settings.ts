@@ -9,17 +9,24 @@ import { fluxSettings } from "../flux/settings";
 /** Everything under `coppice:` in a stack file, once each workload cluster has been merged with the defaults. */
 export const stackSettings = z.strictObject({
   cluster: clusterSettings.describe("The management cluster."),
-  workloadClusters: z.record(clusterName, clusterSettings).default({}).describe("The same shape as `cluster`. They never inherit from it."),
+  workloadClusters: z
+    .record(clusterName, clusterSettings)
+    .default({})
+    .describe("The same shape as `cluster`. They never inherit from it."),
   bootstrap: bootstrapSettings.prefault({}),
   ...siteShape,
   flux: fluxSettings.prefault({}),
   timeouts: z
     .strictObject({
       ready: duration.optional().describe("For a controller, a unit or the sync to become ready. 10m by default."),
-      machines: duration.optional().describe("For machines to come, roll or go. By default 15m (capd), 20m (capo) or 90m (capm3) for each."),
+      machines: duration
+        .optional()
+        .describe("For machines to come, roll or go. By default 15m (capd), 20m (capo) or 90m (capm3) for each."),
     })
     .prefault({}),
-  secrets: secretSources.default({}).describe("Named secrets: set with `pulumi config set --secret`, `{env: NAME}` or `{file: PATH}`."),
+  secrets: secretSources
+    .default({})
+    .describe("Named secrets: set with `pulumi config set --secret`, `{env: NAME}` or `{file: PATH}`."),
 });
 export type StackSettings = z.output<typeof stackSettings>;
 

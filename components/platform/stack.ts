@@ -19,7 +19,9 @@ export function resolveStack({ secrets, ...config }: Data, settings: StackSettin
     config,
     settings,
     management: resolveCluster(settings.cluster, settings),
-    workloads: sortedEntries(settings.workloadClusters).map(([name, cluster]) => resolveCluster(cluster, settings, name)),
+    workloads: sortedEntries(settings.workloadClusters).map(([name, cluster]) =>
+      resolveCluster(cluster, settings, name),
+    ),
   };
 }
 

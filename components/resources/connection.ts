@@ -1,7 +1,7 @@
 import type { local } from "@pulumi/command";
 import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
-import { type Credentials, kubeconfigOf } from "../../lib/credentials";
+import { type Access, type Credentials, credentialsIn, kubeconfigOf } from "../../lib/credentials";
 import type { Patience } from "../../lib/progress";
 
 /** One cluster, as the components reach it. */
@@ -10,6 +10,7 @@ export interface Connection {
   readonly name: string;
   readonly provider: Provider;
   readonly credentials: pulumi.Output<Credentials>;
+  readonly access: pulumi.Output<Access>;
   readonly kubeconfig: pulumi.Output<string>;
   /** The resource whose deletion takes the whole cluster away, so that nothing in it need be deleted first. */
   readonly deletedWith: pulumi.Resource | undefined;
@@ -20,11 +21,12 @@ export interface Connection {
 
 export function connect(
   name: string,
-  args: Pick<Connection, "credentials" | "deletedWith" | "patience" | "crds">,
+  args: Pick<Connection, "access" | "deletedWith" | "patience" | "crds">,
   opts: pulumi.ResourceOptions,
   purpose = "cluster",
 ): Connection {
-  const kubeconfig = pulumi.secret(args.credentials.apply((credentials) => kubeconfigOf(credentials)));
+  const credentials = args.access.apply(credentialsIn);
+  const kubeconfig = pulumi.secret(credentials.apply((known) => kubeconfigOf(known)));
   const provider = new Provider(
     `${name}/${purpose}`,
     {
@@ -40,5 +42,5 @@ export function connect(
     },
     opts,
   );
-  return { ...args, name, provider, kubeconfig };
+  return { ...args, name, provider, credentials, kubeconfig };
 }

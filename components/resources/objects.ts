@@ -26,7 +26,8 @@ export interface ApplyOptions {
 /** A URN holds the API version. With these aliases, moving a kind to another version never deletes the live object. */
 const API_VERSIONS = ["v1alpha1", "v1alpha3", "v1beta1", "v1beta2", "v1", "v2"];
 
-const typeToken = (group: string, version: string, kind: string): string => `kubernetes:${group || "core"}/${version}:${kind}`;
+const typeToken = (group: string, version: string, kind: string): string =>
+  `kubernetes:${group || "core"}/${version}:${kind}`;
 
 function awaitAnnotations(item: KubeObject): Strings {
   // These become ready only once the Deployment that comes after them runs.
@@ -34,7 +35,8 @@ function awaitAnnotations(item: KubeObject): Strings {
   if (item.kind === "Certificate") return { "pulumi.com/waitFor": "condition=Ready" };
   if (groupOf(item) === "openstack.k-orc.cloud") return { "pulumi.com/waitFor": "condition=Available" };
   // A webhook's Deployment is Available before cert-manager has made the API server trust it.
-  if (item.kind.endsWith("WebhookConfiguration")) return { "pulumi.com/waitFor": "jsonpath={.webhooks[0].clientConfig.caBundle}" };
+  if (item.kind.endsWith("WebhookConfiguration"))
+    return { "pulumi.com/waitFor": "jsonpath={.webhooks[0].clientConfig.caBundle}" };
   // In the foreground, the garbage collector would take a machine's server away before the machine is drained.
   if (groupOf(item).endsWith("cluster.x-k8s.io")) return { "pulumi.com/deletionPropagationPolicy": "background" };
   return {};
@@ -42,7 +44,7 @@ function awaitAnnotations(item: KubeObject): Strings {
 
 function inputsOf(original: KubeObject, manager: pulumi.Input<string>): Data {
   const item = structuredClone(forApply(original));
-  const pod = podOf(item)?.metadata.annotations as Record<string, pulumi.Input<string>> | undefined;
+  const pod = podOf(item)?.metadata?.annotations as Record<string, pulumi.Input<string>> | undefined;
   if (pod?.[SECRET_CHECKSUM]) pod[SECRET_CHECKSUM] = pulumi.secret(pod[SECRET_CHECKSUM]);
   const annotations = {
     ...item.metadata.annotations,
@@ -50,23 +52,40 @@ function inputsOf(original: KubeObject, manager: pulumi.Input<string>): Data {
     "pulumi.com/patchFieldManager": manager,
     "pulumi.com/patchForce": "true",
   };
-  return { ...item, metadata: { ...item.metadata, annotations }, ...(item.kind === "Secret" && { data: pulumi.secret(item.data) }) };
+  return {
+    ...item,
+    metadata: { ...item.metadata, annotations },
+    ...(item.kind === "Secret" && { data: pulumi.secret(item.data) }),
+  };
 }
 
 class KubernetesObject extends pulumi.CustomResource {
-  constructor(connection: Connection, item: KubeObject, manager: pulumi.Input<string>, opts: pulumi.CustomResourceOptions) {
+  constructor(
+    connection: Connection,
+    item: KubeObject,
+    manager: pulumi.Input<string>,
+    opts: pulumi.CustomResourceOptions,
+  ) {
     const [group, version] = [groupOf(item), item.apiVersion.replace(/.*\//, "")];
     const timeout = `${connection.patience.seconds}s`;
     const defaults: pulumi.CustomResourceOptions = {
       provider: connection.provider,
       version: getVersion(),
       deletedWith: connection.deletedWith,
-      aliases: isCustom(item) ? API_VERSIONS.filter((other) => other !== version).map((other) => ({ type: typeToken(group, other, item.kind) })) : [],
+      aliases: isCustom(item)
+        ? API_VERSIONS.filter((other) => other !== version).map((other) => ({
+            type: typeToken(group, other, item.kind),
+          }))
+        : [],
       additionalSecretOutputs: item.kind === "Secret" ? ["data"] : [],
       // CAPM3 powers a host on and off.
       ignoreChanges: item.kind === "BareMetalHost" ? ["spec.online"] : [],
       // Deleting these means waiting for machines.
-      customTimeouts: { create: timeout, update: timeout, delete: /^(Cluster|MachineDeployment|BareMetalHost)$/.test(item.kind) ? "6h" : timeout },
+      customTimeouts: {
+        create: timeout,
+        update: timeout,
+        delete: /^(Cluster|MachineDeployment|BareMetalHost)$/.test(item.kind) ? "6h" : timeout,
+      },
     };
     const name = [connection.name, item.metadata.namespace, item.metadata.name].filter(Boolean).join("/");
     super(typeToken(group, version, item.kind), name, inputsOf(item, manager), { ...defaults, ...opts });
@@ -77,21 +96,35 @@ class KubernetesObject extends pulumi.CustomResource {
  * CRDs are megabytes, and Pulumi would keep each three times and rewrite them at every step. So one Command applies
  * them, from a file in the cache that this run writes, and nothing ever deletes them.
  */
-function applyCrds(connection: Connection, crds: readonly KubeObject[], { parent, release = "", dependsOn, handOver }: ApplyOptions): local.Command {
+function applyCrds(
+  connection: Connection,
+  crds: readonly KubeObject[],
+  { parent, release = "", dependsOn, handOver }: ApplyOptions,
+): local.Command {
   const json = JSON.stringify(crds);
   const digest = sha256(json);
   if (!existsSync(cachePath("crds", digest))) writeAtomically(cachePath("crds", digest), json);
   const input = { credentials: connection.credentials, release, digest, patience: connection.patience };
   const frozen = handOver !== undefined && crds.every(handOver);
-  return step(`${connection.name}/crds/${release}`, { create: "crds", input, frozen }, { parent, dependsOn: [connection.provider, ...(dependsOn ?? [])] });
+  return step(
+    `${connection.name}/crds/${release}`,
+    { create: "crds", input, frozen },
+    { parent, dependsOn: [connection.provider, ...(dependsOn ?? [])] },
+  );
 }
 
 /** Registers one resource for each object, in waves. Returns the last wave, which comes after all the others. */
-export function applyObjects(connection: Connection, objects: readonly KubeObject[], options: ApplyOptions): pulumi.Resource[] {
+export function applyObjects(
+  connection: Connection,
+  objects: readonly KubeObject[],
+  options: ApplyOptions,
+): pulumi.Resource[] {
   const { parent, optionsFor, handOver, certificatesAfter = [] } = options;
   const crds = objects.some(isCrd) ? applyCrds(connection, objects.filter(isCrd), options) : undefined;
   const crdsApplied = crds ? [crds] : [];
-  if (crds) for (const crd of objects.filter(isCrd)) connection.crds.set(`${String(dig(crd, "spec", "names", "kind"))}.${String(dig(crd, "spec", "group"))}`, crds);
+  if (crds)
+    for (const crd of objects.filter(isCrd))
+      connection.crds.set(`${String(dig(crd, "spec", "names", "kind"))}.${String(dig(crd, "spec", "group"))}`, crds);
 
   const register = (item: KubeObject, dependsOn: pulumi.Resource[]): pulumi.Resource => {
     // A preview would try a custom resource against CRDs that are about to change. An unknown input skips that.

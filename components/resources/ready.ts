@@ -5,8 +5,23 @@ import type { Connection } from "./connection";
 import { step } from "./step";
 
 /** Waits until objects are ready, again whenever one of them changes. A failure gives their controller's own message. */
-export function awaitObjects(connection: Connection, goal: string, objects: readonly KubeObject[], opts: pulumi.CustomResourceOptions): pulumi.Resource {
-  const references = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({ apiVersion, kind, metadata: { name, namespace } }));
-  const input = { credentials: connection.credentials, goal, objects: references, content: fingerprint(objects), patience: connection.patience };
+export function awaitObjects(
+  connection: Connection,
+  goal: string,
+  objects: readonly KubeObject[],
+  opts: pulumi.CustomResourceOptions,
+): pulumi.Resource {
+  const references = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
+    apiVersion,
+    kind,
+    metadata: { name, namespace },
+  }));
+  const input = {
+    credentials: connection.credentials,
+    goal,
+    objects: references,
+    content: fingerprint(objects),
+    patience: connection.patience,
+  };
   return step(`${connection.name}/ready/${goal}`, { create: "ready", input }, opts);
 }

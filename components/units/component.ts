@@ -21,7 +21,10 @@ export class Units extends pulumi.ComponentResource {
     for (const unit of units) {
       const needs = unit.dependsOn.flatMap((other) => ready.get(other) ?? []);
       const dependsOn = applyObjects(connection, unit.objects, { parent: this, dependsOn: [...after, ...needs] });
-      ready.set(unit.name, awaitObjects(connection, `the unit ${unit.name} of ${name}`, unit.objects, { parent: this, dependsOn }));
+      ready.set(
+        unit.name,
+        awaitObjects(connection, `the unit ${unit.name} of ${name}`, unit.objects, { parent: this, dependsOn }),
+      );
     }
     this.ready = [...ready.values()];
     this.registerOutputs();

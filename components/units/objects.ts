@@ -15,11 +15,21 @@ export interface UnitObjects {
 /** Has Flux react at once when a Secret with this label changes. */
 const WATCHED = { "reconcile.fluxcd.io/watch": "Enabled" };
 
-const valuesSecret = (metadata: Metadata): Metadata => ({ ...metadata, name: `${metadata.name}-values`, labels: WATCHED });
+const valuesSecret = (metadata: Metadata): Metadata => ({
+  ...metadata,
+  name: `${metadata.name}-values`,
+  labels: WATCHED,
+});
 
 const keyFor = (path: string): string => path.replace(/[[\]]/g, "_");
 
-function helmObjects(metadata: Metadata, unit: Unit, helm: NonNullable<Unit["helm"]>, spec: Data, reveal: Reveal): KubeObject[] {
+function helmObjects(
+  metadata: Metadata,
+  unit: Unit,
+  helm: NonNullable<Unit["helm"]>,
+  spec: Data,
+  reveal: Reveal,
+): KubeObject[] {
   const named = (suffix: string): Metadata => ({ ...metadata, name: `${metadata.name}-${suffix}` });
   const namespace = unit.namespace ?? metadata.name;
   const paths = sortedEntries(unit.secretValues).map(([path]) => path);
@@ -41,12 +51,26 @@ function helmObjects(metadata: Metadata, unit: Unit, helm: NonNullable<Unit["hel
         releaseName: metadata.name,
         targetNamespace: namespace,
         storageNamespace: namespace,
-        chart: { spec: { chart: helm.chart, version: helm.version, sourceRef: { kind: "HelmRepository", name: metadata.name } } },
+        chart: {
+          spec: {
+            chart: helm.chart,
+            version: helm.version,
+            sourceRef: { kind: "HelmRepository", name: metadata.name },
+          },
+        },
         install: { createNamespace: true, strategy: { name: "RetryOnFailure", retryInterval: "1m" } },
         upgrade: { crds: "CreateReplace", strategy: { name: "RetryOnFailure", retryInterval: "1m" } },
         values: unit.values,
         // `literal` keeps Helm from reading commas and brackets in a password as syntax.
-        valuesFrom: nonEmpty(paths.map((path) => ({ kind: "Secret", name: valuesSecret(metadata).name, valuesKey: keyFor(path), targetPath: path, literal: true }))),
+        valuesFrom: nonEmpty(
+          paths.map((path) => ({
+            kind: "Secret",
+            name: valuesSecret(metadata).name,
+            valuesKey: keyFor(path),
+            targetPath: path,
+            literal: true,
+          })),
+        ),
         ...spec,
       },
     }),
@@ -57,11 +81,15 @@ function helmObjects(metadata: Metadata, unit: Unit, helm: NonNullable<Unit["hel
 export function unitObjects(units: Units, workload: string | undefined, reveal: Reveal): UnitObjects[] {
   return orderUnits(units).ordered.map(([name, unit]) => {
     const metadata = { name, namespace: workload ?? FLUX_NAMESPACE };
-    const secrets = nonEmpty(Object.fromEntries(Object.entries(unit.secretValues).map(([path, ref]) => [keyFor(path), reveal(ref)])));
+    const secrets = nonEmpty(
+      Object.fromEntries(Object.entries(unit.secretValues).map(([path, ref]) => [keyFor(path), reveal(ref)])),
+    );
     const spec = {
       kubeConfig: workload === undefined ? undefined : { secretRef: { name: `${workload}-kubeconfig` } },
       // Flux orders objects of one kind only. The order across kinds is kept by applying a unit once the others are Ready.
-      dependsOn: nonEmpty(unit.dependsOn.filter((other) => !units[other]?.helm === !unit.helm).map((other) => ({ name: other }))),
+      dependsOn: nonEmpty(
+        unit.dependsOn.filter((other) => !units[other]?.helm === !unit.helm).map((other) => ({ name: other })),
+      ),
     };
     const postBuild = nonEmpty({
       substitute: unit.values && mapValues(unit.values, String),
@@ -71,7 +99,12 @@ export function unitObjects(units: Units, workload: string | undefined, reveal: 
       ...(secrets ? [secret(valuesSecret(metadata), secrets)] : []),
       ...(unit.helm ? helmObjects(metadata, unit, unit.helm, spec, reveal) : []),
       ...(unit.kustomization
-        ? kustomizationObjects(metadata, unit.kustomization, { prune: true, wait: true, timeout: "5m", targetNamespace: unit.namespace, postBuild, ...spec }, reveal)
+        ? kustomizationObjects(
+            metadata,
+            unit.kustomization,
+            { prune: true, wait: true, timeout: "5m", targetNamespace: unit.namespace, postBuild, ...spec },
+            reveal,
+          )
         : []),
     ];
     return { name, dependsOn: unit.dependsOn, objects: ownedBy("units", objects) };

@@ -21,12 +21,18 @@ export function orderUnits(units: Units): { ordered: [string, Unit][]; cycle?: s
 }
 
 export const controllersFor = (units: Units): Controller[] =>
-  unique(Object.values(units).flatMap((unit): Controller[] => (unit.enabled ? [unit.helm ? "helm" : "kustomize"] : [])));
+  unique(
+    Object.values(units).flatMap((unit): Controller[] => (unit.enabled ? [unit.helm ? "helm" : "kustomize"] : [])),
+  );
 
 function checkVariables({ values = {}, secretValues }: Unit): Problem[] {
   return [
     ...Object.entries(values).flatMap(([name, value]) =>
-      problemIf(typeof value === "object" || (typeof value === "number" && !Number.isInteger(value)), ["values", name], "must be text, since it is a Kustomization's variable"),
+      problemIf(
+        typeof value === "object" || (typeof value === "number" && !Number.isInteger(value)),
+        ["values", name],
+        "must be text, since it is a Kustomization's variable",
+      ),
     ),
     ...[...Object.keys(values), ...Object.keys(secretValues)].flatMap((name) =>
       problemIf(!/^[A-Za-z_]\w*$/.test(name), ["values", name], "must be a variable's name: letters, digits and '_'"),
@@ -39,14 +45,23 @@ export function checkUnits(units: Units): Problem[] {
   return [
     ...problemIf(cycle, [cycle?.[0] ?? "", "dependsOn"], `makes a cycle: ${cycle?.join(" -> ") ?? ""}`),
     ...Object.entries(units).flatMap(([name, unit]) =>
-      under([name], [
-        ...problemIf(name === "flux-system", [], "is the name of Flux's own sync"),
-        ...(unit.kustomization ? [...under("kustomization", checkSource(unit.kustomization)), ...checkVariables(unit)] : []),
-        ...unit.dependsOn.flatMap((other) => [
-          ...problemIf(!units[other], "dependsOn", `${other} is not a unit of this cluster; it has ${Object.keys(units).join(", ")}`),
-          ...problemIf(unit.enabled && units[other]?.enabled === false, "dependsOn", `${other} is not enabled`),
-        ]),
-      ]),
+      under(
+        [name],
+        [
+          ...problemIf(name === "flux-system", [], "is the name of Flux's own sync"),
+          ...(unit.kustomization
+            ? [...under("kustomization", checkSource(unit.kustomization)), ...checkVariables(unit)]
+            : []),
+          ...unit.dependsOn.flatMap((other) => [
+            ...problemIf(
+              !units[other],
+              "dependsOn",
+              `${other} is not a unit of this cluster; it has ${Object.keys(units).join(", ")}`,
+            ),
+            ...problemIf(unit.enabled && units[other]?.enabled === false, "dependsOn", `${other} is not enabled`),
+          ]),
+        ],
+      ),
     ),
   ];
 }

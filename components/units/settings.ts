@@ -1,5 +1,16 @@
 import { z } from "zod";
-import { certificates, dataOrFile, dnsLabel, exactlyOne, flag, matching, scalar, secretRef, text, url } from "../../lib/schema";
+import {
+  certificates,
+  dataOrFile,
+  dnsLabel,
+  exactlyOne,
+  flag,
+  matching,
+  scalar,
+  secretRef,
+  text,
+  url,
+} from "../../lib/schema";
 import { sourceShape } from "../flux/source";
 
 const helm = z.strictObject({
@@ -17,7 +28,9 @@ const unit = z
     namespace: dnsLabel().optional().describe("Where it is installed. For a chart, the unit's name by default."),
     helm: helm.optional(),
     kustomization: z.strictObject(sourceShape).optional(),
-    values: dataOrFile(z.record(z.string(), z.unknown())).optional().describe("A chart's values, or a Kustomization's variables."),
+    values: dataOrFile(z.record(z.string(), z.unknown()))
+      .optional()
+      .describe("A chart's values, or a Kustomization's variables."),
     secretValues: z
       .record(matching(/^[-\w.[\]]+$/, "a path such as auth.password, or a variable's name"), secretRef)
       .default({})

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Credentials } from "../../lib/credentials";
+import type { Access } from "../../lib/credentials";
 import { required } from "../../lib/errors";
 import type { Patience } from "../../lib/progress";
 import { rollOut, stagesOf } from "../cluster/component";
@@ -23,7 +23,11 @@ export class WorkloadCluster extends pulumi.ComponentResource {
   readonly connection: Connection;
   readonly rolledOut: pulumi.Resource;
 
-  constructor(name: string, { management, rendered, patience, after }: WorkloadClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(
+    name: string,
+    { management, rendered, patience, after }: WorkloadClusterArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
     super("coppice:index:WorkloadCluster", name, {}, opts);
     const { cluster, objects, essentials } = rendered;
     const parent = { parent: this };
@@ -33,18 +37,43 @@ export class WorkloadCluster extends pulumi.ComponentResource {
     const outliving = { ...management, deletedWith: undefined };
     const foundation = applyObjects(outliving, stages.foundation, { ...parent, dependsOn: after });
     const optionsFor = (): pulumi.CustomResourceOptions => ({ protect: cluster.protect });
-    const root = required(applyObjects(outliving, stages.cluster, { ...parent, dependsOn: [...after, ...foundation], optionsFor })[0], "The Cluster");
+    const root = required(
+      applyObjects(outliving, stages.cluster, { ...parent, dependsOn: [...after, ...foundation], optionsFor })[0],
+      "The Cluster",
+    );
 
     const owned = { ...management, deletedWith: root };
     const controlPlane = applyObjects(owned, stages.controlPlane, { ...parent, dependsOn: [root] });
     const { infrastructure, distribution } = cluster.settings;
-    const input = { credentials: management.credentials, cluster: { name, infrastructure, distribution }, objects: objects.filter(isControlPlane), patience };
-    const access = step(`${name}/access`, { create: "access", input, frozen: true }, { ...parent, dependsOn: controlPlane });
-    const credentials = access.stdout.apply((json) => JSON.parse(json) as Credentials);
-    this.connection = connect(name, { credentials, deletedWith: root, patience: management.patience, crds: new Map() }, parent);
+    const input = {
+      credentials: management.credentials,
+      cluster: { name, infrastructure, distribution },
+      objects: objects.filter(isControlPlane),
+      patience,
+    };
+    const started = step(
+      `${name}/access`,
+      { create: "access", input, frozen: true },
+      { ...parent, dependsOn: controlPlane },
+    );
+    const access = started.stdout.apply((json) => JSON.parse(json) as Access);
+    this.connection = connect(
+      name,
+      { access, deletedWith: root, patience: management.patience, crds: new Map() },
+      parent,
+    );
 
-    const network = Object.entries(essentials).flatMap(([release, items]) => applyObjects(this.connection, items, { ...parent, release }));
-    this.rolledOut = rollOut({ ...parent, name, stages, connection: owned, patience, dependsOn: [access, ...controlPlane, ...network] });
+    const network = Object.entries(essentials).flatMap(([release, items]) =>
+      applyObjects(this.connection, items, { ...parent, release }),
+    );
+    this.rolledOut = rollOut({
+      ...parent,
+      name,
+      stages,
+      connection: owned,
+      patience,
+      dependsOn: [started, ...controlPlane, ...network],
+    });
     this.registerOutputs();
   }
 }

@@ -29,27 +29,56 @@ export class ApiServer {
   async start(name) {
     const [client, peer, port] = [nextPort++, nextPort++, nextPort++];
     this.pair = await selfSigned(["localhost"], [HOST], 1);
-    writeTree(this.folder, { "tls.crt": this.pair.certificate, "tls.key": this.pair.key, "sa.key": newKey(), tokens: "token,admin,1,system:masters\n" });
+    writeTree(this.folder, {
+      "tls.crt": this.pair.certificate,
+      "tls.key": this.pair.key,
+      "sa.key": newKey(),
+      tokens: "token,admin,1,system:masters\n",
+    });
     const file = (entry) => path.join(this.folder, entry);
     const etcd = `http://${HOST}:${client}`;
     this.servers.push(
-      await serve(HOST, client, "etcd", [`--data-dir=${file("etcd")}`, `--listen-client-urls=${etcd}`, `--advertise-client-urls=${etcd}`, `--listen-peer-urls=http://${HOST}:${peer}`, "--unsafe-no-fsync"]),
+      await serve(HOST, client, "etcd", [
+        `--data-dir=${file("etcd")}`,
+        `--listen-client-urls=${etcd}`,
+        `--advertise-client-urls=${etcd}`,
+        `--listen-peer-urls=http://${HOST}:${peer}`,
+        "--unsafe-no-fsync",
+      ]),
       await serve(HOST, port, "kube-apiserver", [
-        ...[`--etcd-servers=${etcd}`, `--bind-address=${HOST}`, `--advertise-address=${HOST}`, "--endpoint-reconciler-type=none", `--secure-port=${port}`],
-        ...[`--tls-cert-file=${file("tls.crt")}`, `--tls-private-key-file=${file("tls.key")}`, `--token-auth-file=${file("tokens")}`, "--authorization-mode=RBAC"],
-        ...[`--service-account-key-file=${file("sa.key")}`, `--service-account-signing-key-file=${file("sa.key")}`, "--service-account-issuer=https://test"],
+        ...[
+          `--etcd-servers=${etcd}`,
+          `--bind-address=${HOST}`,
+          `--advertise-address=${HOST}`,
+          "--endpoint-reconciler-type=none",
+          `--secure-port=${port}`,
+        ],
+        ...[
+          `--tls-cert-file=${file("tls.crt")}`,
+          `--tls-private-key-file=${file("tls.key")}`,
+          `--token-auth-file=${file("tokens")}`,
+          "--authorization-mode=RBAC",
+        ],
+        ...[
+          `--service-account-key-file=${file("sa.key")}`,
+          `--service-account-signing-key-file=${file("sa.key")}`,
+          "--service-account-issuer=https://test",
+        ],
         ...["--allow-privileged", "--service-cluster-ip-range=127.1.0.0/16"],
       ]),
     );
     const cluster = { server: `https://${HOST}:${port}`, "certificate-authority-data": base64(this.pair.certificate) };
-    this.kube = new Kube(name, JSON.stringify({
-      apiVersion: "v1",
-      kind: "Config",
-      clusters: [{ name, cluster }],
-      users: [{ name, user: { token: "token" } }],
-      contexts: [{ name, context: { cluster: name, user: name } }],
-      "current-context": name,
-    }));
+    this.kube = new Kube(
+      name,
+      JSON.stringify({
+        apiVersion: "v1",
+        kind: "Config",
+        clusters: [{ name, cluster }],
+        users: [{ name, user: { token: "token" } }],
+        contexts: [{ name, context: { cluster: name, user: name } }],
+        "current-context": name,
+      }),
+    );
     await persevere("the API server", { seconds: 120 }, () => this.kube.kubectl(["get", "--raw", "/readyz"]));
     return this;
   }
@@ -60,7 +89,10 @@ export class ApiServer {
     const local = ({ service }) => {
       if (!withProviders || !PROGRAMS[service.namespace]) return undefined;
       if (!ports.has(service.namespace)) ports.set(service.namespace, nextPort++);
-      return { url: `https://${HOST}:${ports.get(service.namespace)}${service.path}`, caBundle: base64(this.pair.certificate) };
+      return {
+        url: `https://${HOST}:${ports.get(service.namespace)}${service.path}`,
+        caBundle: base64(this.pair.certificate),
+      };
     };
     const crds = structuredClone(objects.filter(isCrd));
     for (const { spec } of crds.filter((crd) => crd.spec.conversion?.webhook)) {
@@ -69,11 +101,24 @@ export class ApiServer {
     }
     this.webhooks = objects
       .filter((item) => item.webhooks?.every(({ clientConfig }) => local(clientConfig)))
-      .map((item) => ({ ...item, webhooks: item.webhooks.map((hook) => ({ ...hook, clientConfig: local(hook.clientConfig) })) }));
+      .map((item) => ({
+        ...item,
+        webhooks: item.webhooks.map((hook) => ({ ...hook, clientConfig: local(hook.clientConfig) })),
+      }));
     await this.kube.apply([...crds, ...objects.filter(({ kind }) => kind === "Namespace")]);
     for (const [namespace, port] of ports) {
-      const flags = [`--webhook-port=${port}`, `--webhook-cert-dir=${this.folder}`, `--health-addr=${HOST}:${nextPort++}`, "--diagnostics-address=0"];
-      this.providers.push(await serve(HOST, port, PROGRAMS[namespace], flags, { KUBECONFIG: this.kube.kubeconfig, POD_NAMESPACE: namespace }));
+      const flags = [
+        `--webhook-port=${port}`,
+        `--webhook-cert-dir=${this.folder}`,
+        `--health-addr=${HOST}:${nextPort++}`,
+        "--diagnostics-address=0",
+      ];
+      this.providers.push(
+        await serve(HOST, port, PROGRAMS[namespace], flags, {
+          KUBECONFIG: this.kube.kubeconfig,
+          POD_NAMESPACE: namespace,
+        }),
+      );
     }
     await this.kube.apply(this.webhooks);
   }

@@ -17,9 +17,15 @@ import { ApiServer } from "./api-server";
 
 // The controllers are live here, so every address that they could dial is on the loopback.
 const onLoopback = (settings) => JSON.parse(JSON.stringify(settings).replace(/192\.168\.|192\.0\./g, "127.0."));
-const changes = merge(everything(), { cluster: { distribution: "kubeadm", version: "v1.34.3", workers: { storage: { replicas: 2 } } } });
+const changes = merge(everything(), {
+  cluster: { distribution: "kubeadm", version: "v1.34.3", workers: { storage: { replicas: 2 } } },
+});
 const { stack } = parseStack(onLoopback(config("capm3-rke2", changes)));
-const reveal = revealFrom({ a: "user:pass{{word", b: "http://user:secret@proxy.example.net:3128", bmc: "admin:hunter2" });
+const reveal = revealFrom({
+  a: "user:pass{{word",
+  b: "http://user:secret@proxy.example.net:3128",
+  bmc: "admin:hunter2",
+});
 const NAMESPACE = "management";
 const [source, target] = [new ApiServer(), new ApiServer()];
 const list = (type, server = source) => server.kube.list(type, { namespace: NAMESPACE });
@@ -36,14 +42,33 @@ beforeAll(async () => {
 
   // The test plays the Bare Metal Operator: each host has been inspected, and is available.
   for (const host of await list("baremetalhosts")) {
-    const nics = [host.spec.bootMACAddress, host.spec.bootMACAddress.replace(/^52/, "56")].map((mac, index) => ({ name: `eno${index + 1}`, mac }));
-    await setStatus(host, { provisioning: { state: "available", ID: host.metadata.name }, hardware: { nics }, errorCount: 0, errorMessage: "", operationalStatus: "OK", poweredOn: true });
+    const nics = [host.spec.bootMACAddress, host.spec.bootMACAddress.replace(/^52/, "56")].map((mac, index) => ({
+      name: `eno${index + 1}`,
+      mac,
+    }));
+    await setStatus(host, {
+      provisioning: { state: "available", ID: host.metadata.name },
+      hardware: { nics },
+      errorCount: 0,
+      errorMessage: "",
+      operationalStatus: "OK",
+      poweredOn: true,
+    });
     const owner = { apiVersion: host.apiVersion, kind: host.kind, name: host.metadata.name, uid: host.metadata.uid };
-    await source.kube.apply([{ apiVersion: host.apiVersion, kind: "HardwareData", metadata: { name: owner.name, namespace: NAMESPACE, ownerReferences: [owner] }, spec: { hardware: { nics } } }]);
+    await source.kube.apply([
+      {
+        apiVersion: host.apiVersion,
+        kind: "HardwareData",
+        metadata: { name: owner.name, namespace: NAMESPACE, ownerReferences: [owner] },
+        spec: { hardware: { nics } },
+      },
+    ]);
   }
   // No control plane ever answers, so the workers are let through and given their user data by hand.
   const [pool] = await list("machinedeployments");
-  await source.kube.patch(pool, { metadata: { annotations: { "machineset.cluster.x-k8s.io/skip-preflight-checks": "All" } } });
+  await source.kube.patch(pool, {
+    metadata: { annotations: { "machineset.cluster.x-k8s.io/skip-preflight-checks": "All" } },
+  });
   await until("three machines", async () => (await list("machines")).length === 3);
   for (const machine of (await list("machines")).filter(({ metadata }) => metadata.name.includes("storage")))
     await source.kube.patch(machine, { spec: { bootstrap: { dataSecretName: "server-1-bmc" } } });
@@ -56,20 +81,38 @@ test("CAPM3 claims for each pool only hosts of that pool, and gives them the ima
   expect(hosts.map(({ metadata }) => metadata.labels.role).sort()).toEqual(["control-plane", "storage", "storage"]);
   for (const { metadata, spec } of hosts) {
     expect(spec.consumerRef.name).toContain(metadata.labels.role);
-    expect(spec.image).toMatchObject({ url: "https://images.example.net/sles-15.qcow2", format: "qcow2", checksumType: "sha256" });
+    expect(spec.image).toMatchObject({
+      url: "https://images.example.net/sles-15.qcow2",
+      format: "qcow2",
+      checksumType: "sha256",
+    });
   }
 });
 
 test("it renders each host's bond, VLAN, addresses and name", async () => {
   const addresses = [];
   for (const { spec } of await claimed()) {
-    const { links, networks, services } = parseYaml(await secretValue(spec.networkData.name, "networkData"), "networkData");
+    const { links, networks, services } = parseYaml(
+      await secretValue(spec.networkData.name, "networkData"),
+      "networkData",
+    );
     const link = (id) => links.find((item) => item.id === id);
     expect(link("eno2").ethernet_mac_address).toBe(spec.bootMACAddress.replace(/^52/, "56"));
-    expect(link("bond0")).toMatchObject({ type: "bond", bond_mode: "802.3ad", bond_links: ["eno1", "eno2"], bond_miimon: 100, ethernet_mac_address: spec.bootMACAddress });
+    expect(link("bond0")).toMatchObject({
+      type: "bond",
+      bond_mode: "802.3ad",
+      bond_links: ["eno1", "eno2"],
+      bond_miimon: 100,
+      ethernet_mac_address: spec.bootMACAddress,
+    });
     expect(link("bond0.30")).toMatchObject({ type: "vlan", vlan_id: 30, vlan_link: "bond0" });
     expect(networks).toMatchObject([
-      { link: "bond0", ip_address: expect.stringMatching(/^127\.0\.20\.2\d$/), netmask: "255.255.255.0", routes: [{ network: "0.0.0.0", netmask: "0.0.0.0", gateway: "127.0.20.1" }] },
+      {
+        link: "bond0",
+        ip_address: expect.stringMatching(/^127\.0\.20\.2\d$/),
+        netmask: "255.255.255.0",
+        routes: [{ network: "0.0.0.0", netmask: "0.0.0.0", gateway: "127.0.20.1" }],
+      },
       { link: "bond0.30", ip_address: expect.stringMatching(/^127\.0\.30\.2\d$/), routes: [] },
     ]);
     expect(services).toEqual([{ type: "dns", address: "127.0.2.53" }]);
@@ -83,10 +126,17 @@ test("cloud-init accepts the bootstrap controller's user data, and users' text c
   const { spec } = (await list("machines")).find(({ metadata }) => metadata.name.includes("control-plane"));
   const root = labPath("cloud-init");
   fs.writeFileSync(`${root}/tmp/user-data`, await secretValue(spec.bootstrap.dataSecretName, "value"));
-  fs.writeFileSync(`${root}/tmp/instance.json`, JSON.stringify({ ds: { meta_data: { name: "node-1", uuid: "uuid-1" } } }));
-  const cloudInit = (...args) => attempt("chroot", [root, "/usr/bin/cloud-init", ...args, "--instance-data", "/tmp/instance.json"]);
+  fs.writeFileSync(
+    `${root}/tmp/instance.json`,
+    JSON.stringify({ ds: { meta_data: { name: "node-1", uuid: "uuid-1" } } }),
+  );
+  const cloudInit = (...args) =>
+    attempt("chroot", [root, "/usr/bin/cloud-init", ...args, "--instance-data", "/tmp/instance.json"]);
 
-  expect(await cloudInit("schema", "--config-file", "/tmp/user-data")).toMatchObject({ code: 0, stdout: expect.stringContaining("Valid schema") });
+  expect(await cloudInit("schema", "--config-file", "/tmp/user-data")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Valid schema"),
+  });
   const userData = parseYaml((await cloudInit("devel", "render", "/tmp/user-data")).stdout, "user data");
   const file = (path) => {
     const { content, encoding } = userData.write_files.find((item) => item.path === path);
@@ -110,28 +160,41 @@ test("the pivot carries every host and secret with the hosts' status, and never 
   await target.kube.apply(objects.filter((item) => item.kind === "Provider"));
   for (const machine of await list("machines")) await setStatus(machine, { nodeRef: { name: machine.metadata.name } });
   for (const host of await claimed()) await setStatus(host, { provisioning: { state: "provisioned" }, errorCount: 3 });
-  const holds = (type) => [{ type, status: "True", reason: "Test", message: "", lastTransitionTime: new Date().toISOString() }];
+  const holds = (type) => [
+    { type, status: "True", reason: "Test", message: "", lastTransitionTime: new Date().toISOString() },
+  ];
   const initialization = { infrastructureProvisioned: true, controlPlaneInitialized: true };
   await setStatus((await list("clusters"))[0], { initialization, conditions: holds("ControlPlaneInitialized") });
   await source.kube.apply(await withInstantCertificates(serviceObjects([stack.management], "kind")));
-  const before = { hosts: await list("baremetalhosts"), secrets: await list("secrets"), ids: (await movableIn(source.kube, NAMESPACE)).map(idOf) };
+  const before = {
+    hosts: await list("baremetalhosts"),
+    secrets: await list("secrets"),
+    ids: (await movableIn(source.kube, NAMESPACE)).map(idOf),
+  };
 
   // The test also plays Ironic's operator, cert-manager and the garbage collector.
   let [isMoving, mostIronics] = [true, 0];
-  const operators = until("the move to end", async () => {
-    // The target is read first: an Ironic that is then still in the source has overlapped with it.
-    const services = [];
-    for (const server of [target, source])
-      for (const item of await server.kube.list("ironics,certificates,issuers", { namespace: "*" })) {
-        services.push(item);
-        if (item.metadata.deletionTimestamp) await server.kube.patch(item, { metadata: { finalizers: null } });
-        else if (!item.status) await setStatus(item, { conditions: holds("Ready") }, server);
-      }
-    mostIronics = Math.max(mostIronics, services.filter(({ kind }) => kind === "Ironic").length);
-    return !isMoving;
-  }, 500);
+  const operators = until(
+    "the move to end",
+    async () => {
+      // The target is read first: an Ironic that is then still in the source has overlapped with it.
+      const services = [];
+      for (const server of [target, source])
+        for (const item of await server.kube.list("ironics,certificates,issuers", { namespace: "*" })) {
+          services.push(item);
+          if (item.metadata.deletionTimestamp) await server.kube.patch(item, { metadata: { finalizers: null } });
+          else if (!item.status) await setStatus(item, { conditions: holds("Ready") }, server);
+        }
+      mostIronics = Math.max(mostIronics, services.filter(({ kind }) => kind === "Ironic").length);
+      return !isMoving;
+    },
+    500,
+  );
   const sides = { source: { kube: source.kube, host: "kind" }, target: { kube: target.kube, host: "management" } };
-  await completeMove({ direction: "forward", cluster: stack.management, authority: "test", ...sides, patience: { seconds: 120 } }, async () => {}).finally(() => (isMoving = false));
+  await completeMove(
+    { direction: "forward", cluster: stack.management, authority: "test", ...sides, patience: { seconds: 120 } },
+    async () => {},
+  ).finally(() => (isMoving = false));
   await operators;
 
   expect(mostIronics).toBe(1);
@@ -145,6 +208,8 @@ test("the pivot carries every host and secret with the hosts' status, and never 
   const hosts = await list("baremetalhosts", target);
   expect(hosts.map(({ spec }) => spec)).toEqual(before.hosts.map(({ spec }) => spec));
   const annotation = (name) => hosts.map(({ metadata }) => metadata.annotations[`baremetalhost.metal3.io/${name}`]);
-  expect(annotation("status").map((json) => JSON.parse(json).provisioning)).toEqual(before.hosts.map(({ status }) => status.provisioning));
+  expect(annotation("status").map((json) => JSON.parse(json).provisioning)).toEqual(
+    before.hosts.map(({ status }) => status.provisioning),
+  );
   expect(annotation("paused")).toEqual(Array(6).fill(undefined));
 });

@@ -9,7 +9,9 @@ const env = {
   PULUMI_BACKEND_URL: `file://${scratchFolder()}`,
   PULUMI_CONFIG_PASSPHRASE: "test",
   DOCKER_HOST: "unix:///nonexistent",
-  ...Object.fromEntries(["OS_CLOUDS_YAML", "S3_ACCESS_KEY", "S3_SECRET_KEY", "BMC_CREDENTIALS"].map((name) => [name, `admin:${SECRET}`])),
+  ...Object.fromEntries(
+    ["OS_CLOUDS_YAML", "S3_ACCESS_KEY", "S3_SECRET_KEY", "BMC_CREDENTIALS"].map((name) => [name, `admin:${SECRET}`]),
+  ),
 };
 const options = { cwd: PACKAGE_ROOT, env };
 
@@ -23,7 +25,8 @@ async function withStack(name, text, test) {
   await test(inStack, stack).finally(() => fs.rmSync(file));
 }
 
-const shippedText = (name) => fs.readFileSync(stackFileNamed(name, PACKAGE_ROOT).file, "utf8").replace(/^encryptionsalt.*\n/m, "");
+const shippedText = (name) =>
+  fs.readFileSync(stackFileNamed(name, PACKAGE_ROOT).file, "utf8").replace(/^encryptionsalt.*\n/m, "");
 
 test.each(SHIPPED)("pulumi preview succeeds on %s, and shows no secret", (name) =>
   withStack(name, shippedText(name), async (pulumi) => {
@@ -57,7 +60,10 @@ config:
     const templates = previewed.filter(({ kind }) => kind?.endsWith("Template")).map(({ metadata }) => metadata.name);
     expect(templates).toHaveLength(7);
     for (const name of templates) expect(printed).toContain(name);
-    expect(previewed.find(({ kind, metadata }) => kind === "Deployment" && metadata.name === "source-controller").spec.template.metadata.labels.custom).toBe("label");
+    expect(
+      previewed.find(({ kind, metadata }) => kind === "Deployment" && metadata.name === "source-controller").spec
+        .template.metadata.labels.custom,
+    ).toBe("label");
     expect(stdout + printed).not.toContain(SECRET);
   });
 });

@@ -1,5 +1,11 @@
 import fc from "fast-check";
-import { DONE_LABEL, encodeAnnotations, MARKER_LABEL, MAX_VALUE_BYTES, wrappedLabel } from "../../components/node-annotations/encoding";
+import {
+  DONE_LABEL,
+  encodeAnnotations,
+  MARKER_LABEL,
+  MAX_VALUE_BYTES,
+  wrappedLabel,
+} from "../../components/node-annotations/encoding";
 import { annotationPolicy } from "../../components/node-annotations/policy";
 import { merge, pick } from "../../lib/data";
 import { object } from "../../lib/objects";
@@ -12,7 +18,9 @@ const POOL_KEY = "example.net/pool-only";
 const settings = {
   cluster: {
     rke2: { nodeLabels: { "node.longhorn.io/create-default-disk": "config" }, node_annotations: LONGHORN },
-    workers: { default: { nodeAnnotations: { [POOL_KEY]: "???" }, nodeLabels: { "node-role.kubernetes.io/worker": "" } } },
+    workers: {
+      default: { nodeAnnotations: { [POOL_KEY]: "???" }, nodeLabels: { "node-role.kubernetes.io/worker": "" } },
+    },
   },
 };
 const taken = new Set(Object.keys(TAKEN_LABELS));
@@ -22,11 +30,15 @@ let kube;
 /** The Nodes as the API server would store them, after the real webhook. */
 async function admitted(nodes) {
   const input = JSON.stringify({ apiVersion: "v1", kind: "List", items: nodes });
-  const json = await kube.kubectl(["create", "--dry-run=server", "--validate=false", "--filename=-", "--output=json"], { input, timeoutSeconds: 600 });
+  const json = await kube.kubectl(["create", "--dry-run=server", "--validate=false", "--filename=-", "--output=json"], {
+    input,
+    timeoutSeconds: 600,
+  });
   return JSON.parse(`[${json.replace(/^}\n{/gm, "},{")}]`).map(({ metadata }) => metadata);
 }
 
-const scaleKyverno = (replicas) => kube.kubectl(["scale", "deployment", "--all", "--namespace", "kyverno", `--replicas=${replicas}`]);
+const scaleKyverno = (replicas) =>
+  kube.kubectl(["scale", "deployment", "--all", "--namespace", "kyverno", `--replicas=${replicas}`]);
 const annotationsOf = async (name) => (await kube.get("node", name)).metadata.annotations ?? {};
 
 beforeAll(async () => {
@@ -35,7 +47,11 @@ beforeAll(async () => {
 });
 
 test("nodes that joined before Kyverno existed get the annotations byte for byte, and a pool's key stays on that pool", async () => {
-  await until("the annotations", async () => (await kube.list("nodes")).every(({ metadata }) => metadata.labels[DONE_LABEL] === "kyverno"), 60);
+  await until(
+    "the annotations",
+    async () => (await kube.list("nodes")).every(({ metadata }) => metadata.labels[DONE_LABEL] === "kyverno"),
+    60,
+  );
   const nodes = await kube.list("nodes");
   const installed = (await kube.get("namespace", "kyverno")).metadata.creationTimestamp;
   expect(nodes).toHaveLength(2);
@@ -43,24 +59,41 @@ test("nodes that joined before Kyverno existed get the annotations byte for byte
     const isWorker = metadata.name.includes("default");
     expect(metadata.creationTimestamp < installed).toBe(true);
     expect(metadata.annotations).toMatchObject(LONGHORN);
-    expect([metadata.annotations[POOL_KEY], metadata.labels["node-role.kubernetes.io/worker"]]).toEqual(isWorker ? ["???", ""] : [undefined, undefined]);
+    expect([metadata.annotations[POOL_KEY], metadata.labels["node-role.kubernetes.io/worker"]]).toEqual(
+      isWorker ? ["???", ""] : [undefined, undefined],
+    );
   }
   expect((await kube.get("mutatingpolicy", "annotate-node-from-label")).status.conditionStatus.ready).toBe(true);
-  expect((await kube.list("deployments", { namespace: "kyverno" })).map(({ metadata }) => metadata.name)).toEqual(["kyverno-admission-controller", "kyverno-background-controller"]);
+  expect((await kube.list("deployments", { namespace: "kyverno" })).map(({ metadata }) => metadata.name)).toEqual([
+    "kyverno-admission-controller",
+    "kyverno-background-controller",
+  ]);
 });
 
 test("a new node has them from its creation", async () => {
   const { metadata } = JSON.parse(await kube.kubectl(["get", "--raw", "/api/v1/nodes"]));
   await stack.up(merge(settings, { cluster: { workers: { default: { replicas: 2 } } } }));
-  const events = await kube.kubectl(["get", "--raw", `/api/v1/nodes?watch=true&timeoutSeconds=3&resourceVersion=${metadata.resourceVersion}`]);
-  const added = events.trim().split("\n").map((line) => JSON.parse(line)).filter(({ type }) => type === "ADDED");
+  const events = await kube.kubectl([
+    "get",
+    "--raw",
+    `/api/v1/nodes?watch=true&timeoutSeconds=3&resourceVersion=${metadata.resourceVersion}`,
+  ]);
+  const added = events
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .filter(({ type }) => type === "ADDED");
   expect(added).toHaveLength(1);
   expect(added[0].object.metadata.annotations).toMatchObject(LONGHORN);
 });
 
 describe("with a policy for awkward keys", () => {
-  const policy = merge(annotationPolicy(AWKWARD_KEYS, taken), { metadata: { name: "awkward" }, spec: { evaluation: { mutateExisting: { enabled: false } } } });
-  const carrying = (annotations, name = "probe") => node(name, { ...TAKEN_LABELS, ...encodeAnnotations(annotations, taken) });
+  const policy = merge(annotationPolicy(AWKWARD_KEYS, taken), {
+    metadata: { name: "awkward" },
+    spec: { evaluation: { mutateExisting: { enabled: false } } },
+  });
+  const carrying = (annotations, name = "probe") =>
+    node(name, { ...TAKEN_LABELS, ...encodeAnnotations(annotations, taken) });
   beforeAll(async () => {
     await kube.apply([policy]);
     await awaitReady(kube, "the policy", [policy], { seconds: 120 });
@@ -71,7 +104,11 @@ describe("with a policy for awkward keys", () => {
   test("the real policy decodes 200 seeded sets and every boundary length", async () => {
     const sets = [
       ...fc.sample(annotationSets, { seed: 7, numRuns: 200 }),
-      ...[...BOUNDARIES, MAX_VALUE_BYTES].map((length) => ({ a: "v".repeat(length), a0: "w".repeat(length), "example.net/k": "?".repeat(length) })),
+      ...[...BOUNDARIES, MAX_VALUE_BYTES].map((length) => ({
+        a: "v".repeat(length),
+        a0: "w".repeat(length),
+        "example.net/k": "?".repeat(length),
+      })),
     ];
     const results = await admitted(sets.map((annotations, index) => carrying(annotations, `probe-${index}`)));
     expect(results.map(({ annotations }) => pick(annotations, (key) => !key.includes("kyverno.io")))).toEqual(sets);
@@ -79,9 +116,18 @@ describe("with a policy for awkward keys", () => {
 
   test("a malformed label harms nothing else, and an undeclared key is never written", async () => {
     const good = encodeAnnotations({ ab: "fine", undeclared: "evil", "undeclared-1": "evil" }, taken);
-    const malformed = [{ a: "not.base64" }, { a: "gIA-x" }, { a: "QQ" }, { a0: "QUJD", a1: "Q" }, { [wrappedLabel("a")]: "2", [`${wrappedLabel("a")}-0`]: "xQUJDx" }, { [wrappedLabel("a")]: "1", [`${wrappedLabel("a")}-0`]: "x" }];
+    const malformed = [
+      { a: "not.base64" },
+      { a: "gIA-x" },
+      { a: "QQ" },
+      { a0: "QUJD", a1: "Q" },
+      { [wrappedLabel("a")]: "2", [`${wrappedLabel("a")}-0`]: "xQUJDx" },
+      { [wrappedLabel("a")]: "1", [`${wrappedLabel("a")}-0`]: "x" },
+    ];
     const results = await admitted(malformed.map((labels, index) => node(`bad-${index}`, { ...good, ...labels })));
-    expect(results.map(({ annotations }) => pick(annotations, (key) => !key.includes("kyverno.io")))).toEqual(malformed.map(() => ({ ab: "fine" })));
+    expect(results.map(({ annotations }) => pick(annotations, (key) => !key.includes("kyverno.io")))).toEqual(
+      malformed.map(() => ({ ab: "fine" })),
+    );
   });
 });
 
@@ -95,14 +141,22 @@ test("with Kyverno down a Node still registers, and is annotated within a minute
 
   await scaleKyverno(1);
   await awaitReady(kube, "Kyverno", await kube.list("deployments", { namespace: "kyverno" }), { seconds: 180 });
-  await until("the annotations", async () => Object.keys(LONGHORN)[0] in (await annotationsOf("late")), 60).finally(() => kube.delete([late]));
+  await until("the annotations", async () => Object.keys(LONGHORN)[0] in (await annotationsOf("late")), 60).finally(
+    () => kube.delete([late]),
+  );
 });
 
 test("in machine mode a changed value and a removed key reach the Nodes, while the Machines stay the same", async () => {
-  const inPlace = (nodeAnnotations, tier) => ({ cluster: { nodeMetadata: "machine", nodeAnnotations, nodeLabels: { tier } } });
+  const inPlace = (nodeAnnotations, tier) => ({
+    cluster: { nodeMetadata: "machine", nodeAnnotations, nodeLabels: { tier } },
+  });
   const nodesHave = (expected) =>
     until("the Nodes", async () => {
-      const found = (await kube.list("nodes")).map(({ metadata }) => [metadata.annotations["example.net/a"], metadata.annotations["example.net/b"], metadata.labels.tier]);
+      const found = (await kube.list("nodes")).map(({ metadata }) => [
+        metadata.annotations["example.net/a"],
+        metadata.annotations["example.net/b"],
+        metadata.labels.tier,
+      ]);
       return found.length === 2 && found.every((values) => JSON.stringify(values) === JSON.stringify(expected));
     });
   await stack.up(inPlace({ "example.net/a": "one", "example.net/b": ["x"] }, "gold"));

@@ -32,7 +32,7 @@ afterAll(() => s3.stop());
 test("turning backups on replaces no machine, and up itself proves that the bucket is writable", async () => {
   const machines = await machineNames(kube, "shared");
   const wrong = await stack.tryUp(merge(settings, { cluster: { backup: { s3: { bucket: "missing" } } } }));
-  expect([wrong.code === 0, /NoSuchBucket|bucket does not exist/.test(wrong.output)]).toEqual([false, true]);
+  expect([wrong.code === 0, /bucket of s3:missing\S+ does not exist/.test(wrong.output)]).toEqual([false, true]);
   await stack.up(settings);
   expect(await names()).toEqual([expect.stringMatching(/^shared_\d{8}T\d{6}Z_[0-9a-f]{8}\.db$/)]);
   expect(await stack.coppice("backup verify")).toContain("is whole");
@@ -51,11 +51,23 @@ describe("a fault fails the Job and backup now, names its cause, and leaves earl
   };
 
   test.each([
-    ["a wrong key", breaking("secret", () => btoa(KEYS.secret), btoa("wrong")), /step upload.*(SignatureDoesNotMatch|Forbidden)/s],
-    ["a missing bucket", breaking("cronjob", () => "s3:etcd/", "s3:missing/"), /step upload.*NoSuchBucket/s],
-    ["a wrong CA", breaking("secret", () => btoa(settings.cluster.backup.s3.ca), btoa(CA)), /step upload.*certificate signed by unknown authority/s],
+    ["a wrong key", breaking("secret", () => btoa(KEYS.secret), btoa("wrong")), /step upload.*SignatureDoesNotMatch/s],
+    [
+      "a missing bucket",
+      breaking("cronjob", () => "s3:etcd/", "s3:missing/"),
+      /step upload.*bucket of s3:missing\S+ does not exist/s,
+    ],
+    [
+      "a wrong CA",
+      breaking("secret", () => btoa(settings.cluster.backup.s3.ca), btoa(CA)),
+      /step upload.*certificate signed by unknown authority/s,
+    ],
     ["S3 down", () => s3.stop().then(() => s3.start), /step upload.*connection refused/s],
-    ["etcd unreachable", breaking("cronjob", () => "127.0.0.1:2379", "127.0.0.1:2999"), /step reach-etcd.*connection refused/s],
+    [
+      "etcd unreachable",
+      breaking("cronjob", () => "127.0.0.1:2379", "127.0.0.1:2999"),
+      /step reach-etcd.*connection refused/s,
+    ],
   ])("%s", async (_, inject, cause) => {
     const before = await inBucket();
     const repair = await inject();
@@ -63,7 +75,9 @@ describe("a fault fails the Job and backup now, names its cause, and leaves earl
     expect(code).toBe(1);
     expect(stderr).toMatch(cause);
     expect(stderr).not.toContain(KEYS.secret);
-    expect(isTrue(await kube.get("job", /Job kube-system\/([\w-]+)/.exec(stderr)[1], "kube-system"), "Failed")).toBe(true);
+    expect(isTrue(await kube.get("job", /Job kube-system\/([\w-]+)/.exec(stderr)[1], "kube-system"), "Failed")).toBe(
+      true,
+    );
     expect(await inBucket()).toEqual(before);
   });
 });
@@ -71,7 +85,12 @@ describe("a fault fails the Job and backup now, names its cause, and leaves earl
 test("retention keeps exactly the newest three, and leaves alone other clusters' snapshots", async () => {
   const [first] = await names();
   const older = [1, 2, 3].map((day) => first.replace(/_\d{8}T/, `_2020010${day}T`));
-  const foreign = [older[0].replace("shared_", "shared-2_"), older[0].replace("shared_", "shared2_"), older[0].replace(/_\w{8}\.db/, "_00000000.db"), "notes.txt"];
+  const foreign = [
+    older[0].replace("shared_", "shared-2_"),
+    older[0].replace("shared_", "shared2_"),
+    older[0].replace(/_\w{8}\.db/, "_00000000.db"),
+    "notes.txt",
+  ];
   for (const name of [...older, ...foreign]) await s3.rclone(["rcat", `${FOLDER}/${name}`], { input: "x" });
   const newest = await backUp();
   expect((await names()).sort()).toEqual([...foreign, older[2], first, newest].sort());
@@ -82,8 +101,13 @@ test("retention keeps exactly the newest three, and leaves alone other clusters'
 test("a truncated snapshot fails verify, and restore refuses it", async () => {
   const newest = (await names()).sort().at(-1);
   const truncated = newest.replace(/_\d{8}T/, "_20990101T");
-  await s3.rclone(["rcat", `${FOLDER}/${truncated}`], { inputFile: privateFile("cut", (await download(newest)).subarray(0, -4096)) });
-  for (const outcome of [await stack.tryCoppice("backup verify"), await stack.tryCoppice("backup restore", "--snapshot", truncated, "--yes")])
+  await s3.rclone(["rcat", `${FOLDER}/${truncated}`], {
+    inputFile: privateFile("cut", (await download(newest)).subarray(0, -4096)),
+  });
+  for (const outcome of [
+    await stack.tryCoppice("backup verify"),
+    await stack.tryCoppice("backup restore", "--snapshot", truncated, "--yes"),
+  ])
     expect(outcome).toMatchObject({ code: 1, stderr: expect.stringContaining("is corrupt") });
   await s3.rclone(["deletefile", `${FOLDER}/${truncated}`]);
   expect((await stack.tryCoppice("backup restore", "--snapshot", newest)).stderr).toContain("needs confirmation");
@@ -107,11 +131,20 @@ test("an encrypted snapshot is unreadable in the bucket, and restores on machine
   await stack.up(sealed);
   const snapshot = (await names()).sort().at(-1);
   const content = await download(snapshot);
-  expect([content.subarray(0, 6).toString(), content.includes(precious.data.value), content.includes("/registry/")]).toEqual(["RCLONE", false, false]);
+  expect([
+    content.subarray(0, 6).toString(),
+    content.includes(precious.data.value),
+    content.includes("/registry/"),
+  ]).toEqual(["RCLONE", false, false]);
   expect(await stack.coppice("backup verify")).toContain(snapshot.replace(".bin", ""));
 
   await kube.delete([precious]);
-  const changed = merge(sealed, { cluster: { controlPlane: { replicas: Number(process.env.CONTROL_PLANE_REPLICAS ?? 1) }, workers: { default: { kubeletArgs: { "max-pods": 90 } } } } });
+  const changed = merge(sealed, {
+    cluster: {
+      controlPlane: { replicas: Number(process.env.CONTROL_PLANE_REPLICAS ?? 1) },
+      workers: { default: { kubeletArgs: { "max-pods": 90 } } },
+    },
+  });
   const atSnapshot = await machineNames(kube, "shared");
   await stack.up(changed);
   const [machines, containers, nodes] = [await machineNames(kube, "shared"), await stack.containers(), await nodeIds()];
@@ -120,7 +153,11 @@ test("an encrypted snapshot is unreadable in the bucket, and restores on machine
   await stack.coppice("backup restore", "--snapshot", snapshot.replace(".bin", ""), "--yes");
   expect((await kube.live([precious]))[0].data).toEqual(precious.data);
   await stack.pulumi(["up", "--yes", "--skip-preview", "--refresh"]);
-  expect([await machineNames(kube, "shared"), await stack.containers(), await nodeIds()]).toEqual([machines, containers, nodes]);
+  expect([await machineNames(kube, "shared"), await stack.containers(), await nodeIds()]).toEqual([
+    machines,
+    containers,
+    nodes,
+  ]);
   expect(await stack.coppice("status")).toContain("Healthy");
 });
 
@@ -128,5 +165,5 @@ test("what a recovery needs is a secret output", async () => {
   const { shared } = JSON.parse(await stack.pulumi(["stack", "output", "recovery", "--show-secrets", "--json"]));
   expect(Object.keys(shared).sort()).toEqual(["shared-ca", "shared-etcd", "shared-proxy", "shared-sa"]);
   expect(shared["shared-sa"]).toEqual((await kube.get("secret", "shared-sa", "shared")).data);
-  expect((await stack.pulumi(["stack", "output", "recovery"])).trim()).toBe("[secret]");
+  expect(JSON.parse(await stack.pulumi(["stack", "output", "recovery"]))).toEqual({ shared: "[secret]" });
 });

@@ -31,7 +31,10 @@ test("up without a Docker engine says so before it creates anything", async () =
 });
 
 test("up fails on a wrong worker image, names the machine and its cause, and keeps kind", async () => {
-  const { code, output } = await stack.tryUp({ cluster: { workers: { default: { capd: { image: "lab/no-such-image:1" } } } }, timeouts: { machines: "150s" } });
+  const { code, output } = await stack.tryUp({
+    cluster: { workers: { default: { capd: { image: "lab/no-such-image:1" } } } },
+    timeouts: { machines: "150s" },
+  });
   expect(code).not.toBe(0);
   expect(output).toMatch(/Machine core-default-\S+ has no Node yet/);
   expect(output).toContain("no-such-image");
@@ -50,7 +53,11 @@ test("up succeeds once the stack is corrected, and the cluster manages itself wi
 
   expect(isTrue(await kube.get("cluster", "core", "core"), "Available")).toBe(true);
   expect(recorded("machines")).toHaveLength(2);
-  expect(await machineNames(kube, "core")).toEqual(recorded("machines").map((name) => name.replace(/.*\//, "")).sort());
+  expect(await machineNames(kube, "core")).toEqual(
+    recorded("machines")
+      .map((name) => name.replace(/.*\//, ""))
+      .sort(),
+  );
   expect(await stack.containers()).toEqual(Object.fromEntries(recorded("containers").map((row) => row.split(" "))));
   expect(await stack.hasKind()).toBe(false);
   expect(await kube.list("devmachinetemplates", { namespace: "core" })).toHaveLength(2);
@@ -80,17 +87,32 @@ test("plain clusterctl understands the cluster", async () => {
   const { stdout } = await stack.run("clusterctl", ["describe", "cluster", "core", "--namespace", "core"], kube.env);
   expect(stdout).toContain("KubeadmControlPlane/core-control-plane");
   const providers = await kube.list("providers.clusterctl.cluster.x-k8s.io", { namespace: "*" });
-  expect(providers.map(({ type }) => type).sort()).toEqual(["BootstrapProvider", "ControlPlaneProvider", "CoreProvider", "InfrastructureProvider"]);
+  expect(providers.map(({ type }) => type).sort()).toEqual([
+    "BootstrapProvider",
+    "ControlPlaneProvider",
+    "CoreProvider",
+    "InfrastructureProvider",
+  ]);
 });
 
-test.each(["cluster/core", "kubeadmcontrolplane/core-control-plane", "devcluster/core", "namespace/core"])("the guard denies deleting %s", async (target) => {
-  await expect(kube.kubectl(["delete", target, "--namespace", "core", "--dry-run=server"])).rejects.toThrow("cannot delete itself");
-});
+test.each(["cluster/core", "kubeadmcontrolplane/core-control-plane", "devcluster/core", "namespace/core"])(
+  "the guard denies deleting %s",
+  async (target) => {
+    await expect(kube.kubectl(["delete", target, "--namespace", "core", "--dry-run=server"])).rejects.toThrow(
+      "cannot delete itself",
+    );
+  },
+);
 
 test("the guard denies creating the Cluster anew, unless it is paused", async () => {
   const create = (paused) => {
-    const spec = { paused, controlPlaneRef: { apiGroup: "controlplane.cluster.x-k8s.io", kind: "KubeadmControlPlane", name: "x" } };
-    const input = JSON.stringify(object("cluster.x-k8s.io/v1beta2", "Cluster", { name: "core", namespace: "core" }, { spec }));
+    const spec = {
+      paused,
+      controlPlaneRef: { apiGroup: "controlplane.cluster.x-k8s.io", kind: "KubeadmControlPlane", name: "x" },
+    };
+    const input = JSON.stringify(
+      object("cluster.x-k8s.io/v1beta2", "Cluster", { name: "core", namespace: "core" }, { spec }),
+    );
     return kube.kubectl(["create", "--dry-run=server", "--filename=-"], { input });
   };
   await expect(create(false)).rejects.toThrow("would build a second cluster");
@@ -130,7 +152,10 @@ test("destroy leaves no container, and an empty stack", async () => {
 });
 
 test("so does destroy after an up that failed before the pivot", async () => {
-  const { code, output } = await stack.tryUp({ cluster: { capd: { image: "lab/no-such-image:1" } }, timeouts: { machines: "30s" } });
+  const { code, output } = await stack.tryUp({
+    cluster: { capd: { image: "lab/no-such-image:1" } },
+    timeouts: { machines: "30s" },
+  });
   expect(code).not.toBe(0);
   expect(output).toContain("waiting for the API of core");
   expect(Object.keys(await stack.containers())).toEqual(["core-lb"]);

@@ -9,7 +9,11 @@ export const KEYS = { access: "access-key", secret: "secret-never-shown" };
 /** MinIO over TLS with a private authority, with an empty bucket `etcd`. */
 export async function startS3() {
   // The same authority each time, so that a kept cluster's settings stay the same.
-  const pair = JSON.parse(await cached("e2e", `s3-${new Date().getFullYear()}`, async () => JSON.stringify(await selfSigned([], [GATEWAY], 400))));
+  const pair = JSON.parse(
+    await cached("e2e", `s3-${new Date().getFullYear()}`, async () =>
+      JSON.stringify(await selfSigned([], [GATEWAY], 400)),
+    ),
+  );
   const data = scratchFolder();
   const env = {
     RCLONE_CONFIG: "/dev/null",
@@ -28,7 +32,18 @@ export async function startS3() {
     stop: () => s3.server.stop(),
     env: { S3_ACCESS: KEYS.access, S3_SECRET: KEYS.secret },
     settings: {
-      cluster: { backup: { schedule: "0 0 1 1 *", s3: { endpoint: `${GATEWAY}:9000`, bucket: "etcd", ca: pair.certificate, accessKey: { secret: "access" }, secretKey: { secret: "secret" } } } },
+      cluster: {
+        backup: {
+          schedule: "0 0 1 1 *",
+          s3: {
+            endpoint: `${GATEWAY}:9000`,
+            bucket: "etcd",
+            ca: pair.certificate,
+            accessKey: { secret: "access" },
+            secretKey: { secret: "secret" },
+          },
+        },
+      },
       secrets: { access: { env: "S3_ACCESS" }, secret: { env: "S3_SECRET" } },
     },
   };

@@ -27,8 +27,16 @@ export class TestStack {
     const started = Date.now();
     fs.appendFileSync(LOG, `\n$ ${program} ${args.join(" ")}\n`);
     const script = '"$@" 2> >(tee -a "$0" >&2) | tee -a "$0"; exit "${PIPESTATUS[0]}"';
-    const isSecret = args.includes("--show-secrets") || args.includes("kubeconfig") || args.includes("export") || args.includes("render") || args.includes("--json");
-    const outcome = await attempt("bash", ["-c", script, isSecret ? "/dev/null" : LOG, program, ...args], { cwd: PACKAGE_ROOT, env: { ...this.env, ...env } });
+    const isSecret =
+      args.includes("--show-secrets") ||
+      args.includes("kubeconfig") ||
+      args.includes("export") ||
+      args.includes("render") ||
+      args.includes("--json");
+    const outcome = await attempt("bash", ["-c", script, isSecret ? "/dev/null" : LOG, program, ...args], {
+      cwd: PACKAGE_ROOT,
+      env: { ...this.env, ...env },
+    });
     fs.appendFileSync(LOG, `exit ${outcome.code} after ${Math.round((Date.now() - started) / 1000)} s\n`);
     return { ...outcome, output: outcome.stdout + outcome.stderr };
   }
@@ -60,8 +68,20 @@ export class TestStack {
 
   /** The ID of each container of the cluster, by name. */
   async containers(cluster = this.cluster) {
-    const rows = await docker("ps", "--all", "--filter", `label=io.x-k8s.kind.cluster=${cluster}`, "--format", "{{.Names}} {{.ID}}");
-    return Object.fromEntries(rows.split("\n").filter(Boolean).map((row) => row.split(" ")));
+    const rows = await docker(
+      "ps",
+      "--all",
+      "--filter",
+      `label=io.x-k8s.kind.cluster=${cluster}`,
+      "--format",
+      "{{.Names}} {{.ID}}",
+    );
+    return Object.fromEntries(
+      rows
+        .split("\n")
+        .filter(Boolean)
+        .map((row) => row.split(" ")),
+    );
   }
 
   hasKind = async () => (await containersOf(this.kindName)).length > 0;
@@ -70,7 +90,8 @@ export class TestStack {
   async remove() {
     const names = (await Promise.all([this.cluster, this.kindName, `${this.cluster}-edge`].map(containersOf))).flat();
     if (names.length > 0) await docker("rm", "--force", "--volumes", ...names);
-    for (const file of [this.stateFile(), `${this.stateFile()}.bak`, stackFileNamed(this.name, PACKAGE_ROOT).file]) fs.rmSync(file, { force: true });
+    for (const file of [this.stateFile(), `${this.stateFile()}.bak`, stackFileNamed(this.name, PACKAGE_ROOT).file])
+      fs.rmSync(file, { force: true });
     fs.rmSync(path.join(BACKEND, ".pulumi", "locks"), { recursive: true, force: true });
   }
 }
@@ -90,7 +111,8 @@ export function wrapping(tool, script) {
 export const machineNames = async (kube, namespace) =>
   (await kube.list("machines.cluster.x-k8s.io", { namespace })).map(({ metadata }) => metadata.name).sort();
 
-export const isTrue = (item, type) => item.status?.conditions?.some((condition) => condition.type === type && condition.status === "True");
+export const isTrue = (item, type) =>
+  item.status?.conditions?.some((condition) => condition.type === type && condition.status === "True");
 
 /** One cluster for the scenarios that need not build their own. Each brings it to the settings that it needs. */
 export const shared = new TestStack("shared", { cluster: { workers: { default: { replicas: 1 } } } });

@@ -6,7 +6,8 @@ import { scratchFolder, writeTree } from "../../lib/files";
 import { answers } from "../../lib/network";
 import { waitFor } from "../../lib/progress";
 
-export const until = (goal, check, seconds = 120) => waitFor(goal, { seconds }, async () => ((await check()) ? [] : ["not yet"]));
+export const until = (goal, check, seconds = 120) =>
+  waitFor(goal, { seconds }, async () => ((await check()) ? [] : ["not yet"]));
 
 /** Starts a program that listens on a port. `log` is all that it has printed. */
 export async function serve(host, port, program, args, env = {}) {
@@ -15,7 +16,9 @@ export async function serve(host, port, program, args, env = {}) {
   const child = spawn(program, args, { env: { ...process.env, ...env }, stdio: ["ignore", output, output] });
   const ended = new Promise((resolve) => child.on("close", resolve));
   const log = () => fs.readFileSync(file, "utf8");
-  await waitFor(program, { seconds: 120, explain: async () => log().slice(-2000) }, async () => ((await answers(host, port)) ? [] : ["not listening"]));
+  await waitFor(program, { seconds: 120, explain: async () => log().slice(-2000) }, async () =>
+    (await answers(host, port)) ? [] : ["not listening"],
+  );
   return { log, stop: () => (child.kill("SIGKILL"), ended) };
 }
 
@@ -23,7 +26,11 @@ export async function serve(host, port, program, args, env = {}) {
 export async function gitServer(host, port, pair, token) {
   const folder = scratchFolder();
   const git = (cwd, ...args) => {
-    const { status, stderr } = spawnSync("git", ["-c", "user.name=test", "-c", "user.email=test@example.net", ...args], { cwd, encoding: "utf8" });
+    const { status, stderr } = spawnSync(
+      "git",
+      ["-c", "user.name=test", "-c", "user.email=test@example.net", ...args],
+      { cwd, encoding: "utf8" },
+    );
     if (status !== 0) throw new Error(stderr);
   };
   const work = path.join(folder, "fleet");
@@ -31,7 +38,8 @@ export async function gitServer(host, port, pair, token) {
   const server = https.createServer({ cert: pair.certificate, key: pair.key }, async (request, response) => {
     const { pathname, search } = new URL(request.url, "https://server");
     if (pathname.startsWith("/files/")) return response.end(fs.readFileSync(path.join(folder, pathname)));
-    if (request.headers.authorization !== `Basic ${btoa(`git:${token}`)}`) return response.writeHead(401, { "www-authenticate": "Basic" }).end();
+    if (request.headers.authorization !== `Basic ${btoa(`git:${token}`)}`)
+      return response.writeHead(401, { "www-authenticate": "Basic" }).end();
     const env = {
       PATH: process.env.PATH,
       GIT_PROJECT_ROOT: folder,
@@ -41,9 +49,19 @@ export async function gitServer(host, port, pair, token) {
       REQUEST_METHOD: request.method,
       CONTENT_TYPE: request.headers["content-type"] ?? "",
     };
-    const { stdout } = spawnSync("git", ["http-backend"], { env, input: Buffer.concat(await request.toArray()), maxBuffer: 1e8 });
+    const { stdout } = spawnSync("git", ["http-backend"], {
+      env,
+      input: Buffer.concat(await request.toArray()),
+      maxBuffer: 1e8,
+    });
     const split = stdout.indexOf("\r\n\r\n");
-    const headers = Object.fromEntries(stdout.subarray(0, split).toString().split("\r\n").map((line) => line.split(": ")));
+    const headers = Object.fromEntries(
+      stdout
+        .subarray(0, split)
+        .toString()
+        .split("\r\n")
+        .map((line) => line.split(": ")),
+    );
     response.writeHead(parseInt(headers.Status ?? "200"), headers).end(stdout.subarray(split + 4));
   });
   await new Promise((resolve) => server.listen(port, host, resolve));
@@ -65,6 +83,11 @@ export async function gitServer(host, port, pair, token) {
 export function minioServer(host, port, pair, data, keys) {
   const certs = scratchFolder();
   writeTree(certs, { "public.crt": pair.certificate, "private.key": pair.key });
-  const env = { MINIO_ROOT_USER: keys.access, MINIO_ROOT_PASSWORD: keys.secret, MINIO_BROWSER: "off", MINIO_UPDATE: "off" };
+  const env = {
+    MINIO_ROOT_USER: keys.access,
+    MINIO_ROOT_PASSWORD: keys.secret,
+    MINIO_BROWSER: "off",
+    MINIO_UPDATE: "off",
+  };
   return serve(host, port, "minio", ["server", "--address", `${host}:${port}`, "--certs-dir", certs, data], env);
 }

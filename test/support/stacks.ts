@@ -43,7 +43,9 @@ export function find(objects, kind, name = "") {
 /** Secrets for every name that the tests' stacks use. */
 export const secretsNamed = (...names) => Object.fromEntries(names.map((name) => [name, { env: "UNUSED" }]));
 
-export const BACKUP = { s3: { endpoint: "s3.example.net", bucket: "etcd", accessKey: { secret: "a" }, secretKey: { secret: "b" } } };
+export const BACKUP = {
+  s3: { endpoint: "s3.example.net", bucket: "etcd", accessKey: { secret: "a" }, secretKey: { secret: "b" } },
+};
 
 export const AWKWARD_TEXT = `it's "quoted" $HOME \`id\` {{ v1.x }} {% if %} {# c #} \\n é\n  second line\n`;
 
@@ -74,6 +76,11 @@ export const everything = (isMachine = true) => ({
   },
   proxies: { httpProxy: "http://proxy.example.net:3128", httpsProxy: { secret: "b" } },
   extraCaCerts: CA,
-  mirror: { registries: { "*": { url: "https://registry.example.net" }, "docker.io": { url: "https://hub.example.net", credentials: { secret: "a" } } } },
+  mirror: {
+    registries: {
+      "*": { url: "https://registry.example.net" },
+      "docker.io": { url: "https://hub.example.net", credentials: { secret: "a" } },
+    },
+  },
   secrets: secretsNamed("a", "b"),
 });

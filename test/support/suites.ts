@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { labPath, upstreamFolder } from "../../lab/paths";
 import { onPath } from "../../lib/process";
 
-if (fs.existsSync(labPath("bin"))) process.env.PATH += `:${labPath("bin")}`;
+if (fs.existsSync(labPath("bin"))) process.env.PATH = `${labPath("bin")}:${process.env.PATH}`;
 
 /** A suite that needs more than npm says that it was skipped, and in CI fails. */
 function needing(what, isThere) {

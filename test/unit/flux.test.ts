@@ -16,39 +16,60 @@ import { withKustomize, withUpstream } from "../support/suites";
 
 const proxies = { httpProxy: "http://proxy:3128", httpsProxy: "http://proxy:3128" };
 const noProxy = (name, changes) => stackOf(name, merge({ proxies }, changes)).management.proxy.noProxy;
-const inCluster = (changes, reveal = placeholders) => fluxObjects("in-cluster", fluxContextOf(stackOf("capd", changes), reveal), upstream);
+const inCluster = (changes, reveal = placeholders) =>
+  fluxObjects("in-cluster", fluxContextOf(stackOf("capd", changes), reveal), upstream);
 const inBootstrap = (changes) => bootstrapFlux(stackOf("capd", changes), upstream, placeholders);
 const pod = (objects, name) => find(objects, "Deployment", name).spec.template;
 const container = (objects, name) => pod(objects, name).spec.containers[0];
-const controllers = (objects) => objects.filter(({ kind }) => kind === "Deployment").map(({ metadata }) => metadata.name);
+const controllers = (objects) =>
+  objects.filter(({ kind }) => kind === "Deployment").map(({ metadata }) => metadata.name);
 
 describe("no_proxy", () => {
   test("follows Sylva's rule", () => {
-    expect(noProxy("capd", { proxies: { noProxy: ["repos.example.net", "docker"], noProxyAdditional: { ".sylva": true } } })).toBe(
+    expect(
+      noProxy("capd", { proxies: { noProxy: ["repos.example.net", "docker"], noProxyAdditional: { ".sylva": true } } }),
+    ).toBe(
       "100.72.0.0/16,100.73.0.0/16,repos.example.net,docker,.cluster.local,.cluster.local.,.svc,.sylva,10.0.0.0/8,127.0.0.1,172.16.0.0/12,192.168.0.0/16,localhost",
     );
   });
 
-  test("does not exist without a proxy", () => expect(stackOf("capd", { proxies: { noProxy: ["x"] } }).management.proxy).toBeUndefined());
+  test("does not exist without a proxy", () =>
+    expect(stackOf("capd", { proxies: { noProxy: ["x"] } }).management.proxy).toBeUndefined());
 
   test("has the machines' subnets and the API endpoint, and loses what is switched off", () => {
-    const entries = noProxy("capm3-kubeadm", { proxies: { noProxyAdditional: { "192.168.0.0/16": false, "100.72.0.0/16": false } } }).split(",");
+    const entries = noProxy("capm3-kubeadm", {
+      proxies: { noProxyAdditional: { "192.168.0.0/16": false, "100.72.0.0/16": false } },
+    }).split(",");
     expect(entries).toEqual(expect.arrayContaining(["192.168.20.0/24", "192.168.20.5"]));
     expect(entries.filter((entry) => ["192.168.0.0/16", "100.72.0.0/16"].includes(entry))).toEqual([]);
   });
 
-  test.each([[" a.net , b.net,,a.net "], [["a.net", "", " b.net", "a.net"]], [["a.net,b.net"]], ["a.net\nb.net"]])("is the same for %j", (written) => {
-    expect(noProxy("capd", { proxies: { noProxy: written } })).toBe(noProxy("capd", { proxies: { noProxy: ["a.net", "b.net"] } }));
-  });
+  test.each([[" a.net , b.net,,a.net "], [["a.net", "", " b.net", "a.net"]], [["a.net,b.net"]], ["a.net\nb.net"]])(
+    "is the same for %j",
+    (written) => {
+      expect(noProxy("capd", { proxies: { noProxy: written } })).toBe(
+        noProxy("capd", { proxies: { noProxy: ["a.net", "b.net"] } }),
+      );
+    },
+  );
 
   test("lets each cluster reach its own API Service directly, and has no other cluster's networks", () => {
-    const stack = stackOf("capd", { proxies, bootstrap: { network: { services: ["100.99.0.0/16"] } }, workloadClusters: { edge: { infrastructure: "capd", network: { services: ["100.80.0.0/16"] } } } });
-    const lists = [bootstrapProxy(stack), stack.management.proxy, stack.workloads[0].proxy].map((proxy) => proxy.noProxy);
-    expect(lists.map((list) => ["100.99.0.1", "100.73.0.1", "100.80.0.1"].filter((address) => bypasses(list, address)))).toEqual([["100.99.0.1"], ["100.73.0.1"], ["100.80.0.1"]]);
+    const stack = stackOf("capd", {
+      proxies,
+      bootstrap: { network: { services: ["100.99.0.0/16"] } },
+      workloadClusters: { edge: { infrastructure: "capd", network: { services: ["100.80.0.0/16"] } } },
+    });
+    const lists = [bootstrapProxy(stack), stack.management.proxy, stack.workloads[0].proxy].map(
+      (proxy) => proxy.noProxy,
+    );
+    expect(
+      lists.map((list) => ["100.99.0.1", "100.73.0.1", "100.80.0.1"].filter((address) => bypasses(list, address))),
+    ).toEqual([["100.99.0.1"], ["100.73.0.1"], ["100.80.0.1"]]);
   });
 
   test("kind's subnets never reach a node, even when they equal the cluster's", async () => {
-    const nodes = async (network) => (await rendered("capd", { proxies, bootstrap: { network } })).filter((item) => componentOf(item) === "cluster");
+    const nodes = async (network) =>
+      (await rendered("capd", { proxies, bootstrap: { network } })).filter((item) => componentOf(item) === "cluster");
     const usual = await nodes({});
     expect(JSON.stringify(usual)).toContain("no_proxy=100.72.0.0/16,100.73.0.0/16,");
     expect(JSON.stringify(usual)).not.toContain("10.244.");
@@ -56,7 +77,11 @@ describe("no_proxy", () => {
   });
 
   test("does not change with a new host or a new pool", () => {
-    const host = { bootMac: "52:54:00:00:01:01", bmc: { address: "redfish-virtualmedia://198.51.100.7/x" }, labels: { role: "gpu" } };
+    const host = {
+      bootMac: "52:54:00:00:01:01",
+      bmc: { address: "redfish-virtualmedia://198.51.100.7/x" },
+      labels: { role: "gpu" },
+    };
     const cluster = { workers: { gpu: { capm3: { hostSelector: { role: "gpu" } } } }, capm3: { hosts: { gpu: host } } };
     expect(noProxy("capm3-kubeadm", { cluster })).toBe(noProxy("capm3-kubeadm"));
   });
@@ -64,18 +89,41 @@ describe("no_proxy", () => {
 
 withUpstream("Flux's variants", () => {
   test("share one version, and only the management cluster has notifications", async () => {
-    const variants = [await inCluster(), await inBootstrap(), await inBootstrap({ flux: { bootstrapVariant: "offline" } })];
+    const variants = [
+      await inCluster(),
+      await inBootstrap(),
+      await inBootstrap({ flux: { bootstrapVariant: "offline" } }),
+    ];
     const three = ["helm-controller", "kustomize-controller", "source-controller"];
-    expect(variants.map((objects) => controllers(objects).sort())).toEqual([[...three, "notification-controller"].sort(), three, three]);
+    expect(variants.map((objects) => controllers(objects).sort())).toEqual([
+      [...three, "notification-controller"].sort(),
+      three,
+      three,
+    ]);
     expect(new Set(variants.map((objects) => container(objects, "source-controller").image)).size).toBe(1);
-    expect(variants.map((objects) => container(objects, "source-controller").args.some((arg) => arg.startsWith("--events-addr")))).toEqual([true, false, false]);
+    expect(
+      variants.map((objects) =>
+        container(objects, "source-controller").args.some((arg) => arg.startsWith("--events-addr")),
+      ),
+    ).toEqual([true, false, false]);
     expect(variants.map((objects) => objects.filter(({ kind }) => kind === "NetworkPolicy").length)).toEqual([3, 3, 3]);
   });
 
   test("never pass a flag twice", async () => {
-    const objects = await inCluster({ flux: { controllers: { helm: { concurrent: 20, logLevel: "debug", featureGates: { OOMWatch: true, A: false } } } } });
+    const objects = await inCluster({
+      flux: {
+        controllers: { helm: { concurrent: 20, logLevel: "debug", featureGates: { OOMWatch: true, A: false } } },
+      },
+    });
     const { args, resources } = container(objects, "helm-controller");
-    expect(args).toEqual(expect.arrayContaining(["--concurrent=20", "--log-level=debug", "--feature-gates=A=false,OOMWatch=true", "--requeue-dependency=8s"]));
+    expect(args).toEqual(
+      expect.arrayContaining([
+        "--concurrent=20",
+        "--log-level=debug",
+        "--feature-gates=A=false,OOMWatch=true",
+        "--requeue-dependency=8s",
+      ]),
+    );
     expect(resources.limits.cpu).toBeUndefined();
     for (const name of controllers(objects)) {
       const flags = container(objects, name).args.map((arg) => arg.split("=")[0]);
@@ -86,9 +134,19 @@ withUpstream("Flux's variants", () => {
   test("take the proxy from a ConfigMap in the bootstrap variant, and as literals in the others", async () => {
     const variable = (objects, name) => container(objects, name).env.find((item) => item.name === "https_proxy");
     const bootstrap = await inBootstrap({ proxies });
-    expect(variable(bootstrap, "source-controller").valueFrom.configMapKeyRef).toEqual({ name: "proxy-env-vars", key: "https_proxy", optional: true });
-    expect(find(bootstrap, "ConfigMap", "proxy-env-vars").data).toMatchObject({ https_proxy: proxies.httpsProxy, no_proxy: expect.stringContaining("10.96.0.0/16") });
-    for (const objects of [await inCluster({ proxies }), await inBootstrap({ proxies, flux: { bootstrapVariant: "offline" } })])
+    expect(variable(bootstrap, "source-controller").valueFrom.configMapKeyRef).toEqual({
+      name: "proxy-env-vars",
+      key: "https_proxy",
+      optional: true,
+    });
+    expect(find(bootstrap, "ConfigMap", "proxy-env-vars").data).toMatchObject({
+      https_proxy: proxies.httpsProxy,
+      no_proxy: expect.stringContaining("10.96.0.0/16"),
+    });
+    for (const objects of [
+      await inCluster({ proxies }),
+      await inBootstrap({ proxies, flux: { bootstrapVariant: "offline" } }),
+    ])
       for (const name of controllers(objects)) expect(variable(objects, name).value).toBe(proxies.httpsProxy);
   });
 
@@ -96,14 +154,27 @@ withUpstream("Flux's variants", () => {
     const objects = await inCluster({ proxies, cluster: { network: { domain } } });
     const host = /--storage-adv-addr=(.*)/.exec(container(objects, "source-controller").args.join("\n"))[1];
     expect(host.endsWith(`.svc.${domain}.`)).toBe(true);
-    expect(bypasses(container(objects, "kustomize-controller").env.find(({ name }) => name === "no_proxy").value, host.toLowerCase())).toBe(true);
+    expect(
+      bypasses(
+        container(objects, "kustomize-controller").env.find(({ name }) => name === "no_proxy").value,
+        host.toLowerCase(),
+      ),
+    ).toBe(true);
   });
 
   test("restart the pods when a secret proxy or the CA changes", async () => {
     const template = async (proxy, extraCaCerts) =>
-      pod(await inCluster({ proxies: { httpsProxy: { secret: "p" } }, extraCaCerts, secrets: secretsNamed("p") }, revealFrom({ p: proxy })), "source-controller");
+      pod(
+        await inCluster(
+          { proxies: { httpsProxy: { secret: "p" } }, extraCaCerts, secrets: secretsNamed("p") },
+          revealFrom({ p: proxy }),
+        ),
+        "source-controller",
+      );
     const before = await template("http://u:one@proxy", CA);
-    expect(before.spec.containers[0].volumeMounts).toContainEqual(expect.objectContaining({ mountPath: "/etc/ssl/certs/extra-ca-certs.pem" }));
+    expect(before.spec.containers[0].volumeMounts).toContainEqual(
+      expect.objectContaining({ mountPath: "/etc/ssl/certs/extra-ca-certs.pem" }),
+    );
     expect(await template("http://u:one@proxy", CA)).toEqual(before);
     expect(await template("http://u:two@proxy", CA)).not.toEqual(before);
     expect(await template("http://u:one@proxy", CA + CA)).not.toEqual(before);
@@ -112,9 +183,14 @@ withUpstream("Flux's variants", () => {
   test("give only the management cluster a volume, and open source-controller to the named namespaces", async () => {
     const flux = { persistentSources: { storageClass: "fast" }, allowNamespaces: ["operator"] };
     const data = (objects) => pod(objects, "source-controller").spec.volumes.find(({ name }) => name === "data");
-    expect(data(await inCluster({ flux }))).toEqual({ name: "data", persistentVolumeClaim: { claimName: "flux-sources-pvc" } });
+    expect(data(await inCluster({ flux }))).toEqual({
+      name: "data",
+      persistentVolumeClaim: { claimName: "flux-sources-pvc" },
+    });
     expect(data(await inBootstrap({ flux })).emptyDir).toEqual({});
-    expect(find(await inCluster({ flux }), "NetworkPolicy", "allow-source").spec.ingress[0].from).toEqual([{ namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": "operator" } } }]);
+    expect(find(await inCluster({ flux }), "NetworkPolicy", "allow-source").spec.ingress[0].from).toEqual([
+      { namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": "operator" } } },
+    ]);
   });
 
   test("the providers that call a cloud get the proxy, and the others do not", async () => {
@@ -126,16 +202,25 @@ withUpstream("Flux's variants", () => {
 
 test("the offline variant refuses to download its manifests", async () => {
   const stack = stackOf("capd", { flux: { bootstrapVariant: "offline" } });
-  await expect(bootstrapFlux(stack, upstreamOf(stack, { mirror: "http://127.0.0.1:1", proxy: {} }), placeholders)).rejects.toThrow("may not be downloaded");
+  await expect(
+    bootstrapFlux(stack, upstreamOf(stack, { mirror: "http://127.0.0.1:1", proxy: {} }), placeholders),
+  ).rejects.toThrow("may not be downloaded");
 });
 
 withKustomize("Flux's patches", () => {
   const sync = { url: "https://example.net/fleet", path: "clusters/a" };
   const noPrune = { target: { kind: "Kustomization" }, patch: "- {op: replace, path: /spec/prune, value: false}" };
 
-  test.each([[{ directory: "test/fixtures/flux-system" }], [{ patches: [{ file: fixture("flux-system/gotk-patches.yaml") }] }]])("%j reaches both clusters", async (flux) => {
+  test.each([
+    [{ directory: "test/fixtures/flux-system" }],
+    [{ patches: [{ file: fixture("flux-system/gotk-patches.yaml") }] }],
+  ])("%j reaches both clusters", async (flux) => {
     for (const objects of [await inCluster({ flux }), await inBootstrap({ flux })])
-      expect(["source", "kustomize", "helm"].map((name) => pod(objects, name).metadata.labels.custom)).toEqual(["label", "label", undefined]);
+      expect(["source", "kustomize", "helm"].map((name) => pod(objects, name).metadata.labels.custom)).toEqual([
+        "label",
+        "label",
+        undefined,
+      ]);
   });
 
   test("reach the sync objects, which the bootstrap cluster does not have", async () => {
@@ -145,22 +230,36 @@ withKustomize("Flux's patches", () => {
   });
 
   test.each([
-    ["names no object", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: sorce-controller, namespace: flux-system}}", undefined, "matches nothing"],
+    [
+      "names no object",
+      "{apiVersion: apps/v1, kind: Deployment, metadata: {name: sorce-controller, namespace: flux-system}}",
+      undefined,
+      "matches nothing",
+    ],
     ["selects no object", "- {op: add, path: /x, value: 1}", { labelSelector: "a=b" }, "matches nothing"],
     ["has a wrong path", "- {op: remove, path: /spec/nothing}", { kind: "Deployment" }, "cannot be applied"],
   ])("one that %s is an error that names its file", async (_, content, target, reason) => {
     const folder = scratchFolder();
     writeTree(folder, { "bad.yaml": content });
-    await expect(inCluster({ flux: { patches: [{ file: path.join(folder, "bad.yaml"), target }] } })).rejects.toThrow(`bad.yaml) ${reason}`);
+    await expect(inCluster({ flux: { patches: [{ file: path.join(folder, "bad.yaml"), target }] } })).rejects.toThrow(
+      `bad.yaml) ${reason}`,
+    );
   });
 
   test("the exported folder builds to what up installs, and has no Secret", async () => {
-    const flux = { sync: { ...sync, token: { secret: "t" } }, managedBy: "git", directory: "test/fixtures/flux-system", patches: [noPrune] };
+    const flux = {
+      sync: { ...sync, token: { secret: "t" } },
+      managedBy: "git",
+      directory: "test/fixtures/flux-system",
+      patches: [noPrune],
+    };
     const changes = { flux, extraCaCerts: CA, secrets: secretsNamed("t") };
     const { generated, initial } = await fluxFiles(fluxContextOf(stackOf("capd", changes), placeholders), upstream);
     const folder = scratchFolder();
     writeTree(folder, { ...initial, ...generated });
     const byId = (objects) => Object.fromEntries(objects.map((item) => [idOf(item), item]));
-    expect(byId(parseDocuments(await run("kubectl", ["kustomize", folder]), "build"))).toEqual(byId((await inCluster(changes)).filter(({ kind }) => kind !== "Secret")));
+    expect(byId(parseDocuments(await run("kubectl", ["kustomize", folder]), "build"))).toEqual(
+      byId((await inCluster(changes)).filter(({ kind }) => kind !== "Secret")),
+    );
   });
 });

@@ -1,5 +1,6 @@
 // The steps around the pivot, with the programs that they run replaced by a small model of Docker, kind and two APIs.
 import { createKind } from "../../components/bootstrap-cluster/kind";
+import { lifecycle } from "../../components/cluster/infrastructure/capd/lifecycle";
 import { completeMove } from "../../components/management-cluster/move";
 import { releaseBootstrap } from "../../components/management-cluster/pivot";
 import { refuseSecondCluster } from "../../components/management-cluster/provision";
@@ -15,7 +16,12 @@ jest.mock("../../lib/process");
 jest.mock("../../lib/tools", () => ({ tool: async (name) => name }));
 jest.mock("../../lib/progress", () => {
   const actual = jest.requireActual("../../lib/progress");
-  return { ...actual, log: () => {}, phase: (_, work) => work(), persevere: (goal, _, action) => actual.persevere(goal, { seconds: 0 }, action) };
+  return {
+    ...actual,
+    log: () => {},
+    phase: (_, work) => work(),
+    persevere: (goal, _, action) => actual.persevere(goal, { seconds: 0 }, action),
+  };
 });
 process.env.COPPICE_CACHE = scratchFolder();
 
@@ -32,8 +38,10 @@ let world;
 /** Answers from `world`, and notes what would change it. */
 function model(program, args, { input, env } = {}) {
   const line = [program, ...args].join(" ");
-  if (/^kind (create|delete)|^clusterctl|^kubectl delete/.test(line)) world.calls.push(line.split(" ").slice(0, 2).join(" "));
-  if (line.startsWith("docker ps")) return (line.includes("bootstrap") ? world.kind : world.machines) ? "container\n" : "";
+  if (/^kind (create|delete)|^clusterctl|^kubectl delete/.test(line))
+    world.calls.push(line.split(" ").slice(0, 2).join(" "));
+  if (line.startsWith("docker ps"))
+    return (line.includes("bootstrap") ? world.kind : world.machines) ? "container\n" : "";
   if (line.endsWith("ls /kind")) return world.kind === "finished" ? "coppice-created" : "";
   if (line.startsWith("kind get")) return "clusters: [{cluster: {server: 'https://kind'}}]";
   if (program !== "kubectl") return "";
@@ -42,7 +50,8 @@ function model(program, args, { input, env } = {}) {
   if (line.startsWith("kubectl apply")) api.push(...JSON.parse(input).items);
   if (line.includes("get crd")) return "clusters.cluster.x-k8s.io";
   if (line.includes("get namespaces")) return JSON.stringify({ items: [{ metadata: { name: "management" } }] });
-  if (line.includes("get configmap coppice")) return JSON.stringify(api.findLast(({ kind }) => kind === "ConfigMap")) ?? "";
+  if (line.includes("get configmap coppice"))
+    return JSON.stringify(api.findLast(({ kind }) => kind === "ConfigMap")) ?? "";
   const clusters = api.filter(({ kind }) => kind === "Cluster");
   return JSON.stringify(line.includes("--ignore-not-found") ? clusters[0] : { items: clusters }) ?? "";
 }
@@ -57,7 +66,14 @@ const sideAt = (host) => ({ host, kube: new Kube(host, `clusters: [{cluster: {se
 
 test("a move that exits with 0 having moved nothing fails, and deletes nothing", async () => {
   world.inKind = [cluster()];
-  const move = { direction: "forward", cluster: session.stack.management, authority: "a", source: sideAt("kind"), target: sideAt("management"), patience: { seconds: 1 } };
+  const move = {
+    direction: "forward",
+    cluster: session.stack.management,
+    authority: "a",
+    source: sideAt("kind"),
+    target: sideAt("management"),
+    patience: { seconds: 1 },
+  };
   await expect(completeMove(move, async () => {})).rejects.toThrow(/did not deliver the cluster[^]*exited with 0/);
   expect(world.calls).toEqual(["clusterctl move"]);
 });
@@ -89,6 +105,20 @@ test.each([
   expect(world.calls).toEqual(calls);
 });
 
+test("where the load balancer's own address does not answer, its published port is used", async () => {
+  run.mockResolvedValue("0.0.0.0:55001\n[::]:55001\n");
+  expect(await lifecycle.server("management", "127.0.0.1", 1)).toBe("https://127.0.0.1:55001");
+});
+
+test("a socket other than the stack's is refused, unless the engine is in Docker Desktop's machine", async () => {
+  jest.replaceProperty(process, "platform", "linux");
+  const engine = (system) => run.mockImplementation(async (_, [verb]) => (verb === "info" ? system : "unix:///run/user/1/docker.sock\n"));
+  engine("Debian");
+  await expect(lifecycle.preflight(session.stack.management)).rejects.toThrow("dockerSocket /run/user/1/docker.sock");
+  engine("Docker Desktop");
+  await expect(lifecycle.preflight(session.stack.management)).resolves.toBeUndefined();
+});
+
 test("machines with no Cluster in kind mean that another state owns them", async () => {
   await expect(refuseSecondCluster(session, sideAt("kind"))).rejects.toThrow("already exists");
   world.inKind = [cluster()];
@@ -103,7 +133,13 @@ test("destroy refuses to forget machines whose kind is on another machine", asyn
 });
 
 test("destroy refuses while a Cluster that the stack does not know exists, or the API is silent", async () => {
-  const credentials = { cluster: "management", server: "https://management", serverCa: "", clientCa: await selfSigned(["x"], [], 1), clientKey: newKey() };
+  const credentials = {
+    cluster: "management",
+    server: "https://management",
+    serverCa: "",
+    clientCa: await selfSigned(["x"], [], 1),
+    clientKey: newKey(),
+  };
   world.inManagement = [cluster(), cluster("edge")];
   await expect(refuseOtherClusters(session, credentials, ["management", "edge"])).resolves.toBeUndefined();
   await expect(refuseOtherClusters(session, credentials, ["management"])).rejects.toThrow("also manages edge/edge");

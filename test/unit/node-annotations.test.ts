@@ -1,5 +1,11 @@
 import fc from "fast-check";
-import { encodeAnnotations, MARKER_LABEL, MAX_VALUE_BYTES, MAX_WRAPPED_PIECES, wrappedLabel } from "../../components/node-annotations/encoding";
+import {
+  encodeAnnotations,
+  MARKER_LABEL,
+  MAX_VALUE_BYTES,
+  MAX_WRAPPED_PIECES,
+  wrappedLabel,
+} from "../../components/node-annotations/encoding";
 import { componentOf } from "../../lib/objects";
 import { labels } from "../../lib/schema";
 import { annotationSets, BOUNDARIES, LONGHORN, TAKEN_LABELS } from "../support/annotations";
@@ -30,7 +36,9 @@ test("the wrapped form, which nodes keep, does not change", () => {
 test("every label is legal, and no two annotations or labels share one", () => {
   const check = (annotations) => {
     const all = encodeAnnotations(annotations, taken);
-    const each = Object.entries(annotations).map(([key, value]) => Object.keys(encodeAnnotations({ [key]: value }, taken)).length - 1);
+    const each = Object.entries(annotations).map(
+      ([key, value]) => Object.keys(encodeAnnotations({ [key]: value }, taken)).length - 1,
+    );
     expect(labels.safeParse(all).error).toBeUndefined();
     expect(Object.keys({ ...all, ...TAKEN_LABELS })).toHaveLength(each.reduce((sum, count) => sum + count, 2));
   };
@@ -39,10 +47,15 @@ test("every label is legal, and no two annotations or labels share one", () => {
 });
 
 test("the policy reads as many pieces as the largest value has", () => {
-  expect(encodeAnnotations({ a: "v".repeat(MAX_VALUE_BYTES) }, taken)[wrappedLabel("a")]).toBe(String(MAX_WRAPPED_PIECES));
+  expect(encodeAnnotations({ a: "v".repeat(MAX_VALUE_BYTES) }, taken)[wrappedLabel("a")]).toBe(
+    String(MAX_WRAPPED_PIECES),
+  );
 });
 
-const cluster = { nodeLabels: { tier: "gold", "node-role.kubernetes.io/worker": "", "foo.kubernetes.io/x": "y" }, nodeAnnotations: { "example.net/tags": ["a", { z: 1, b: 2 }] } };
+const cluster = {
+  nodeLabels: { tier: "gold", "node-role.kubernetes.io/storage": "", "foo.kubernetes.io/x": "y" },
+  nodeAnnotations: { "example.net/tags": ["a", { z: 1, b: 2 }] },
+};
 
 test.each([
   ["capm3-kubeadm", "KubeadmConfigTemplate"],
@@ -53,13 +66,22 @@ test.each([
   const { machineTemplate, ...spec } = find(objects, kind).spec;
   expect(JSON.stringify(spec)).toContain("tier=gold");
   expect(JSON.stringify(spec)).toContain(`example.net/tags=${btoa('["a",{"b":2,"z":1}]').replaceAll("=", "-x")}`);
-  expect(JSON.stringify(spec)).not.toMatch(/node-role.kubernetes.io\/worker|foo.kubernetes.io/);
-  expect((machineTemplate ?? find(objects, "MachineDeployment").spec.template).metadata.labels).toMatchObject({ "node-role.kubernetes.io/worker": "", "foo.kubernetes.io/x": "y" });
+  expect(JSON.stringify(spec)).not.toMatch(/node-role.kubernetes.io\/storage|foo.kubernetes.io/);
+  expect((machineTemplate ?? find(objects, "MachineDeployment").spec.template).metadata.labels).toMatchObject({
+    "node-role.kubernetes.io/storage": "",
+    "foo.kubernetes.io/x": "y",
+  });
+});
+
+test("under ck8s the snap's own role labels survive ours", async () => {
+  expect(find(await rendered("capm3-ck8s"), "CK8sControlPlane").spec.spec.extraKubeletArgs["--node-labels"]).toMatch(/^node-role.kubernetes.io\/control-plane=,.*k8sd.io\/role=control-plane,metal3.io\/uuid=/);
 });
 
 test("a key on one pool leaves the other pools' objects as they were", async () => {
   const others = async (nodeAnnotations) =>
-    (await rendered("capd", { cluster: { ...cluster, workers: { gpu: { nodeAnnotations } } } })).filter((item) => componentOf(item) === "cluster" && !item.metadata.name.includes("gpu"));
+    (await rendered("capd", { cluster: { ...cluster, workers: { gpu: { nodeAnnotations } } } })).filter(
+      (item) => componentOf(item) === "cluster" && !item.metadata.name.includes("gpu"),
+    );
   expect(await others({ "example.net/tags0": "x" })).toEqual(await others({}));
 });
 
@@ -69,7 +91,11 @@ withUpstream("with the upstream releases", () => {
   test("Kyverno is installed only for annotations that travel as labels, and sees Nodes and kubelets", async () => {
     const objects = await rendered("capd", { cluster }, upstream);
     const { resourceFilters, excludeGroups } = find(objects, "ConfigMap", "kyverno").data;
-    expect([/\[Node[,/]/.test(resourceFilters), resourceFilters.includes("[Event,*,*]"), excludeGroups]).toEqual([false, true, ""]);
+    expect([/\[Node[,/]/.test(resourceFilters), resourceFilters.includes("[Event,*,*]"), excludeGroups]).toEqual([
+      false,
+      true,
+      "",
+    ]);
     expect(hasKyverno(await rendered("capd", { cluster: { nodeLabels: cluster.nodeLabels } }, upstream))).toBe(false);
   });
 

@@ -1,5 +1,6 @@
 import { type Data, nonEmpty, when } from "../../../lib/data";
 import { object, type Strings } from "../../../lib/objects";
+import { CONTROL_PLANE_ROLE } from "../../../lib/pods";
 import { problemIf } from "../../../lib/schema";
 import { minorOf } from "../../../lib/version";
 import { kubeVipManifest } from "../kube-vip";
@@ -10,9 +11,20 @@ import { BOOTSTRAP_API, CONTROL_PLANE_API, type Distribution } from "./types";
 const PROXY_FILE = "/etc/coppice/proxy.env";
 
 const dashed = (args: Record<string, string | undefined>): Strings | undefined =>
-  nonEmpty(Object.fromEntries(Object.entries(args).flatMap(([name, value]) => (value === undefined ? [] : [[`--${name}`, value]]))));
+  nonEmpty(
+    Object.fromEntries(
+      Object.entries(args).flatMap(([name, value]) => (value === undefined ? [] : [[`--${name}`, value]])),
+    ),
+  );
 
-function config(cluster: Cluster, setup: NodeSetup): Data {
+/** Passing `--node-labels` replaces the snap's own, by which its provider finds the nodes. Its kubelet may set them. */
+const roleLabels = (isControlPlane: boolean): string[] => [
+  ...when(isControlPlane, `${CONTROL_PLANE_ROLE}=`),
+  "node-role.kubernetes.io/worker=",
+  `k8sd.io/role=${isControlPlane ? "control-plane" : "worker"}`,
+];
+
+function config(cluster: Cluster, setup: NodeSetup, isControlPlane: boolean): Data {
   const users = cloudInitUsers(setup);
   return {
     nodeName: setup.name,
@@ -21,7 +33,7 @@ function config(cluster: Cluster, setup: NodeSetup): Data {
     // ck8s has no fields for labels, nor for the taints of a node that joins.
     extraKubeletArgs: dashed({
       ...setup.kubeletArgs,
-      "node-labels": nonEmpty(setup.labels)?.join(","),
+      "node-labels": [...roleLabels(isControlPlane), ...setup.labels].join(","),
       "register-with-taints": nonEmpty(setup.taints)?.map(taintText).join(","),
     }),
     additionalUserData: nonEmpty({
@@ -44,8 +56,16 @@ export const ck8s: Distribution = {
   version: (kubernetes) => kubernetes,
 
   check: (cluster) => [
-    ...problemIf(cluster.settings.infrastructure !== "capm3", "distribution", `ck8s runs on capm3 only, found ${cluster.settings.infrastructure}`),
-    ...problemIf(poolsOf(cluster).some(({ os }) => os !== "ubuntu"), "os", "ck8s runs on ubuntu only, found suse"),
+    ...problemIf(
+      cluster.settings.infrastructure !== "capm3",
+      "distribution",
+      `ck8s runs on capm3 only, found ${cluster.settings.infrastructure}`,
+    ),
+    ...problemIf(
+      poolsOf(cluster).some(({ os }) => os !== "ubuntu"),
+      "os",
+      "ck8s runs on ubuntu only, found suse",
+    ),
   ],
 
   steps: (cluster, pool) => ({
@@ -63,32 +83,52 @@ export const ck8s: Distribution = {
 
   controlPlane(cluster, { setup, template, machineMetadata, sans, apiServerArgs }) {
     const { objectName, replicas, version, maxSurge, rolloutAfter, drainTimeout } = cluster.controlPlane;
-    return object(CONTROL_PLANE_API, "CK8sControlPlane", { name: objectName, namespace: cluster.name }, {
-      spec: {
-        replicas,
-        version,
-        rolloutAfter,
-        rolloutStrategy: { rollingUpdate: { maxSurge } },
-        machineTemplate: {
-          metadata: machineMetadata,
-          nodeDrainTimeout: drainTimeout === undefined ? undefined : `${drainTimeout}s`,
-          infrastructureTemplate: { apiVersion: template.apiVersion, kind: template.kind, ...template.metadata },
-        },
+    return object(
+      CONTROL_PLANE_API,
+      "CK8sControlPlane",
+      { name: objectName, namespace: cluster.name },
+      {
         spec: {
-          ...config(cluster, setup),
- controlPlane: nonEmpty({ extraSANs: nonEmpty(sans), extraKubeAPIServerArgs: dashed(apiServerArgs) }),
-          initConfig: cluster.cni === "none" ? { enableDefaultNetwork: false, enableDefaultGateway: false, enableDefaultIngress: false, enableDefaultLoadBalancer: false } : undefined,
+          replicas,
+          version,
+          rolloutAfter,
+          rolloutStrategy: { rollingUpdate: { maxSurge } },
+          machineTemplate: {
+            metadata: machineMetadata,
+            nodeDrainTimeout: drainTimeout === undefined ? undefined : `${drainTimeout}s`,
+            infrastructureTemplate: { apiVersion: template.apiVersion, kind: template.kind, ...template.metadata },
+          },
+          spec: {
+            ...config(cluster, setup, true),
+            controlPlane: nonEmpty({ extraSANs: nonEmpty(sans), extraKubeAPIServerArgs: dashed(apiServerArgs) }),
+            initConfig:
+              cluster.cni === "none"
+                ? {
+                    enableDefaultNetwork: false,
+                    enableDefaultGateway: false,
+                    enableDefaultIngress: false,
+                    enableDefaultLoadBalancer: false,
+                  }
+                : undefined,
+          },
         },
       },
-    });
+    );
   },
 
   downloads: ({ settings }, { version }) => ({
-    other: [`Snap k8s, channel ${settings.ck8s?.channel ?? `1.${minorOf(version)}-classic/stable`}, and the images that \`k8s list-images\` names`],
+    other: [
+      `Snap k8s, channel ${settings.ck8s?.channel ?? `1.${minorOf(version)}-classic/stable`}, and the images that \`k8s list-images\` names`,
+    ],
   }),
 
   workerConfig: (cluster, pool, setup) =>
-    object(BOOTSTRAP_API, "CK8sConfigTemplate", { name: pool.objectName, namespace: cluster.name }, {
-      spec: { template: { spec: config(cluster, setup) } },
-    }),
+    object(
+      BOOTSTRAP_API,
+      "CK8sConfigTemplate",
+      { name: pool.objectName, namespace: cluster.name },
+      {
+        spec: { template: { spec: config(cluster, setup, false) } },
+      },
+    ),
 };

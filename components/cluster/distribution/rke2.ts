@@ -71,7 +71,8 @@ export const rke2: Distribution = {
 
   check: (cluster) =>
     problemIf(
-      unique(authenticatedMirrors(cluster).map(({ url, credentials }) => fingerprint([new URL(url).host, credentials]))).length > 1,
+      unique(authenticatedMirrors(cluster).map(({ url, credentials }) => fingerprint([new URL(url).host, credentials])))
+        .length > 1,
       "mirror.registries",
       "rke2 can use credentials for one mirror host only, because its provider drops the others",
     ),
@@ -82,7 +83,10 @@ export const rke2: Distribution = {
       ...kubeVipManifest(cluster, pool, "/var/lib/rancher/rke2/server/manifests"),
       ...(pool.isControlPlane ? rke2BackupFiles(cluster) : []),
       // RKE2ControlPlane has no such field, and replaces its machines when a file changes.
-      ...when(pool.isControlPlane && pool.rolloutAfter, { path: "/etc/coppice/rollout-after", content: lines(pool.rolloutAfter ?? "") }),
+      ...when(pool.isControlPlane && pool.rolloutAfter, {
+        path: "/etc/coppice/rollout-after",
+        content: lines(pool.rolloutAfter ?? ""),
+      }),
     ],
   }),
 
@@ -92,33 +96,43 @@ export const rke2: Distribution = {
     const backupConfig = rke2BackupConfig(cluster);
     // CAPD's load balancer checks /healthz without credentials.
     const healthProbe = settings.infrastructure === "capd" && { "anonymous-auth": "true" };
-    return object(CONTROL_PLANE_API, "RKE2ControlPlane", { name: objectName, namespace: cluster.name }, {
-      spec: {
-        replicas,
-        version,
-        rolloutStrategy: { type: "RollingUpdate", rollingUpdate: { maxSurge } },
-        machineTemplate: machineTemplateOf(cluster, inputs),
-        ...(endpoint.type === "virtualIp"
-          ? { registrationMethod: "address", registrationAddress: endpoint.address }
-          : { registrationMethod: "control-plane-endpoint" }),
-        serverConfig: {
-          cni: cluster.cni,
-          clusterDomain: settings.network.domain,
-          tlsSan: nonEmpty(inputs.sans),
-          cloudProviderName: inputs.externalCloud ? "external" : undefined,
-          // RKE2's own cloud controller would give each node a provider ID that no Machine has.
-          disableComponents: { kubernetesComponents: ["cloudController"] },
-          kubeAPIServer: argumentList({ ...healthProbe, ...inputs.apiServerArgs }),
-          etcd: backupConfig && { backupConfig },
+    return object(
+      CONTROL_PLANE_API,
+      "RKE2ControlPlane",
+      { name: objectName, namespace: cluster.name },
+      {
+        spec: {
+          replicas,
+          version,
+          rolloutStrategy: { type: "RollingUpdate", rollingUpdate: { maxSurge } },
+          machineTemplate: machineTemplateOf(cluster, inputs),
+          ...(endpoint.type === "virtualIp"
+            ? { registrationMethod: "address", registrationAddress: endpoint.address }
+            : { registrationMethod: "control-plane-endpoint" }),
+          serverConfig: {
+            cni: cluster.cni,
+            clusterDomain: settings.network.domain,
+            tlsSan: nonEmpty(inputs.sans),
+            cloudProviderName: inputs.externalCloud ? "external" : undefined,
+            // RKE2's own cloud controller would give each node a provider ID that no Machine has.
+            disableComponents: { kubernetesComponents: ["cloudController"] },
+            kubeAPIServer: argumentList({ ...healthProbe, ...inputs.apiServerArgs }),
+            etcd: backupConfig && { backupConfig },
+          },
+          ...config(cluster, inputs.setup),
         },
-        ...config(cluster, inputs.setup),
       },
-    });
+    );
   },
 
   downloads(_, { version }) {
     const release = `https://github.com/rancher/rke2/releases/download/${encodeURIComponent(version)}`;
-    const assets = ["rke2.linux-amd64.tar.gz", "sha256sum-amd64.txt", "rke2-images-core.linux-amd64.tar.zst", "rke2-images-calico.linux-amd64.tar.zst"];
+    const assets = [
+      "rke2.linux-amd64.tar.gz",
+      "sha256sum-amd64.txt",
+      "rke2-images-core.linux-amd64.tar.zst",
+      "rke2-images-calico.linux-amd64.tar.zst",
+    ];
     return {
       other: [
         "RKE2 installer https://get.rke2.io (with rke2.airGapped: /opt/install.sh in the machine image)",
@@ -129,9 +143,14 @@ export const rke2: Distribution = {
   },
 
   workerConfig: (cluster, pool, setup) =>
-    object(BOOTSTRAP_API, "RKE2ConfigTemplate", { name: pool.objectName, namespace: cluster.name }, {
-      spec: { template: { spec: config(cluster, setup) } },
-    }),
+    object(
+      BOOTSTRAP_API,
+      "RKE2ConfigTemplate",
+      { name: pool.objectName, namespace: cluster.name },
+      {
+        spec: { template: { spec: config(cluster, setup) } },
+      },
+    ),
 
   support(cluster, reveal) {
     const credentials = authenticatedMirrors(cluster)[0]?.credentials;

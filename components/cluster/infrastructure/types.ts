@@ -61,7 +61,10 @@ export interface Infrastructure<Own = unknown, Machine = unknown> {
   /** Checks across all the stack's clusters of this infrastructure. Paths start at the stack. */
   checkTogether?(clusters: readonly Cluster<Own, Machine>[], management: Cluster, bootstrap: Host): Problem[];
   cluster(cluster: Cluster<Own, Machine>, reveal: Reveal): { object: KubeObject; support?: KubeObject[] };
-  machineTemplate(cluster: Cluster<Own, Machine>, pool: Pool<Machine>): { template: KubeObject; support?: KubeObject[] };
+  machineTemplate(
+    cluster: Cluster<Own, Machine>,
+    pool: Pool<Machine>,
+  ): { template: KubeObject; support?: KubeObject[] };
   failureDomain?(pool: Pool<Machine>): string | undefined;
   cloudController?(cluster: Cluster<Own, Machine>, upstream: Upstream, reveal: Reveal): Promise<KubeObject[]>;
   /** Adapts one of its releases. */

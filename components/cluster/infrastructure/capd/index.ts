@@ -17,7 +17,9 @@ const machineSettings = z.strictObject({
 });
 
 const settings = machineSettings.extend({
-  dockerSocket: absolutePath.optional().describe(`The engine's socket, as the engine sees it. ${DEFAULT_SOCKET} by default.`),
+  dockerSocket: absolutePath
+    .optional()
+    .describe(`The engine's socket, as the engine sees it. ${DEFAULT_SOCKET} by default.`),
   loadBalancerImage: z
     .strictObject({ repository: text, tag: text })
     .optional()
@@ -30,7 +32,10 @@ export type Capd = Cluster<z.output<typeof settings>, Machine>;
 const imageOf = (pool: Pool<Machine>): string => pool.machine.image ?? `kindest/node:${withoutBuild(pool.version)}`;
 
 /** The path is a setting and is never detected, or a run on another machine could replace every node. */
-const socketMount = ({ own }: Capd): Data => ({ hostPath: own.dockerSocket ?? DEFAULT_SOCKET, containerPath: DEFAULT_SOCKET });
+const socketMount = ({ own }: Capd): Data => ({
+  hostPath: own.dockerSocket ?? DEFAULT_SOCKET,
+  containerPath: DEFAULT_SOCKET,
+});
 
 const backend = (name: string, frontPort: string, backPort: string, ...check: string[]): string[] => [
   `listen ${name}`,
@@ -74,10 +79,15 @@ export const capd: Infrastructure<z.output<typeof settings>, Machine> = {
       "capd always uses its own load balancer, so only extraSans can be set",
     ),
     ...(["disks", "sshKeys", "ntp"] as const).flatMap((key) =>
-      problemIf(poolsOf(cluster).some((pool) => pool[key]), key, "is not possible on capd, whose machines are containers"),
+      problemIf(
+        poolsOf(cluster).some((pool) => pool[key]),
+        key,
+        "is not possible on capd, whose machines are containers",
+      ),
     ),
     ...problemIf(
-      poolsOf(cluster).some(({ os, machine }) => os === "suse" && machine.image === undefined) && cluster.site.extraCaCerts,
+      poolsOf(cluster).some(({ os, machine }) => os === "suse" && machine.image === undefined) &&
+        cluster.site.extraCaCerts,
       "capd.image",
       "is required for os suse with extraCaCerts, because capd's default image is Debian",
     ),
@@ -85,7 +95,11 @@ export const capd: Infrastructure<z.output<typeof settings>, Machine> = {
 
   checkTogether: (clusters, management) =>
     clusters.flatMap(({ path }) =>
-      problemIf(management.settings.infrastructure !== "capd", [...path, "infrastructure"], "capd needs a management cluster on capd, which has the Docker engine"),
+      problemIf(
+        management.settings.infrastructure !== "capd",
+        [...path, "infrastructure"],
+        "capd needs a management cluster on capd, which has the Docker engine",
+      ),
     ),
 
   cluster({ name, own, settings: { distribution } }) {
@@ -109,7 +123,9 @@ export const capd: Infrastructure<z.output<typeof settings>, Machine> = {
       extraMounts: cluster.isManagement ? [socketMount(cluster)] : undefined,
     };
     const metadata = { name: pool.objectName, namespace: cluster.name };
-    return { template: object(API, "DevMachineTemplate", metadata, { spec: { template: { spec: { backend: { docker } } } } }) };
+    return {
+      template: object(API, "DevMachineTemplate", metadata, { spec: { template: { spec: { backend: { docker } } } } }),
+    };
   },
 
   kindNode: (cluster) => ({ extraMounts: [socketMount(cluster)] }),

@@ -21,7 +21,8 @@ export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
     if (await answers(host, port)) return `https://${host}:${port}`;
     // Under Docker Desktop a container's own address cannot be reached, but its published port can.
     const published = /:(\d+)$/m.exec(await docker("port", `${name}-lb`, `${port}/tcp`))?.[1];
-    if (published === undefined) throw new CoppiceError(`The load balancer ${name}-lb does not answer, and publishes no port.`);
+    if (published === undefined)
+      throw new CoppiceError(`The load balancer ${name}-lb does not answer, and publishes no port.`);
     return `https://127.0.0.1:${published}`;
   },
 };

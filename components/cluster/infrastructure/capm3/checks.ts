@@ -13,12 +13,19 @@ function checkHosts(cluster: Capm3): Problem[] {
   return under("capm3.hosts", [
     ...hosts.flatMap((host) => {
       const matches = pools.filter((pool) => selects(pool, host)).map(({ name }) => name);
-      return under([host.name], [
-        ...problemIf(!host.bmc?.address, "bmc.address", "is required"),
-        ...problemIf(!host.bmc?.credentials, "bmc.credentials", "is required"),
-        ...problemIf(!host.bootMac, "bootMac", "is required"),
-        ...problemIf(matches.length !== 1, "labels", `must match the hostSelector of exactly one pool, found ${matches.join(" and ") || "none"}`),
-      ]);
+      return under(
+        [host.name],
+        [
+          ...problemIf(!host.bmc?.address, "bmc.address", "is required"),
+          ...problemIf(!host.bmc?.credentials, "bmc.credentials", "is required"),
+          ...problemIf(!host.bootMac, "bootMac", "is required"),
+          ...problemIf(
+            matches.length !== 1,
+            "labels",
+            `must match the hostSelector of exactly one pool, found ${matches.join(" and ") || "none"}`,
+          ),
+        ],
+      );
     }),
     ...pools.flatMap((pool) => {
       const found = hosts.filter((host) => selects(pool, host)).length;
@@ -36,15 +43,37 @@ function checkNetworks(cluster: Capm3): Problem[] {
     ...networks.flatMap(([name, network], index) => {
       const { subnet, start, end, gateway } = network;
       const size = toNumber(end) - toNumber(start) + 1;
-      const need = poolsOf(cluster).reduce((sum, pool) => sum + (pool.machine.interfaces?.[name] ? atMost(pool) : 0), 0);
-      return under([name], [
-        ...(["start", "end", "gateway"] as const).flatMap((key) =>
-          problemIf(!isHostIn(subnet, network[key] ?? start), key, `must be in the subnet ${subnet}, found ${network[key] ?? start}`),
-        ),
-        ...problemIf(gateway && isBetween(gateway, start, end), "gateway", `must be outside ${start} to ${end}, found ${gateway ?? ""}`),
-        ...problemIf(size < Math.max(need, 1), "end", `${start} to ${end} must hold ${need} addresses, counting surge, found ${Math.max(size, 0)}`),
-        ...networks.slice(0, index).flatMap(([other, at]) => problemIf(overlap(subnet, at.subnet), "subnet", `${subnet} overlaps the network ${other}`)),
-      ]);
+      const need = poolsOf(cluster).reduce(
+        (sum, pool) => sum + (pool.machine.interfaces?.[name] ? atMost(pool) : 0),
+        0,
+      );
+      return under(
+        [name],
+        [
+          ...(["start", "end", "gateway"] as const).flatMap((key) =>
+            problemIf(
+              !isHostIn(subnet, network[key] ?? start),
+              key,
+              `must be in the subnet ${subnet}, found ${network[key] ?? start}`,
+            ),
+          ),
+          ...problemIf(
+            gateway && isBetween(gateway, start, end),
+            "gateway",
+            `must be outside ${start} to ${end}, found ${gateway ?? ""}`,
+          ),
+          ...problemIf(
+            size < Math.max(need, 1),
+            "end",
+            `${start} to ${end} must hold ${need} addresses, counting surge, found ${Math.max(size, 0)}`,
+          ),
+          ...networks
+            .slice(0, index)
+            .flatMap(([other, at]) =>
+              problemIf(overlap(subnet, at.subnet), "subnet", `${subnet} overlaps the network ${other}`),
+            ),
+        ],
+      );
     }),
   ]);
 }
@@ -60,7 +89,11 @@ function checkFloating({ own, controlPlane }: Capm3, address: string): Problem[]
   return [
     ...problemIf(address === gateway, [], `must not be the gateway, found ${address}`),
     ...problemIf(isBetween(address, start, end), [], `must be outside the pool ${start} to ${end}, found ${address}`),
-    ...problemIf(!controlPlane.machine.interfaces?.[name], [], `is on the network ${name}, which the control plane does not join`),
+    ...problemIf(
+      !controlPlane.machine.interfaces?.[name],
+      [],
+      `is on the network ${name}, which the control plane does not join`,
+    ),
   ];
 }
 
@@ -72,11 +105,18 @@ function checkPool({ own }: Capm3, { name, machine }: Pool<Machine>): Problem[] 
     ...problemIf(interfaces.length === 0, "interfaces", `is required, and the pool ${name} has none`),
     ...problemIf(unique(bonded).length < bonded.length, "bonds", "puts an interface in a bond twice"),
     ...interfaces.flatMap(([network, { device, vlan }]) =>
-      under(["interfaces", network], [
-        ...problemIf(!own.networks?.[network], [], "must be one of capm3.networks"),
-        ...problemIf(bonded.includes(device), "device", `${device} is part of a bond; name the bond`),
-        ...problemIf(vlan && `${device}.${vlan}`.length > 15, "vlan", `${device}.${vlan ?? ""} is longer than the 15 characters that Linux allows`),
-      ]),
+      under(
+        ["interfaces", network],
+        [
+          ...problemIf(!own.networks?.[network], [], "must be one of capm3.networks"),
+          ...problemIf(bonded.includes(device), "device", `${device} is part of a bond; name the bond`),
+          ...problemIf(
+            vlan && `${device}.${vlan}`.length > 15,
+            "vlan",
+            `${device}.${vlan ?? ""} is longer than the 15 characters that Linux allows`,
+          ),
+        ],
+      ),
     ),
   ]);
 }
@@ -86,7 +126,10 @@ export function check(cluster: Capm3): Problem[] {
   return [
     ...problemIf(endpoint.type === "loadBalancer" && !endpoint.address, "endpoint.address", "is required on capm3"),
     ...problemIf(endpoint.floatingIp, "endpoint.floatingIp", "is only for capo"),
-    ...under("endpoint.address", endpoint.type === "virtualIp" && endpoint.address ? checkFloating(cluster, endpoint.address) : []),
+    ...under(
+      "endpoint.address",
+      endpoint.type === "virtualIp" && endpoint.address ? checkFloating(cluster, endpoint.address) : [],
+    ),
     ...checkNetworks(cluster),
     ...checkHosts(cluster),
     ...poolsOf(cluster).flatMap((pool) => checkPool(cluster, pool)),
@@ -102,7 +145,10 @@ function checkUniqueHosts(clusters: readonly Capm3[]): Problem[] {
         const identity = value?.toLowerCase().replace(/^.*:\/\/|\/+$/g, "");
         const earlier = identity && firstUse.get(identity);
         if (identity && !earlier) firstUse.set(identity, name);
-        return under([...cluster.path, "capm3", "hosts", name], problemIf(earlier, key, `${value ?? ""} is already used by the host ${earlier ?? ""}`));
+        return under(
+          [...cluster.path, "capm3", "hosts", name],
+          problemIf(earlier, key, `${value ?? ""} is already used by the host ${earlier ?? ""}`),
+        );
       }),
     ),
   );
@@ -113,9 +159,18 @@ function checkSharedRanges(clusters: readonly Capm3[]): Problem[] {
   return clusters.flatMap((cluster) =>
     Object.entries(cluster.own.networks ?? {}).flatMap(([name, { start, end }]) =>
       clusters.flatMap((other) => {
-        const taken = [other.endpoint.address, other.own.ironic?.address, ...Object.values(other.own.networks ?? {}).map((range) => range.start)];
-        const clash = other !== cluster && taken.find((address) => address !== undefined && isBetween(address, start, end));
-        return problemIf(clash, [...cluster.path, "capm3", "networks", name], `${start} to ${end} overlaps addresses of the cluster ${other.name}`);
+        const taken = [
+          other.endpoint.address,
+          other.own.ironic?.address,
+          ...Object.values(other.own.networks ?? {}).map((range) => range.start),
+        ];
+        const clash =
+          other !== cluster && taken.find((address) => address !== undefined && isBetween(address, start, end));
+        return problemIf(
+          clash,
+          [...cluster.path, "capm3", "networks", name],
+          `${start} to ${end} overlaps addresses of the cluster ${other.name}`,
+        );
       }),
     ),
   );
@@ -135,21 +190,40 @@ function checkIronic(clusters: readonly Capm3[], management: Cluster, bootstrap:
   );
   return [
     ...under(path, [
-      ...problemIf(clusters.some(({ own }) => own.ironic && fingerprint(own.ironic) !== fingerprint(ironic)), [], "must be the same in every cluster, since one Ironic serves them all"),
+      ...problemIf(
+        clusters.some(({ own }) => own.ironic && fingerprint(own.ironic) !== fingerprint(ironic)),
+        [],
+        "must be the same in every cluster, since one Ironic serves them all",
+      ),
       ...problemIf(!isSelfHosted && management.settings.infrastructure === "capm3", [], "belongs under cluster.capm3"),
-      ...problemIf(!management.schedulable && management.workers.every(({ replicas }) => replicas === 0), [], "Ironic tolerates no taint, so it needs a worker or controlPlane.schedulable"),
+      ...problemIf(
+        !management.schedulable && management.workers.every(({ replicas }) => replicas === 0),
+        [],
+        "Ironic tolerates no taint, so it needs a worker or controlPlane.schedulable",
+      ),
       ...problemIf(isSelfHosted && !ironic.bootstrapAddress, "bootstrapAddress", "is required"),
-      ...problemIf(ironic.address === owner.endpoint.address, "address", "must not be the API's address, which may be on another node"),
+      ...problemIf(
+        ironic.address === owner.endpoint.address,
+        "address",
+        "must not be the API's address, which may be on another node",
+      ),
       ...under("address", isSelfHosted ? checkFloating(owner, ironic.address) : []),
       ...problemIf(
-        ironic.dhcp && [ironic.address, ironic.dhcp.start, ironic.dhcp.end].some((address) => !contains(ironic.dhcp?.subnet ?? "", address)),
+        ironic.dhcp &&
+          [ironic.address, ironic.dhcp.start, ironic.dhcp.end].some(
+            (address) => !contains(ironic.dhcp?.subnet ?? "", address),
+          ),
         "dhcp",
         "its subnet must hold its start, its end and Ironic's address",
       ),
     ]),
     ...pxeHosts.flatMap(({ cluster, path: at }) => [
       ...problemIf(!ironic.dhcp, at, "boots by PXE, which needs capm3.ironic.dhcp; or use a virtual media driver"),
-      ...problemIf(cluster === management && bootstrap === "kind", at, "boots by PXE, which cannot reach kind; use a virtual media driver, or bootstrap.kubeconfig"),
+      ...problemIf(
+        cluster === management && bootstrap === "kind",
+        at,
+        "boots by PXE, which cannot reach kind; use a virtual media driver, or bootstrap.kubeconfig",
+      ),
     ]),
   ];
 }

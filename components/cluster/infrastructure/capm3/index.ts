@@ -14,17 +14,29 @@ const API = `${INFRASTRUCTURE_GROUP}/v1beta2`;
 
 const hostObjects = (cluster: Capm3, reveal: Reveal): KubeObject[] =>
   hostsOf(cluster).flatMap(({ name, bmc, bootMac, bootMode, rootDeviceHints, labels }) => [
-    secret({ name: `${name}-bmc`, namespace: cluster.name }, usernameAndPassword(required(bmc?.credentials, "bmc.credentials"), reveal)),
+    secret(
+      { name: `${name}-bmc`, namespace: cluster.name },
+      usernameAndPassword(required(bmc?.credentials, "bmc.credentials"), reveal),
+    ),
     // `online` is required, but CAPM3 owns it from then on: the component does not manage it after creation.
-    object("metal3.io/v1alpha1", "BareMetalHost", { name, namespace: cluster.name, labels }, {
-      spec: {
-        online: true,
-        bootMACAddress: bootMac,
-        bootMode,
-        rootDeviceHints,
-        bmc: { address: bmc?.address, credentialsName: `${name}-bmc`, disableCertificateVerification: bmc?.verifyTls === false || undefined },
+    object(
+      "metal3.io/v1alpha1",
+      "BareMetalHost",
+      { name, namespace: cluster.name, labels },
+      {
+        spec: {
+          online: true,
+          bootMACAddress: bootMac,
+          bootMode,
+          rootDeviceHints,
+          bmc: {
+            address: bmc?.address,
+            credentialsName: `${name}-bmc`,
+            disableCertificateVerification: bmc?.verifyTls === false || undefined,
+          },
+        },
       },
-    }),
+    ),
   ]);
 
 /** Has clusterctl move every host, spare ones too, with what each owns. */
@@ -53,9 +65,14 @@ export const capm3: Infrastructure<Own, Machine> = {
   adapt: (release, objects) => (release === "baremetal-operator" ? moveHosts(useIronicObject(objects)) : objects),
 
   cluster: (cluster, reveal) => ({
-    object: object(API, "Metal3Cluster", { name: cluster.name, namespace: cluster.name }, {
-      spec: { controlPlaneEndpoint: { host: cluster.endpoint.address, port: API_PORT }, cloudProviderEnabled: false },
-    }),
+    object: object(
+      API,
+      "Metal3Cluster",
+      { name: cluster.name, namespace: cluster.name },
+      {
+        spec: { controlPlaneEndpoint: { host: cluster.endpoint.address, port: API_PORT }, cloudProviderEnabled: false },
+      },
+    ),
     support: [...hostObjects(cluster, reveal), ...ipPools(cluster)],
   }),
 
@@ -63,30 +80,51 @@ export const capm3: Infrastructure<Own, Machine> = {
     const metadata = { name: objectName, namespace: cluster.name };
     const { url, checksum, format } = required(machine.image, "capm3.image");
     const spec = {
-      image: { url, checksum, checksumType: /^[0-9a-f]{128}$/.test(checksum) ? "sha512" : "sha256", diskFormat: format },
+      image: {
+        url,
+        checksum,
+        checksumType: /^[0-9a-f]{128}$/.test(checksum) ? "sha512" : "sha256",
+        diskFormat: format,
+      },
       hostSelector: nonEmpty({ matchLabels: nonEmpty(machine.hostSelector ?? {}) }),
       dataTemplate: { name: objectName },
     };
-    const metaData = { objectNames: ["name", "local-hostname", "local_hostname"].map((key) => ({ key, object: "machine" })) };
+    const metaData = {
+      objectNames: ["name", "local-hostname", "local_hostname"].map((key) => ({ key, object: "machine" })),
+    };
     return {
       template: object(API, "Metal3MachineTemplate", metadata, { spec: { template: { spec } } }),
-      support: [object(API, "Metal3DataTemplate", metadata, { spec: { clusterName: cluster.name, metaData, networkData: networkData(cluster, machine) } })],
+      support: [
+        object(API, "Metal3DataTemplate", metadata, {
+          spec: { clusterName: cluster.name, metaData, networkData: networkData(cluster, machine) },
+        }),
+      ],
     };
   },
 
   kindNode: ({ own }) => ({
-    extraPortMappings: IRONIC_PORTS.map((port) => ({ containerPort: port, hostPort: port, listenAddress: own.ironic?.bootstrapAddress })),
+    extraPortMappings: IRONIC_PORTS.map((port) => ({
+      containerPort: port,
+      hostPort: port,
+      listenAddress: own.ironic?.bootstrapAddress,
+    })),
   }),
 
   downloads(cluster) {
     const ramdisk = cluster.own.ironic?.ramdisk;
     return {
-      images: [`ironic:release-${IRONIC_VERSION}`, "keepalived:latest", ...(ramdisk ? [] : ["ironic-ipa-downloader:latest"])].map((name) => `quay.io/metal3-io/${name}`),
+      images: [
+        `ironic:release-${IRONIC_VERSION}`,
+        "keepalived:latest",
+        ...(ramdisk ? [] : ["ironic-ipa-downloader:latest"]),
+      ].map((name) => `quay.io/metal3-io/${name}`),
       other: [
         ...poolsOf(cluster).map(({ machine }) => `OS image ${machine.image?.url ?? ""}`),
         ...(ramdisk
           ? Object.values(ramdisk).map((url) => `Ironic ramdisk ${url}`)
-          : ["Ironic ramdisk https://tarballs.opendev.org/openstack/ironic-python-agent/dib/ (serve a copy, and set capm3.ironic.ramdisk)"]),
+          : [
+              "Ironic ramdisk https://tarballs.opendev.org/openstack/ironic-python-agent/dib/ (serve a copy, and set capm3.ironic.ramdisk)",
+            ]),
       ],
     };
   },

@@ -10,14 +10,20 @@ const STATUS = "baremetalhost.metal3.io/status";
 /** CAPM3 lifts only its own pause, so this one lasts until Coppice lifts it. */
 const OUR_PAUSE = "coppice.dev/move";
 
-const hostsIn = (kube: Kube, namespace: string): Promise<KubeObject[]> => kube.list("baremetalhosts.metal3.io", { namespace });
+const hostsIn = (kube: Kube, namespace: string): Promise<KubeObject[]> =>
+  kube.list("baremetalhosts.metal3.io", { namespace });
 
 /** Why a host cannot move yet. `errorCount` is no reason: it outlives the error that it counted. */
 export function hostObstacles(host: KubeObject): string[] {
-  const { provisioning, errorMessage } = (host.status ?? {}) as { provisioning?: { state?: string }; errorMessage?: string };
+  const { provisioning, errorMessage } = (host.status ?? {}) as {
+    provisioning?: { state?: string };
+    errorMessage?: string;
+  };
   const state = provisioning?.state ?? "new";
   const isAtRest = ["provisioned", "available", "externally provisioned"].includes(state);
-  return isAtRest || host.metadata.annotations?.[PAUSED] === OUR_PAUSE ? [] : [`${nameOf(host)} is ${state}${errorMessage ? `: ${errorMessage}` : ""}`];
+  return isAtRest || host.metadata.annotations?.[PAUSED] === OUR_PAUSE
+    ? []
+    : [`${nameOf(host)} is ${state}${errorMessage ? `: ${errorMessage}` : ""}`];
 }
 
 export const lifecycle: Lifecycle<Own, Machine> = {
@@ -27,7 +33,10 @@ export const lifecycle: Lifecycle<Own, Machine> = {
    */
   async beforeMove({ name }, { kube, host: holder }, patience) {
     // On the way back the hosts are about to be wiped, and a broken one must not block that.
-    if (holder !== "management") await waitFor("the hosts to come to rest", patience, async () => (await hostsIn(kube, name)).flatMap(hostObstacles));
+    if (holder !== "management")
+      await waitFor("the hosts to come to rest", patience, async () =>
+        (await hostsIn(kube, name)).flatMap(hostObstacles),
+      );
     for (const host of await hostsIn(kube, name)) {
       // The inventory travels in the host's HardwareData, and may be too large for an annotation.
       const { hardware, ...status } = (host.status ?? {}) as Data;
@@ -37,7 +46,8 @@ export const lifecycle: Lifecycle<Own, Machine> = {
 
   async afterMove({ name }, { kube }) {
     for (const host of await hostsIn(kube, name))
-      if (dig(host, "metadata", "annotations", PAUSED) === OUR_PAUSE) await kube.patch(host, { metadata: { annotations: { [PAUSED]: null } } });
+      if (dig(host, "metadata", "annotations", PAUSED) === OUR_PAUSE)
+        await kube.patch(host, { metadata: { annotations: { [PAUSED]: null } } });
   },
 
   // The hosts go while their credentials and Ironic still exist, so that they are wiped and powered off.

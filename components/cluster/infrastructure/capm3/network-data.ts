@@ -8,9 +8,20 @@ const poolName = (cluster: Capm3, network: string): string => `${cluster.name}-$
 export const ipPools = (cluster: Capm3): KubeObject[] =>
   sortedEntries(cluster.own.networks ?? {}).map(([network, { subnet, start, end, gateway }]) => {
     const name = poolName(cluster, network);
-    return object("ipam.metal3.io/v1alpha1", "IPPool", { name, namespace: cluster.name }, {
-      spec: { clusterName: cluster.name, namePrefix: name, prefix: prefixOf(subnet), gateway, pools: [{ start, end }] },
-    });
+    return object(
+      "ipam.metal3.io/v1alpha1",
+      "IPPool",
+      { name, namespace: cluster.name },
+      {
+        spec: {
+          clusterName: cluster.name,
+          namePrefix: name,
+          prefix: prefixOf(subnet),
+          gateway,
+          pools: [{ start, end }],
+        },
+      },
+    );
   });
 
 /** The links and addresses that CAPM3 renders for each host. MAC addresses come from the host's inspection. */
@@ -25,7 +36,11 @@ export function networkData(cluster: Capm3, { interfaces = {}, bonds = {}, mtu =
     ...sortedEntries(bonds).flatMap(([, bond]) => bond.interfaces),
     ...attachments.map(({ device }) => device).filter((device) => !bonds[device]),
   ]);
-  const link = (id: string, device = id): Data => ({ id, mtu, macAddress: { fromHostInterface: bonds[device]?.interfaces[0] ?? device } });
+  const link = (id: string, device = id): Data => ({
+    id,
+    mtu,
+    macAddress: { fromHostInterface: bonds[device]?.interfaces[0] ?? device },
+  });
   return {
     links: {
       ethernets: physical.map((id) => ({ ...link(id), type: "phy" })),
@@ -39,7 +54,9 @@ export function networkData(cluster: Capm3, { interfaces = {}, bonds = {}, mtu =
         })),
       ),
       vlans: nonEmpty(
-        attachments.flatMap(({ link: id, device, vlan }) => (vlan === undefined ? [] : [{ ...link(id, device), vlanID: vlan, vlanLink: device }])),
+        attachments.flatMap(({ link: id, device, vlan }) =>
+          vlan === undefined ? [] : [{ ...link(id, device), vlanID: vlan, vlanLink: device }],
+        ),
       ),
     },
     networks: {

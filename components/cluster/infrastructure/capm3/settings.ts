@@ -1,6 +1,19 @@
 import { z } from "zod";
 import { merge, sortedEntries } from "../../../../lib/data";
-import { cidr, dataOrFile, dnsLabel, flag, integer, ipv4, labels, matching, scalar, secretRef, text, url } from "../../../../lib/schema";
+import {
+  cidr,
+  dataOrFile,
+  dnsLabel,
+  flag,
+  integer,
+  ipv4,
+  labels,
+  matching,
+  scalar,
+  secretRef,
+  text,
+  url,
+} from "../../../../lib/schema";
 import type { Cluster, Pool } from "../../model";
 
 const MAC = /^([0-9a-f]{2}([:-][0-9a-f]{2}){5}|[0-9a-f]{4}([.-][0-9a-f]{4}){2}|[0-9a-f]{6}-?[0-9a-f]{6})$/i;
@@ -9,14 +22,30 @@ const mac = z
   .string("must be a MAC address, in quotes if it has only digits")
   .trim()
   .regex(MAC, "must be a MAC address, such as 52:54:00:aa:bb:cc")
-  .transform((address) => address.toLowerCase().replace(/[:.-]/g, "").replace(/..(?!$)/g, "$&:"));
+  .transform((address) =>
+    address
+      .toLowerCase()
+      .replace(/[:.-]/g, "")
+      .replace(/..(?!$)/g, "$&:"),
+  );
 
 const interfaceName = matching(/^[\w-]{1,15}$/, "an interface's name");
 
 const hostSettings = z.strictObject({
   bmc: z
     .strictObject({
-      address: url("redfish-virtualmedia", "redfish-virtualmedia+http", "redfish-virtualmedia+https", "idrac-virtualmedia", "ilo5-virtualmedia", "redfish", "redfish+http", "idrac-redfish", "ilo5-redfish", "ipmi").optional(),
+      address: url(
+        "redfish-virtualmedia",
+        "redfish-virtualmedia+http",
+        "redfish-virtualmedia+https",
+        "idrac-virtualmedia",
+        "ilo5-virtualmedia",
+        "redfish",
+        "redfish+http",
+        "idrac-redfish",
+        "ilo5-redfish",
+        "ipmi",
+      ).optional(),
       credentials: secretRef.optional().describe("`user:password`."),
       verifyTls: flag.optional().describe("On by default."),
     })
@@ -50,7 +79,10 @@ export const machineSettings = z.strictObject({
   image: z
     .strictObject({
       url: url("http", "https"),
-      checksum: matching(/^([0-9a-f]{64}|[0-9a-f]{128}|https?:\/\/\S+)$/, "a SHA-256 or SHA-512 sum, or the URL of a SHA-256 list"),
+      checksum: matching(
+        /^([0-9a-f]{64}|[0-9a-f]{128}|https?:\/\/\S+)$/,
+        "a SHA-256 or SHA-512 sum, or the URL of a SHA-256 list",
+      ),
       format: z.enum(["qcow2", "raw"]).default("qcow2"),
     })
     .optional()
@@ -61,12 +93,17 @@ export const machineSettings = z.strictObject({
       interfaceName,
       z.strictObject({
         interfaces: z.array(interfaceName).min(1, "must name an interface"),
-        mode: z.enum(["802.3ad", "active-backup", "balance-rr", "balance-xor", "balance-tlb", "balance-alb"]).default("802.3ad"),
+        mode: z
+          .enum(["802.3ad", "active-backup", "balance-rr", "balance-xor", "balance-tlb", "balance-alb"])
+          .default("802.3ad"),
       }),
     )
     .optional(),
   interfaces: z
-    .record(dnsLabel(), z.strictObject({ device: interfaceName.describe("An interface or a bond."), vlan: integer(1, 4094).optional() }))
+    .record(
+      dnsLabel(),
+      z.strictObject({ device: interfaceName.describe("An interface or a bond."), vlan: integer(1, 4094).optional() }),
+    )
     .optional()
     .describe("For each of `networks` that the pool joins, where it is attached. Required."),
   mtu: integer(576, 9216).optional().describe("1500 by default."),
@@ -76,7 +113,9 @@ const ironic = z.strictObject({
   address: ipv4.describe("A free address at which hosts reach Ironic in the management cluster."),
   interface: interfaceName.describe("The interface that takes this address on the node that runs Ironic."),
   nodeSelector: labels.optional().describe("The nodes that have that interface, if not all do."),
-  bootstrapAddress: ipv4.optional().describe("The address at which hosts reach the machine that runs the bootstrap cluster."),
+  bootstrapAddress: ipv4
+    .optional()
+    .describe("The address at which hosts reach the machine that runs the bootstrap cluster."),
   dhcp: z
     .strictObject({ subnet: cidr, start: ipv4, end: ipv4 })
     .optional()
@@ -101,7 +140,10 @@ export type Own = z.output<typeof settings>;
 export type Capm3 = Cluster<Own, Machine>;
 
 export const hostsOf = ({ own }: Capm3): BareHost[] =>
-  sortedEntries(own.hosts ?? {}).map(([name, host]) => ({ ...(merge(own.hostDefaults ?? {}, host) as BareHost), name }));
+  sortedEntries(own.hosts ?? {}).map(([name, host]) => ({
+    ...(merge(own.hostDefaults ?? {}, host) as BareHost),
+    name,
+  }));
 
 export const selects = ({ machine }: Pool<Machine>, host: BareHost): boolean =>
   Object.entries(machine.hostSelector ?? {}).every(([key, value]) => host.labels?.[key] === value);

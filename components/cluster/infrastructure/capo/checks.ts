@@ -5,7 +5,9 @@ import { type Capo, hasExistingNetwork } from "./settings";
 
 function checkAddress({ endpoint: { address }, own: { network } }: Capo): Problem[] {
   if (address === undefined || network?.subnet === undefined) return [];
-  const isGateway = network.gateway ? address === network.gateway : toNumber(address) === toNumber(firstOf(network.subnet)) + 1;
+  const isGateway = network.gateway
+    ? address === network.gateway
+    : toNumber(address) === toNumber(firstOf(network.subnet)) + 1;
   return under("endpoint.address", [
     ...problemIf(!isHostIn(network.subnet, address), [], `must be in the subnet ${network.subnet}, found ${address}`),
     ...problemIf(isGateway, [], `must not be the gateway, found ${address}`),
@@ -25,11 +27,23 @@ export function check(cluster: Capo): Problem[] {
     ...under("capo", [
       ...missing,
       ...problemIf(!own.cloudsYaml, "cloudsYaml", "is required"),
-      ...problemIf(!existing && !network?.subnet, "network", "needs the name or id of a network, or a subnet to create one with"),
+      ...problemIf(
+        !existing && !network?.subnet,
+        "network",
+        "needs the name or id of a network, or a subnet to create one with",
+      ),
       ...problemIf(network?.name && network.id, "network", "needs only one of name, id"),
       ...problemIf(existing && network?.dnsServers, "network.dnsServers", "is only for a network that Coppice creates"),
-      ...problemIf(endpoint.floatingIp && !own.externalNetwork, "externalNetwork", "is required for endpoint.floatingIp"),
-      ...problemIf(endpoint.type === "virtualIp" && own.loadBalancerProvider, "loadBalancerProvider", "is only for a loadBalancer"),
+      ...problemIf(
+        endpoint.floatingIp && !own.externalNetwork,
+        "externalNetwork",
+        "is required for endpoint.floatingIp",
+      ),
+      ...problemIf(
+        endpoint.type === "virtualIp" && own.loadBalancerProvider,
+        "loadBalancerProvider",
+        "is only for a loadBalancer",
+      ),
     ]),
     ...problemIf(
       endpoint.type === "virtualIp" && network && !existing,

@@ -40,7 +40,10 @@ export async function cloudController(cluster: Capo, upstream: Upstream, reveal:
     "ca.pem": ca,
   };
   const proxy = proxyAccess(NAMESPACE, cluster.proxy, reveal);
-  const tag = required(KUBERNETES_MINORS[minorOf(cluster.controlPlane.version)], "The Kubernetes minor").openStackController;
+  const tag = required(
+    KUBERNETES_MINORS[minorOf(cluster.controlPlane.version)],
+    "The Kubernetes minor",
+  ).openStackController;
   const controller = await upstream("cloud-provider-openstack", (objects) =>
     editWorkload(
       objects,
@@ -53,5 +56,8 @@ export async function cloudController(cluster: Capo, upstream: Upstream, reveal:
       annotate(SECRET_CHECKSUM, fingerprint([files, proxy.objects])),
     ),
   );
-  return [...ownedBy("cloud-controller", [secret({ name: "cloud-config", namespace: NAMESPACE }, files), ...proxy.objects]), ...controller];
+  return [
+    ...ownedBy("cloud-controller", [secret({ name: "cloud-config", namespace: NAMESPACE }, files), ...proxy.objects]),
+    ...controller,
+  ];
 }

@@ -6,7 +6,18 @@ import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../types";
 import { check } from "./checks";
 import { cloudController } from "./cloud-controller";
 import { lifecycle, virtualIpObjects } from "./virtual-ip";
-import { caOf, type Capo, cloudOf, cloudSecretOf, hasExistingNetwork, type Machine, machineSettings, type NameOrId, type Own, settings } from "./settings";
+import {
+  caOf,
+  type Capo,
+  cloudOf,
+  cloudSecretOf,
+  hasExistingNetwork,
+  type Machine,
+  machineSettings,
+  type NameOrId,
+  type Own,
+  settings,
+} from "./settings";
 
 const API = `${INFRASTRUCTURE_GROUP}/v1beta1`;
 const RKE2_REGISTRATION_PORT = 9345;
@@ -32,16 +43,24 @@ function securityGroups(cluster: Capo): Data {
   return {
     allowAllInClusterTraffic: cluster.own.allowAllInClusterTraffic ?? cluster.cni === "none",
     allNodesSecurityGroupRules:
-      cluster.cni === "none" ? undefined : calico.map((item) => ({ ...item, remoteManagedGroups: ["controlplane", "worker"] })),
+      cluster.cni === "none"
+        ? undefined
+        : calico.map((item) => ({ ...item, remoteManagedGroups: ["controlplane", "worker"] })),
     // Like the API, registration arrives through the load balancer or the floating IP, whose source is in no group.
-    controlPlaneNodesSecurityGroupRules: isRke2 ? [rule("rke2-registration", "tcp", RKE2_REGISTRATION_PORT)] : undefined,
+    controlPlaneNodesSecurityGroupRules: isRke2
+      ? [rule("rke2-registration", "tcp", RKE2_REGISTRATION_PORT)]
+      : undefined,
   };
 }
 
 function endpointSpec(cluster: Capo): Data {
   const { endpoint, own } = cluster;
   if (endpoint.type === "virtualIp")
-    return { controlPlaneEndpoint: { host: apiAddressOf(cluster), port: API_PORT }, apiServerFixedIP: endpoint.address, disableAPIServerFloatingIP: true };
+    return {
+      controlPlaneEndpoint: { host: apiAddressOf(cluster), port: API_PORT },
+      apiServerFixedIP: endpoint.address,
+      disableAPIServerFloatingIP: true,
+    };
   return {
     apiServerLoadBalancer: {
       enabled: true,
@@ -59,7 +78,10 @@ function networkSpec(cluster: Capo): Data {
   const { network = {}, externalNetwork } = cluster.own;
   const external = externalNetwork && param(externalNetwork);
   if (!hasExistingNetwork(cluster))
-    return { managedSubnets: [{ cidr: network.subnet, dnsNameservers: network.dnsServers }], externalNetwork: external };
+    return {
+      managedSubnets: [{ cidr: network.subnet, dnsNameservers: network.dnsServers }],
+      externalNetwork: external,
+    };
   return {
     network: param(network),
     subnets: network.subnet === undefined ? undefined : [{ filter: { cidr: network.subnet } }],
@@ -93,16 +115,21 @@ export const capo: Infrastructure<Own, Machine> = {
     const zones = own.controlPlaneFailureDomains ?? (zone === undefined ? undefined : [zone]);
     const credentials = { "clouds.yaml": reveal(required(own.cloudsYaml, "capo.cloudsYaml")), cacert: caOf(cluster) };
     return {
-      object: object(API, "OpenStackCluster", { name, namespace: name }, {
-        spec: {
-          identityRef: { type: "Secret", name: cloudSecretOf(cluster), cloudName: cloudOf(cluster) },
-          ...networkSpec(cluster),
-          ...endpointSpec(cluster),
-          managedSecurityGroups: securityGroups(cluster),
-          controlPlaneAvailabilityZones: zones,
-          controlPlaneOmitAvailabilityZone: zones ? undefined : true,
+      object: object(
+        API,
+        "OpenStackCluster",
+        { name, namespace: name },
+        {
+          spec: {
+            identityRef: { type: "Secret", name: cloudSecretOf(cluster), cloudName: cloudOf(cluster) },
+            ...networkSpec(cluster),
+            ...endpointSpec(cluster),
+            managedSecurityGroups: securityGroups(cluster),
+            controlPlaneAvailabilityZones: zones,
+            controlPlaneOmitAvailabilityZone: zones ? undefined : true,
+          },
         },
-      }),
+      ),
       support: [secret({ name: cloudSecretOf(cluster), namespace: name }, credentials), ...virtualIpObjects(cluster)],
     };
   },
@@ -121,9 +148,19 @@ export const capo: Infrastructure<Own, Machine> = {
       serverGroup: machine.serverGroup && param(machine.serverGroup),
       securityGroups: machine.securityGroups?.map(param),
       // Neutron drops traffic for an address that the port does not own.
-      ports: isControlPlane && endpoint.type === "virtualIp" ? [{ allowedAddressPairs: [{ ipAddress: endpoint.address }] }] : undefined,
+      ports:
+        isControlPlane && endpoint.type === "virtualIp"
+          ? [{ allowedAddressPairs: [{ ipAddress: endpoint.address }] }]
+          : undefined,
     };
-    return { template: object(API, "OpenStackMachineTemplate", { name: objectName, namespace: name }, { spec: { template: { spec } } }) };
+    return {
+      template: object(
+        API,
+        "OpenStackMachineTemplate",
+        { name: objectName, namespace: name },
+        { spec: { template: { spec } } },
+      ),
+    };
   },
 
   downloads: (cluster) => ({

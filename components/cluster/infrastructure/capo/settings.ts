@@ -1,5 +1,17 @@
 import { z } from "zod";
-import { certificates, cidr, dnsLabel, exactlyOne, flag, integer, ipv4, matching, scalar, secretRef, text } from "../../../../lib/schema";
+import {
+  certificates,
+  cidr,
+  dnsLabel,
+  exactlyOne,
+  flag,
+  integer,
+  ipv4,
+  matching,
+  scalar,
+  secretRef,
+  text,
+} from "../../../../lib/schema";
 import type { Cluster } from "../../model";
 
 const id = matching(/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "a lower-case UUID");

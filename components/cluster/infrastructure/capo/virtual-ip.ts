@@ -17,9 +17,14 @@ export function virtualIpObjects(cluster: Capo): KubeObject[] {
   const { name, endpoint, own } = cluster;
   if (endpoint.type !== "virtualIp") return [];
   const orc = (kind: string, suffix: string, spec: Data): KubeObject =>
-    object(`${ORC}/v1alpha1`, kind, { name: `${name}-${suffix}`, namespace: name, labels: { [MOVE_LABEL]: "" } }, {
-      spec: { cloudCredentialsRef: { secretName: cloudSecretOf(cluster), cloudName: cloudOf(cluster) }, ...spec },
-    });
+    object(
+      `${ORC}/v1alpha1`,
+      kind,
+      { name: `${name}-${suffix}`, namespace: name, labels: { [MOVE_LABEL]: "" } },
+      {
+        spec: { cloudCredentialsRef: { secretName: cloudSecretOf(cluster), cloudName: cloudOf(cluster) }, ...spec },
+      },
+    );
   // ORC knows no pause, so a move's deletion of the source object would release the address. On the target, ORC
   // adopts the port again by name.
   const managed = (resource: Data): Data => ({
@@ -30,22 +35,36 @@ export function virtualIpObjects(cluster: Capo): KubeObject[] {
   const networkRef = `${name}-nodes`;
   return [
     orc("Network", "nodes", imported(own.network ?? {})),
-    orc("Subnet", "nodes", { managementPolicy: "unmanaged", import: { filter: { networkRef, ipVersion: 4, cidr: own.network?.subnet } } }),
+    orc("Subnet", "nodes", {
+      managementPolicy: "unmanaged",
+      import: { filter: { networkRef, ipVersion: 4, cidr: own.network?.subnet } },
+    }),
     orc("Port", "api", managed({ networkRef, addresses: [{ subnetRef: `${name}-nodes`, ip: endpoint.address }] })),
     ...(endpoint.floatingIp === undefined
       ? []
       : [
           orc("Network", "external", imported(own.externalNetwork ?? {})),
-          orc("FloatingIP", "api", managed({ floatingNetworkRef: `${name}-external`, floatingIP: endpoint.floatingIp, portRef: `${name}-api` })),
+          orc(
+            "FloatingIP",
+            "api",
+            managed({
+              floatingNetworkRef: `${name}-external`,
+              floatingIP: endpoint.floatingIp,
+              portRef: `${name}-api`,
+            }),
+          ),
         ]),
   ];
 }
 
-const addressesIn = (kube: Kube, namespace: string): Promise<KubeObject[]> => kube.list(`floatingips.${ORC},ports.${ORC}`, { namespace });
+const addressesIn = (kube: Kube, namespace: string): Promise<KubeObject[]> =>
+  kube.list(`floatingips.${ORC},ports.${ORC}`, { namespace });
 
 export const lifecycle: Lifecycle<Own, Machine> = {
   awaitSupport: ({ name }, kube, patience) =>
-    waitFor("the virtual IP's port", patience, async () => (await addressesIn(kube, name)).flatMap((item) => unmet(item, "Available"))),
+    waitFor("the virtual IP's port", patience, async () =>
+      (await addressesIn(kube, name)).flatMap((item) => unmet(item, "Available")),
+    ),
 
   afterDelete: (name, kube, patience) =>
     waitFor("the virtual IP to be released", patience, async () => {

@@ -1,0 +1,187 @@
+import fs from "node:fs";
+import path from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { PLUGINS } from "../../cli/plugins";
+import { Platform } from "../../components";
+import { clusterIdentity } from "../../components/cluster/identity";
+import { renderStack } from "../../components/platform/objects";
+import { newKey, selfSigned } from "../../lib/certificates";
+import { lines } from "../../lib/data";
+import { scratchFolder, writeTree } from "../../lib/files";
+import { placeholders } from "../../lib/secrets";
+import { noUpstream } from "../../lib/upstream";
+import { dependencies } from "../../package.json";
+import { BACKUP, secretsNamed, stackOf } from "../support/stacks";
+
+process.env.COPPICE_CACHE = scratchFolder();
+const units = {
+  first: { kustomization: { url: "https://example.net/x" } },
+  second: { helm: { repository: "https://example.net", chart: "c", version: "1" }, dependsOn: ["first"] },
+};
+const edge = { infrastructure: "capd", workers: { default: {} } };
+const changes = {
+  cluster: { protect: true, backup: BACKUP, nodeAnnotations: { a: "b" }, units },
+  workloadClusters: { "edge-1": { ...edge, protect: true, units }, "edge-2": edge },
+  flux: { sync: { url: "https://example.net/fleet" }, managedBy: "git" },
+  secrets: secretsNamed("a", "b"),
+};
+
+/** Every registration, as the engine would get it. */
+const registered = [];
+const named = (name, type = "") => {
+  const found = registered.find((item) => item.name === name && item.type.endsWith(type));
+  if (!found) throw new Error(`no resource ${name}`);
+  return found;
+};
+const ancestorsOf = (item, seen = new Set()) => {
+  for (const other of registered.filter(({ urn }) => item.needs.includes(urn) && !seen.has(urn)))
+    ancestorsOf(other, seen.add(other.urn));
+  return seen;
+};
+const comesAfter = (a, b) => ancestorsOf(a).has(b.urn);
+
+beforeAll(async () => {
+  const stack = stackOf("capd", changes);
+  const rendered = await renderStack(stack, noUpstream, placeholders);
+  const credentials = {
+    cluster: "c",
+    server: "https://c",
+    serverCa: "",
+    clientCa: await selfSigned(["c"], [], 1),
+    clientKey: newKey(),
+    recovery: {},
+  };
+  const stdout = (name) =>
+    JSON.stringify(
+      name === "provision" ? { credentials, identity: clusterIdentity(rendered.management.objects) } : credentials,
+    );
+  await pulumi.runtime.setMocks(
+    { newResource: ({ name, inputs }) => ({ id: name, state: { ...inputs, stdout: stdout(name) } }), call: () => ({}) },
+    "coppice",
+    "test",
+  );
+  const monitor = pulumi.runtime.getMonitor();
+  const register = monitor.registerResource.bind(monitor);
+  monitor.registerResource = (request, respond) =>
+    register(request, (error, response) => {
+      const options = request.toObject();
+      const needs = [...options.dependenciesList, options.provider.replace(/::[^:]*$/, "")];
+      registered.push({ ...options, urn: response.getUrn(), needs, inputs: request.getObject().toJavaScript() });
+      respond(error, response);
+    });
+  const { outputs } = new Platform("platform", {
+    stack,
+    rendered,
+    input: { format: 1, id: "coppice/test", config: {}, secrets: {} },
+    deployed: "",
+  });
+  await new Promise((resolve) => outputs.deployed.apply(resolve));
+});
+
+// A renamed resource is deleted and created again, and here that can mean a teardown. UPDATE_GOLDEN=1 rewrites the file.
+test("resources keep their names, their parents' types and their commands", () => {
+  const typeChain = (item) =>
+    (item.parent ? `${typeChain(registered.find(({ urn }) => urn === item.parent) ?? { type: "" })}$` : "") + item.type;
+  const text = lines(
+    ...registered
+      .map((item) =>
+        [typeChain(item).replace(/^.*?(coppice:)/, "$1"), item.name, item.inputs.create, item.inputs.delete]
+          .filter(Boolean)
+          .join("  "),
+      )
+      .sort(),
+  );
+  const file = path.join(__dirname, "golden", "resources.txt");
+  if (process.env.UPDATE_GOLDEN) writeTree(path.dirname(file), { "resources.txt": text });
+  expect(text).toBe(fs.readFileSync(file, "utf8"));
+});
+
+test("each undo is recorded before its action", () => {
+  const order = ["cleanup", "bootstrap", "provision", "teardown", "pivot"].map((name) => named(name, "Command"));
+  expect(order.slice(1).map((step, index) => comesAfter(step, order[index]))).toEqual([true, true, true, true]);
+});
+
+test("only the steps that must run once are frozen, none has triggers, and all their input is secret", () => {
+  const steps = registered.filter(({ type }) => type === "command:local:Command");
+  expect(
+    steps
+      .filter(({ ignorechangesList }) => ignorechangesList.includes("stdin"))
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(["bootstrap", "edge-1/access", "edge-2/access", "pivot", "provision"]);
+  for (const { inputs } of steps)
+    expect([inputs.triggers, inputs.stdin[pulumi.runtime.specialSigKey]]).toEqual([
+      undefined,
+      pulumi.runtime.specialSecretSig,
+    ]);
+});
+
+test("the gate comes after every other resource, and with a workload Cluster alone carries protect", () => {
+  const before = ancestorsOf(named("gate"));
+  expect(
+    registered.filter(({ custom, urn, name }) => custom && name !== "gate" && !before.has(urn)).map(({ name }) => name),
+  ).toEqual([]);
+  expect(
+    registered
+      .filter(({ protect }) => protect)
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(["gate", "management/edge-1/edge-1"]);
+});
+
+test("the management Cluster is adopted after the pivot and is never deleted by Pulumi", () => {
+  const cluster = named("management/management/management", ":Cluster");
+  expect([comesAfter(cluster, named("pivot")), cluster.retainondelete, cluster.deletedwith]).toEqual([
+    true,
+    true,
+    named("teardown").urn,
+  ]);
+  expect(cluster.aliasesList.map(({ spec }) => spec.type)).toContain("kubernetes:cluster.x-k8s.io/v1beta1:Cluster");
+});
+
+test("a workload Cluster is really deleted, in the background, after its units and before its namespace", () => {
+  const cluster = named("management/edge-1/edge-1", ":Cluster");
+  expect([
+    cluster.deletedwith,
+    cluster.retainondelete ?? false,
+    cluster.inputs.metadata.annotations["pulumi.com/deletionPropagationPolicy"],
+  ]).toEqual(["", false, "background"]);
+  expect([
+    comesAfter(cluster, named("management/edge-1")),
+    comesAfter(named("management/edge-1/second", "HelmRelease"), cluster),
+  ]).toEqual([true, true]);
+  expect(named("management/edge-1/edge-1-control-plane").deletedwith).toBe(cluster.urn);
+});
+
+test("pools roll after their control plane, clusters one at a time, and a unit after the one it depends on", () => {
+  expect(
+    comesAfter(
+      named("management/management/management-default", "MachineDeployment"),
+      named("management/rollout/control-plane"),
+    ),
+  ).toBe(true);
+  expect(comesAfter(named("management/edge-1/edge-1-control-plane"), named("management/rollout/workers"))).toBe(true);
+  expect(comesAfter(named("management/edge-2/edge-2-control-plane"), named("edge-1/rollout/workers"))).toBe(true);
+  expect(
+    comesAfter(
+      named("management/flux-system/second", "HelmRelease"),
+      named("management/ready/the unit first of management"),
+    ),
+  ).toBe(true);
+});
+
+test("a Secret's data is secret, and Flux's objects are left to Git", () => {
+  expect(named("management/kube-system/backup-etcd", "Secret").inputs.data[pulumi.runtime.specialSigKey]).toBe(
+    pulumi.runtime.specialSecretSig,
+  );
+  expect(named("management/flux-system/flux-system", "Kustomization")).toMatchObject({
+    ignorechangesList: ["*"],
+    retainondelete: true,
+  });
+});
+
+test("the plugins match the SDKs, and the Kubernetes one still adopts existing objects", () => {
+  expect(PLUGINS).toEqual({ kubernetes: dependencies["@pulumi/kubernetes"], command: dependencies["@pulumi/command"] });
+  // From 4.29 on, the provider needs upsertExistingObjects, or it fails on everything that the pivot delivered.
+  expect(Number(PLUGINS.kubernetes.split(".")[1])).toBeLessThan(29);
+});

@@ -1,0 +1,101 @@
+import { X509Certificate } from "node:crypto";
+import fs from "node:fs";
+import http from "node:http";
+import https from "node:https";
+import { adminCertificate, newKey, selfSigned } from "../../lib/certificates";
+import { sha256 } from "../../lib/data";
+import { checksumIn, obtain } from "../../lib/download";
+import { scratchFolder } from "../../lib/files";
+import { basicAuth } from "../../lib/site";
+
+let files, requests, servers, plainUrl, secureUrl, pair;
+
+function handle(request, response) {
+  requests.push(request.url);
+  const content = files[request.url];
+  if (request.url.startsWith("/private") && request.headers.authorization !== basicAuth("user:pass"))
+    return response.writeHead(401).end();
+  if (content === "cut")
+    return response.writeHead(200, { "content-length": 100 }).write("half", () => response.destroy());
+  response.writeHead(content === undefined ? 404 : 200).end(content);
+}
+
+beforeAll(async () => {
+  pair = await selfSigned([], ["127.0.0.1"], 1);
+  servers = [http.createServer(handle), https.createServer({ cert: pair.certificate, key: pair.key }, handle)];
+  const ports = await Promise.all(
+    servers.map(
+      (server) => new Promise((resolve) => server.listen(0, "127.0.0.1", () => resolve(server.address().port))),
+    ),
+  );
+  [plainUrl, secureUrl] = [`http://127.0.0.1:${ports[0]}`, `https://127.0.0.1:${ports[1]}`];
+});
+afterAll(() => servers.forEach((server) => server.close()));
+beforeEach(() => {
+  process.env.COPPICE_CACHE = scratchFolder();
+  [files, requests] = [{ "/tool": "program", "/sums": `${sha256("program")}  tool\n` }, []];
+});
+
+const direct = { proxy: { no_proxy: "*" } };
+const artifact = () => ({ path: "tools/tool", url: `${plainUrl}/tool`, checksums: `${plainUrl}/sums` });
+const get = async (outside = {}) => String(await obtain(artifact(), { ...direct, ...outside }));
+
+test("a download is checked, and then comes from the cache", async () => {
+  expect([await get(), await get(), requests]).toEqual(["program", "program", ["/tool", "/sums"]]);
+});
+
+test.each([
+  ["corrupt", { "/tool": "other" }, "its SHA-256 is"],
+  ["half downloaded", { "/tool": "cut" }, "Cannot get"],
+  ["not in its checksum list", { "/sums": "abc  other\n" }, "does not name it"],
+])("one that is %s is refused and never cached", async (_, fault, message) => {
+  Object.assign(files, fault);
+  await expect(get()).rejects.toThrow(message);
+  expect(fs.readdirSync(process.env.COPPICE_CACHE)).toEqual([]);
+});
+
+test("a mirror with credentials and a private CA works, and nothing else is asked", async () => {
+  Object.assign(files, {
+    "/private/tools/tool": "mirrored",
+    "/private/SHA256SUMS": `${sha256("mirrored")}  tools/tool\n`,
+  });
+  const mirror = { mirror: `${secureUrl}/private/`, authorization: basicAuth("user:pass"), ca: pair.certificate };
+  await expect(get({ ...mirror, ca: undefined })).rejects.toThrow("self-signed");
+  await expect(get({ ...mirror, authorization: undefined })).rejects.toThrow("401");
+  expect(await get(mirror)).toBe("mirrored");
+  expect(requests.filter((url) => !url.startsWith("/private"))).toEqual([]);
+});
+
+test("a program that a whole mirror lacks is an error, and a folder of manifests leaves it to the publisher", async () => {
+  await expect(get({ mirror: scratchFolder() })).rejects.toThrow("there is no such file");
+  expect(await get({ mirror: scratchFolder(), isPartial: true })).toBe("program");
+});
+
+test("a download goes through the stack's proxy", async () => {
+  files["http://files.invalid/x"] = "proxied";
+  expect(String(await obtain({ path: "x", url: "http://files.invalid/x" }, { proxy: { http_proxy: plainUrl } }))).toBe(
+    "proxied",
+  );
+});
+
+test.each([
+  ["abc"],
+  ["abc  tool\ndef  other"],
+  ["def *other\nabc *tool\n"],
+  ['{"assets": [{"name": "tool", "digest": "sha256:abc"}]}'],
+])("the checksum is found in %j", (list) => {
+  expect(checksumIn(Buffer.from(list), "tool")).toBe("abc");
+});
+
+test("the admin certificate always has nine months left, and is renewed every 90 days", async () => {
+  const key = newKey();
+  const days = Array.from({ length: 19 }, (_, n) => new Date(Date.UTC(2030, 0, 1 + n * 10)));
+  const certificates = await Promise.all(
+    days.map(async (day) => new X509Certificate(await adminCertificate(pair, key, day))),
+  );
+  certificates.forEach(({ validFrom, validTo }, n) =>
+    expect([new Date(validFrom) < days[n], (new Date(validTo) - days[n]) / 86_400_000 > 270]).toEqual([true, true]),
+  );
+  expect(new Set(certificates.map(({ serialNumber }) => serialNumber)).size).toBe(3);
+  expect(certificates[0].verify(new X509Certificate(pair.certificate).publicKey)).toBe(true);
+});

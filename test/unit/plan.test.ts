@@ -1,0 +1,148 @@
+import { COMMENT_LIMIT, planMarkdown } from "../../components/plan/markdown";
+import { planBetween } from "../../components/plan/plan";
+import { merge } from "../../lib/data";
+import { CA, config, rendered } from "../support/stacks";
+
+const planFor = async (name, changes, { from = {}, rotated } = {}) =>
+  planBetween(await rendered(name, from), await rendered(name, merge(from, changes)), rotated);
+const brief = (list) =>
+  list.map(({ cluster, pool, machines, reasons }) => `${cluster}/${pool} ${machines}: ${reasons.join(", ")}`);
+const plane = (reason) => `management/control-plane 3: ${reason} changed`;
+const pool = (reason) => `management/default 2: ${reason} changed`;
+const both = (reason) => [plane(reason), pool(reason)];
+
+describe.each(["capo-kubeadm", "capo-rke2"])("on %s", (name) => {
+  test.each([
+    ["a kubelet argument", { cluster: { kubeletArgs: { "max-pods": 200 } } }, both("kubeletArgs.max-pods")],
+    [
+      "a pool's label",
+      { cluster: { workers: { default: { nodeLabels: { a: "b" } } } } },
+      [pool("nodeLabels or nodeAnnotations")],
+    ],
+    ["an API server argument", { cluster: { apiServerArgs: { v: 2 } } }, [plane("apiServerArgs.v")]],
+    ["a flavor", { cluster: { controlPlane: { capo: { flavor: "big" } } } }, [plane("flavor")]],
+    ["a file", { cluster: { files: [{ path: "/etc/x", content: "y" }] } }, both("the file /etc/x")],
+    [
+      "a failure domain",
+      { cluster: { workers: { default: { capo: { failureDomain: "b" } } } } },
+      [pool("failureDomain")],
+    ],
+    ["a mirror", { mirror: { registries: { "*": { url: "https://m.example.net" } } } }, both("mirror.registries")],
+    ["more replicas", { cluster: { controlPlane: { replicas: 5 }, workers: { default: { replicas: 9 } } } }, []],
+    ["a new pool", { cluster: { workers: { gpu: {} } } }, []],
+    ["a drain timeout and maxSurge", { cluster: { drainTimeout: "1m", controlPlane: { maxSurge: 0 } } }, []],
+    ["a label that goes through the Machine", { cluster: { nodeLabels: { "node-role.kubernetes.io/x": "" } } }, []],
+    ["a Flux setting", { flux: { controllers: { helm: { concurrent: 3 } } } }, []],
+  ])("%s replaces what it must, and says why", async (_, changes, expected) => {
+    const plan = await planFor(name, changes);
+    expect([brief(plan.replacements), plan.deletions, plan.refusals]).toEqual([expected, [], []]);
+    expect(plan.changes).not.toEqual([]);
+  });
+
+  test.each([
+    ["proxies", { proxies: { httpProxy: "http://proxy:3128" } }],
+    ["extraCaCerts", { extraCaCerts: CA }],
+    ["rolloutAfter", { cluster: { rolloutAfter: "2026-01-01T00:00:00Z" } }],
+  ])("%s replaces every machine", async (setting, changes) => {
+    expect(brief((await planFor(name, changes)).replacements)).toEqual([
+      expect.stringContaining(`${setting} changed`),
+      expect.stringContaining(`${setting} changed`),
+    ]);
+  });
+});
+
+test("the backup schedule replaces RKE2's control plane, and nothing under kubeadm", async () => {
+  const changes = { cluster: { backup: { schedule: "@daily" } } };
+  expect([
+    brief((await planFor("capo-rke2", changes)).replacements),
+    (await planFor("capo-kubeadm", changes)).replacements,
+  ]).toEqual([[plane("backup")], []]);
+});
+
+test("a rollout that a new release of Coppice would cause is caught", async () => {
+  const now = await rendered("capd");
+  const renamed = JSON.parse(JSON.stringify(now).replace(/(management-default)-[0-9a-f]{10}/g, "$1-0123456789"));
+  expect(brief(planBetween(renamed, now).replacements)).toEqual([
+    expect.stringMatching(/^management\/default 1: the name of the machine template changed/),
+  ]);
+});
+
+test("a renamed pool or cluster, fewer replicas and a removed host are deletions", async () => {
+  expect(brief((await planFor("capo-rke2", { cluster: { workers: { default: null, other: {} } } })).deletions)).toEqual(
+    ["management/default 2: the pool is removed or renamed"],
+  );
+  expect(brief((await planFor("capo-rke2", { cluster: { controlPlane: { replicas: 1 } } })).deletions)).toEqual([
+    "management/control-plane 2: replicas is lowered",
+  ]);
+  const edge = { infrastructure: "capd", workers: { a: { replicas: 4 } } };
+  expect(
+    brief(
+      (
+        await planFor(
+          "capd",
+          { workloadClusters: { edge: null, other: edge } },
+          { from: { workloadClusters: { edge } } },
+        )
+      ).deletions,
+    ),
+  ).toEqual(["edge/control-plane 1: the cluster is removed or renamed", "edge/a 4: the cluster is removed or renamed"]);
+  const hosts = { "server-6": null, "server-7": config("capm3-kubeadm").cluster.capm3.hosts["server-6"] };
+  expect(brief((await planFor("capm3-kubeadm", { cluster: { capm3: { hosts } } })).deletions)).toEqual([
+    expect.stringContaining("storage 1: the host server-6 is removed"),
+  ]);
+});
+
+test("it warns of a rotated secret that nodes will not see, and of a version without a new image", async () => {
+  expect((await planFor("capo-rke2", {}, { rotated: ["s3-secret-key", "openstack"] })).warnings).toEqual([
+    expect.stringMatching(/control-plane: .*backup-keys will not reach.*rolloutAfter/),
+  ]);
+  expect((await planFor("capo-kubeadm", {}, { rotated: ["s3-secret-key"] })).warnings).toEqual([]);
+  expect((await planFor("capo-kubeadm", { cluster: { version: "v1.34.4" } })).warnings).toHaveLength(2);
+  expect(
+    (await planFor("capo-kubeadm", { cluster: { version: "v1.34.4", capo: { image: { name: "new" } } } })).warnings,
+  ).toEqual([]);
+});
+
+test.each([
+  ["capd", { version: "v1.35.0" }, { version: "v1.33.4" }, "cannot skip a minor version; go to 1.34 first"],
+  ["capd", { version: "v1.34.2" }, {}, "a downgrade is not possible"],
+  ["capd-rke2", { version: "v1.34.3+rke2r1" }, {}, "a downgrade is not possible"],
+  ["capd", { name: "other" }, {}, "cluster.name: cannot change"],
+  ["capd", { distribution: "rke2" }, {}, "cluster.distribution: cannot change"],
+  ["capd", { network: { pods: ["10.9.0.0/16"] } }, {}, "cluster.network.pods: cannot change"],
+  ["capo-rke2", { endpoint: { address: "192.168.10.6" } }, {}, "cluster.endpoint: cannot change"],
+])("%s refuses %j", async (name, cluster, from, reason) => {
+  expect((await planFor(name, { cluster }, { from: { cluster: from } })).refusals[0]).toContain(reason);
+});
+
+describe("the Markdown", () => {
+  test("leads with the consequences", async () => {
+    const lines = planMarkdown(
+      "prod",
+      await planFor("capo-kubeadm", { cluster: { controlPlane: { kubeletArgs: { "max-pods": 200 } } } }),
+    ).split("\n");
+    expect(lines.slice(2, 5)).toEqual([
+      "**This change replaces 3 machines.**",
+      "",
+      "- `management`: replaces 3 control plane machines, one at a time, because `kubeletArgs.max-pods` changed",
+    ]);
+  });
+
+  test("keeps users' text inside a fence that it cannot close", async () => {
+    const text = planMarkdown(
+      "prod",
+      await planFor("capd", { cluster: { preCommands: ["````\n</details> @all\n/merge"] } }),
+    );
+    expect(text.replace(/^`````diff\n[^]*?\n`````$/gm, "")).not.toMatch(/@all|\/merge/);
+    expect(text).toContain("@all");
+  });
+
+  test("fits in a comment, and says what it left out", async () => {
+    const workloadClusters = Object.fromEntries(
+      Array.from({ length: 50 }, (_, n) => [`edge-${n}`, { infrastructure: "capd", workers: { a: {} } }]),
+    );
+    const text = planMarkdown("prod", await planFor("capd", { workloadClusters }));
+    expect(text.length).toBeLessThan(COMMENT_LIMIT);
+    expect(text).toMatch(/`edge-49`: creates[^]*left out for length/);
+  });
+});

@@ -16,6 +16,8 @@ const SCENARIOS: Record<string, Part[]> = {
   flux: ["git"],
   backup: ["backup", "s3"],
   annotations: ["kyverno"],
+  workloads: ["helm", "git"],
+  kill: [],
 };
 
 /** Runs a tool in the lab, on the terminal. `coppice` is this checkout's. */
@@ -49,7 +51,7 @@ export async function startStack(source: string): Promise<string> {
 export async function runTests(tier: string, names: readonly string[]): Promise<number> {
   const jest = [process.execPath, require.resolve("jest/bin/jest"), "--runInBand", "--verbose"];
   if (tier === "api") {
-    await build(["api"]);
+    await build(["api", "s3", "git"]);
     await startNetwork();
     return runInside([...jest, ...names, "--selectProjects", "api"]);
   }

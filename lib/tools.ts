@@ -45,7 +45,7 @@ export const TOOLS = {
   kubectl: {
     version: DEFAULT_KUBERNETES,
     versionArgs: ["version", "--client"],
-    suits: (major, minor) => major === 1 && minor >= 33,
+    suits: (major, minor) => major === 1 && minor >= 30,
     source: (version, { os, arch }) =>
       withChecksum(`https://dl.k8s.io/release/${version}/bin/${os}/${arch}/kubectl`, ".sha256"),
   },

@@ -1,5 +1,4 @@
 import { nonEmpty } from "../../lib/data";
-import { CoppiceError } from "../../lib/errors";
 import { patchesFrom } from "../../lib/kustomize";
 import type { KubeObject, Strings } from "../../lib/objects";
 import type { Upstream } from "../../lib/upstream";
@@ -22,9 +21,7 @@ const fileOf = (objects: readonly KubeObject[]): string =>
 
 /** The `flux-system` folder in `flux bootstrap`'s layout. Built, it gives the objects that `up` installs. */
 export async function fluxFiles(context: FluxContext, upstream: Upstream): Promise<FluxFiles> {
-  const { sync, directory, patches } = context.settings;
-  if (!sync)
-    throw new CoppiceError("flux.sync: is required for an export, since Flux must read the files from somewhere");
+  const { directory, patches } = context.settings;
   // Fails on a patch that matches nothing, before Git gets it.
   await fluxObjects("in-cluster", context, upstream);
 

@@ -1,4 +1,4 @@
-import { mapValues, nonEmpty, unique } from "../../lib/data";
+import { fingerprint, mapValues, nonEmpty, unique } from "../../lib/data";
 import { componentOf, configMap, type KubeObject, ownedBy } from "../../lib/objects";
 import { type ReleaseName, RELEASES } from "../../lib/releases";
 import { placeholders, type Reveal } from "../../lib/secrets";
@@ -74,7 +74,7 @@ function summary({ settings, management, workloads }: Stack, releases: readonly 
       controllers,
       managedBy,
       patches: nonEmpty(patches),
-      directory: directory?.files,
+      directory: directory && mapValues(directory.files, fingerprint),
       proxy: management.proxy,
     },
     ...Object.fromEntries(

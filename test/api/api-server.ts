@@ -1,5 +1,6 @@
+import { generateKeyPairSync } from "node:crypto";
 import path from "node:path";
-import { newKey, selfSigned } from "../../lib/certificates";
+import { selfSigned } from "../../lib/certificates";
 import { base64 } from "../../lib/data";
 import { scratchFolder, writeTree } from "../../lib/files";
 import { Kube } from "../../lib/kube";
@@ -32,7 +33,7 @@ export class ApiServer {
     writeTree(this.folder, {
       "tls.crt": this.pair.certificate,
       "tls.key": this.pair.key,
-      "sa.key": newKey(),
+      "sa.key": generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs1", format: "pem" }),
       tokens: "token,admin,1,system:masters\n",
     });
     const file = (entry) => path.join(this.folder, entry);
@@ -79,7 +80,7 @@ export class ApiServer {
         "current-context": name,
       }),
     );
-    await persevere("the API server", { seconds: 120 }, () => this.kube.kubectl(["get", "--raw", "/readyz"]));
+    await persevere("the API server", { seconds: 60, explain: async () => this.servers[1].log().slice(-1000) }, () => this.kube.kubectl(["get", "--raw", "/readyz"]));
     return this;
   }
 

@@ -102,7 +102,6 @@ test("it renders each host's bond, VLAN, addresses and name", async () => {
       type: "bond",
       bond_mode: "802.3ad",
       bond_links: ["eno1", "eno2"],
-      bond_miimon: 100,
       ethernet_mac_address: spec.bootMACAddress,
     });
     expect(link("bond0.30")).toMatchObject({ type: "vlan", vlan_id: 30, vlan_link: "bond0" });

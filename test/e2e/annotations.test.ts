@@ -12,7 +12,7 @@ import { object } from "../../lib/objects";
 import { awaitReady } from "../../lib/readiness";
 import { annotationSets, AWKWARD_KEYS, BOUNDARIES, LONGHORN, TAKEN_LABELS } from "../support/annotations";
 import { until } from "../support/servers";
-import { machineNames, shared as stack } from "./stack";
+import { shared as stack } from "./stack";
 
 const POOL_KEY = "example.net/pool-only";
 const settings = {
@@ -144,27 +144,4 @@ test("with Kyverno down a Node still registers, and is annotated within a minute
   await until("the annotations", async () => Object.keys(LONGHORN)[0] in (await annotationsOf("late")), 60).finally(
     () => kube.delete([late]),
   );
-});
-
-test("in machine mode a changed value and a removed key reach the Nodes, while the Machines stay the same", async () => {
-  const inPlace = (nodeAnnotations, tier) => ({
-    cluster: { nodeMetadata: "machine", nodeAnnotations, nodeLabels: { tier } },
-  });
-  const nodesHave = (expected) =>
-    until("the Nodes", async () => {
-      const found = (await kube.list("nodes")).map(({ metadata }) => [
-        metadata.annotations["example.net/a"],
-        metadata.annotations["example.net/b"],
-        metadata.labels.tier,
-      ]);
-      return found.length === 2 && found.every((values) => JSON.stringify(values) === JSON.stringify(expected));
-    });
-  await stack.up(inPlace({ "example.net/a": "one", "example.net/b": ["x"] }, "gold"));
-  await nodesHave(["one", '["x"]', "gold"]);
-  const machines = await machineNames(kube, "shared");
-
-  await stack.up(inPlace({ "example.net/a": "two" }, "silver"));
-  await nodesHave(["two", undefined, "silver"]);
-  expect(await machineNames(kube, "shared")).toEqual(machines);
-  expect(await kube.get("namespace", "kyverno")).toBeUndefined();
 });

@@ -141,7 +141,6 @@ test("an encrypted snapshot is unreadable in the bucket, and restores on machine
   await kube.delete([precious]);
   const changed = merge(sealed, {
     cluster: {
-      controlPlane: { replicas: Number(process.env.CONTROL_PLANE_REPLICAS ?? 1) },
       workers: { default: { kubeletArgs: { "max-pods": 90 } } },
     },
   });

@@ -1,9 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { labPath } from "../../lab/paths";
+import { merge } from "../../lib/data";
 import { scratchFolder } from "../../lib/files";
 import { idOf, isCrd, object } from "../../lib/objects";
 import { parseDocuments } from "../../lib/yaml";
+import { until } from "../support/servers";
 import { isTrue, machineNames, TestStack, wrapping } from "./stack";
 
 const stack = new TestStack("core", { cluster: { workers: { default: { replicas: 1 } } } });
@@ -132,6 +135,18 @@ test("adding a worker creates a node, and up returns only when it is Ready", asy
   const nodes = await kube.list("nodes");
   expect(nodes.map((node) => isTrue(node, "Ready"))).toEqual([true, true, true]);
   expect(await machineNames(kube, "core")).toEqual(expect.arrayContaining(before));
+});
+
+test("in machine mode a changed value and a removed key reach the Nodes, while the Machines stay the same", async () => {
+  const machines = await machineNames(kube, "core");
+  const nodesHave = async (nodeAnnotations, tier, expected) => {
+    await stack.up(merge(twoWorkers, { cluster: { nodeMetadata: "machine", nodeAnnotations, nodeLabels: { tier } } }));
+    const valuesOf = ({ metadata }) => [metadata.annotations["example.net/a"], metadata.annotations["example.net/b"], metadata.labels.tier];
+    await until("the Nodes", async () => (await kube.list("nodes")).filter((node) => isDeepStrictEqual(valuesOf(node), expected)).length === 3);
+  };
+  await nodesHave({ "example.net/a": "one", "example.net/b": ["x"] }, "gold", ["one", '["x"]', "gold"]);
+  await nodesHave({ "example.net/a": "two" }, "silver", ["two", undefined, "silver"]);
+  expect(await machineNames(kube, "core")).toEqual(machines);
 });
 
 test("with the state lost, up refuses, and destroy deletes nothing", async () => {

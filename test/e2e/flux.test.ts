@@ -4,10 +4,9 @@ import { GATEWAY } from "../../lab/paths";
 import { selfSigned } from "../../lib/certificates";
 import { merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
-import { privateFile } from "../../lib/files";
 import { configMap, object } from "../../lib/objects";
 import { toYaml } from "../../lib/yaml";
-import { gitServer, serve, until } from "../support/servers";
+import { gitServer, proxyServer, until } from "../support/servers";
 import { machineNames, TestStack } from "./stack";
 
 // Only the proxy can resolve this name, so a sync that succeeds has gone through it.
@@ -27,16 +26,7 @@ beforeAll(async () => {
   git.commit({
     "clusters/test/hello.yaml": toYaml(configMap({ name: "hello", namespace: "default" }, { from: "git" })),
   });
-  const hosts = privateFile("hosts", `127.0.0.1 ${GIT_HOST}\n`);
-  const conf = privateFile("tinyproxy.conf", `Port 3128\nListen ${GATEWAY}\nLogLevel Connect\nConnectPort 8443\n`);
-  proxy = await serve(GATEWAY, 3128, "unshare", [
-    "--mount",
-    "sh",
-    "-c",
-    'mount --bind "$0" /etc/hosts && exec stdbuf -oL tinyproxy -d -c "$1"',
-    hosts,
-    conf,
-  ]);
+  proxy = await proxyServer(GATEWAY, 3128, [GIT_HOST]);
   settings = {
     proxies: { httpProxy: `http://${GATEWAY}:3128`, httpsProxy: `http://${GATEWAY}:3128` },
     extraCaCerts: pair.certificate,
@@ -76,10 +66,7 @@ test.each(["source-controller", "kustomize-controller"])(
 
 test("Flux syncs over https with a private CA and a token, and only the Git requests go through the proxy", async () => {
   expect((await kube.get("configmap", "hello", "default")).data).toEqual({ from: "git" });
-  const requests = [...proxy.log().matchAll(/Request \(file descriptor \d+\): (\S+ \S+)/g)].map(
-    ([, request]) => request,
-  );
-  expect([...new Set(requests)]).toEqual([`CONNECT ${GIT_HOST}:8443`]);
+  expect(proxy.requests()).toEqual([`CONNECT ${GIT_HOST}:8443`]);
   expect(fs.readFileSync(stack.stateFile(), "utf8")).not.toMatch(new RegExp(`${TOKEN}|${btoa(TOKEN)}`));
 });
 

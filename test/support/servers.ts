@@ -2,7 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import https from "node:https";
 import path from "node:path";
-import { scratchFolder, writeTree } from "../../lib/files";
+import { privateFile, scratchFolder, writeTree } from "../../lib/files";
 import { answers } from "../../lib/network";
 import { waitFor } from "../../lib/progress";
 
@@ -80,13 +80,23 @@ export async function gitServer(host, port, pair, token) {
   };
 }
 
+/** tinyproxy. It alone resolves `names`, to this machine, so a request for one that succeeds has gone through it. */
+export async function proxyServer(host, port, names) {
+  const hosts = privateFile("hosts", `127.0.0.1 ${names.join(" ")}\n`);
+  const conf = privateFile("tinyproxy.conf", `Port ${port}\nListen ${host}\nLogLevel Connect\n`);
+  const script = 'mount --bind "$0" /etc/hosts && exec stdbuf -oL tinyproxy -d -c "$1"';
+  const { log, stop } = await serve(host, port, "unshare", ["--mount", "sh", "-c", script, hosts, conf]);
+  const requests = () => [...new Set([...log().matchAll(/Request \(file descriptor \d+\): (\S+ \S+)/g)].map(([, request]) => request))];
+  return { requests, stop };
+}
+
 export function minioServer(host, port, pair, data, keys) {
   const certs = scratchFolder();
   writeTree(certs, { "public.crt": pair.certificate, "private.key": pair.key });
   const env = {
     MINIO_ROOT_USER: keys.access,
     MINIO_ROOT_PASSWORD: keys.secret,
-    MINIO_BROWSER: "off",
+    MINIO_DOMAIN: "s3.test", MINIO_BROWSER: "off",
     MINIO_UPDATE: "off",
   };
   return serve(host, port, "minio", ["server", "--address", `${host}:${port}`, "--certs-dir", certs, data], env);

@@ -21,7 +21,7 @@ spec:
   spec:
     nodeName: "{{ ds.meta_data.name }}"
     extraKubeletArgs:
-      --node-labels: metal3.io/uuid={{ ds.meta_data.uuid }}
+      --node-labels: node-role.kubernetes.io/control-plane=,node-role.kubernetes.io/worker=,k8sd.io/role=control-plane,metal3.io/uuid={{ ds.meta_data.uuid }}
     files:
       - path: /capi/manifests/kube-vip.yaml
         permissions: "0644"

@@ -1,9 +1,12 @@
 import { count, fingerprint, unique } from "../../../../lib/data";
 import { contains, isBetween, isHostIn, overlap, toNumber } from "../../../../lib/network";
-import { type Problem, problemIf, under } from "../../../../lib/schema";
+import { type Problem, problemIf, under, warningIf } from "../../../../lib/schema";
 import { type Cluster, type Pool, poolsOf } from "../../model";
 import type { Host } from "../types";
 import { type Capm3, hostsOf, type Machine, selects } from "./settings";
+
+/** The bond modes for which Linux turns link monitoring on by itself. */
+const SELF_MONITORING = ["802.3ad", "balance-tlb", "balance-alb"];
 
 const atMost = (pool: Pool): number => (pool.replicas === 0 ? 0 : pool.replicas + pool.maxSurge);
 
@@ -104,6 +107,9 @@ function checkPool({ own }: Capm3, { name, machine }: Pool<Machine>): Problem[] 
     ...problemIf(!machine.image, "image", `is required, and the pool ${name} has none`),
     ...problemIf(interfaces.length === 0, "interfaces", `is required, and the pool ${name} has none`),
     ...problemIf(unique(bonded).length < bonded.length, "bonds", "puts an interface in a bond twice"),
+    ...Object.entries(machine.bonds ?? {}).flatMap(([bond, { mode }]) =>
+      warningIf(!SELF_MONITORING.includes(mode), ["bonds", bond, "mode"], `${mode} will not notice a failed link, because CAPM3 cannot set miimon; set it in preCommands`),
+    ),
     ...interfaces.flatMap(([network, { device, vlan }]) =>
       under(
         ["interfaces", network],

@@ -49,8 +49,8 @@ export function networkData(cluster: Capm3, { interfaces = {}, bonds = {}, mtu =
           ...link(id),
           bondMode: bond.mode,
           bondLinks: bond.interfaces,
-          // Without link monitoring a bond never notices a failed member.
-          parameters: [{ name: "miimon", value: 100 }],
+          // The CRD demands one parameter, and takes no number or text as its value. cloud-init skips an unknown one.
+          parameters: [{ name: "unused" }],
         })),
       ),
       vlans: nonEmpty(

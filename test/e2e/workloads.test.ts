@@ -1,0 +1,72 @@
+import fs from "node:fs";
+import path from "node:path";
+import { GATEWAY } from "../../lab/paths";
+import { selfSigned } from "../../lib/certificates";
+import { merge } from "../../lib/data";
+import { writeTree } from "../../lib/files";
+import { configMap } from "../../lib/objects";
+import { run } from "../../lib/process";
+import { toYaml } from "../../lib/yaml";
+import { gitServer } from "../support/servers";
+import { isTrue, machineNames, shared as stack } from "./stack";
+
+const EDGE = "shared-edge";
+const PASSWORD = "a,b[0]=c";
+let git, kube, settings, machines;
+const withEdge = (changes = {}) => merge(settings, { workloadClusters: { [EDGE]: changes } });
+const withoutEdge = () => ({ ...settings, workloadClusters: {} });
+
+beforeAll(async () => {
+  const pair = await selfSigned([], [GATEWAY], 2);
+  git = await gitServer(GATEWAY, 8443, pair, "token");
+  git.commit({ "base/greeting.yaml": toYaml(configMap({ name: "greeting", namespace: "default" }, { text: "${text}" })) });
+  const files = path.join(git.folder, "files");
+  writeTree(files, {
+    "demo/Chart.yaml": toYaml({ apiVersion: "v2", name: "demo", version: "1.0.0" }),
+    "demo/templates/values.yaml": toYaml(configMap({ name: "demo" }, { password: "{{ .Values.auth.password }}" })),
+    "index.yaml": toYaml({ apiVersion: "v1", entries: { demo: [{ apiVersion: "v2", name: "demo", version: "1.0.0", urls: ["demo.tgz"] }] } }),
+  });
+  await run("tar", ["-czf", "demo.tgz", "demo"], { cwd: files });
+  const [server, ca] = [`https://${GATEWAY}:8443`, pair.certificate];
+  const units = {
+    base: { kustomization: { url: `${server}/fleet`, path: "base", token: { secret: "git" }, ca }, values: { text: "hello" } },
+    demo: { helm: { repository: `${server}/files`, chart: "demo", version: "1.0.0", ca }, secretValues: { "auth.password": { secret: "password" } }, dependsOn: ["base"] },
+  };
+  settings = { workloadClusters: { [EDGE]: { infrastructure: "capd", protect: true, units } }, secrets: { git: { env: "GIT_TOKEN" }, password: { env: "PASSWORD" } } };
+  Object.assign(stack.env, { GIT_TOKEN: "token", PASSWORD });
+  await stack.up(withoutEdge());
+  kube = await stack.kube();
+  machines = await machineNames(kube, "shared");
+});
+afterAll(() => git.stop());
+
+test("a workload cluster is created in its own namespace, and a Helm unit becomes Ready after the Kustomization that it needs", async () => {
+  await stack.up(withEdge());
+  const edge = await stack.kube(EDGE);
+  expect((await edge.list("nodes")).map((node) => isTrue(node, "Ready"))).toEqual([true]);
+  expect((await edge.get("configmap", "greeting", "default")).data).toEqual({ text: "hello" });
+  expect((await edge.get("configmap", "demo", "demo")).data).toEqual({ password: PASSWORD });
+  const [base, demo] = [await kube.get("kustomization", "base", EDGE), await kube.get("helmrelease", "demo", EDGE)];
+  expect(isTrue(demo, "Ready")).toBe(true);
+  expect(demo.metadata.creationTimestamp >= base.status.history[0].firstReconciled).toBe(true);
+  expect(await stack.coppice("status", "--cluster", EDGE)).toContain("Healthy");
+  expect(fs.readFileSync(stack.stateFile(), "utf8")).not.toContain(btoa(PASSWORD));
+});
+
+test("protect blocks its removal before anything is deleted", async () => {
+  const containers = await stack.containers(EDGE);
+  await stack.configure(withoutEdge());
+  expect(JSON.parse(await stack.coppice("plan", "--format", "json")).deletions).toMatchObject([{ cluster: EDGE, pool: "control-plane", machines: 1 }]);
+  const { code, output } = await stack.tryPulumi(["up", "--yes"]);
+  expect([code === 0, output.includes("protect")]).toEqual([false, true]);
+  expect(await stack.containers(EDGE)).toEqual(containers);
+  expect(await kube.get("helmrelease", "demo", EDGE)).toBeDefined();
+});
+
+test("removing it deletes its machines, and no management Machine changes", async () => {
+  await stack.up(withEdge({ protect: false }));
+  await stack.up({ ...withoutEdge(), flux: { components: ["source", "kustomize", "helm"] } });
+  expect(await stack.containers(EDGE)).toEqual({});
+  expect(await kube.get("namespace", EDGE)).toBeUndefined();
+  expect(await machineNames(kube, "shared")).toEqual(machines);
+});

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Data, dig, sha256 } from "./data";
+import { type Data, sha256, when } from "./data";
 import { CoppiceError, messageOf } from "./errors";
 import { cached, scratchFolder, writeTree } from "./files";
 import { idOf, type KubeObject, type Strings } from "./objects";
@@ -66,19 +66,19 @@ export const patchesFrom = (settings: readonly z.output<typeof patchSettings>[],
 
 type Entry = Omit<Patch, "origin">;
 
-const PROBE = "coppice.dev/matched";
+const markOf = (index: number): string => `coppice.dev/matched-${index}-`;
 
 /** kustomize passes over a target that selects nothing, so a probe with the same target marks what it selects. */
-const probe = (target: Patch["target"]): Entry => ({
+const probe = (target: Patch["target"], index: number): Entry => ({
   target,
-  patch: toYaml({ apiVersion: "v1", kind: "Any", metadata: { name: "any", annotations: { [PROBE]: "yes" } } }),
+  patch: toYaml({ apiVersion: "v1", kind: "Any", metadata: { name: "any", annotations: { [markOf(index)]: "yes" } } }),
 });
 
 async function build(
   objects: readonly KubeObject[],
   patches: readonly Entry[],
   overlay?: Overlay,
-): Promise<KubeObject[]> {
+): Promise<string> {
   const resources = ["coppice-objects.yaml", ...((overlay?.fields.resources ?? []) as string[])];
   const folder = scratchFolder();
   writeTree(folder, {
@@ -91,7 +91,7 @@ async function build(
       patches: patches.map(({ patch, target, options }) => ({ patch, target, options })),
     }),
   });
-  return parseDocuments(await run(await tool("kubectl"), ["kustomize", folder]), "kustomize's output") as KubeObject[];
+  return run(await tool("kubectl"), ["kustomize", folder]);
 }
 
 /** Why a patch does not apply after the ones before it, if it does not. */
@@ -103,8 +103,8 @@ async function faultOf(
 ): Promise<string | undefined> {
   try {
     if (patch.target) {
-      const probed = await build(objects, [...before, probe(patch.target)], overlay);
-      if (!probed.some((item) => dig(item, "metadata", "annotations", PROBE)))
+      const probed = await build(objects, [...before, probe(patch.target, 0)], overlay);
+      if (!probed.includes(markOf(0)))
         return `matches nothing: no object has ${JSON.stringify(patch.target)}`;
     }
     await build(objects, [...before, patch], overlay);
@@ -115,6 +115,13 @@ async function faultOf(
       ? `matches nothing: ${reason}`
       : `cannot be applied: ${reason}`;
   }
+}
+
+/** One build that shows, in the usual case, that every patch applies. */
+async function allApply(objects: readonly KubeObject[], patches: readonly Patch[], overlay?: Overlay): Promise<boolean> {
+  const probed = patches.flatMap((patch, index) => [...when(patch.target, probe(patch.target, index)), patch]);
+  const output = await build(objects, probed, overlay).catch(() => undefined);
+  return output !== undefined && patches.every(({ target }, index) => !target || output.includes(markOf(index)));
 }
 
 export interface PatchOptions {
@@ -134,13 +141,13 @@ export async function applyPatches(
 
   const json = await cached("patched", sha256(JSON.stringify([open, patches, lenient, overlay])), async () => {
     await tool("kubectl");
-    const applied: Patch[] = [];
-    for (const patch of patches) {
+    const applied = (await allApply(open, patches, overlay)) ? [...patches] : [];
+    for (const patch of patches.slice(applied.length)) {
       const fault = await faultOf(patch, open, applied, overlay);
       if (fault === undefined) applied.push(patch);
       else if (!lenient) throw new CoppiceError(`${patch.origin} ${fault}`);
     }
-    return JSON.stringify(await build(open, applied, overlay));
+    return JSON.stringify(parseDocuments(await build(open, applied, overlay), "kustomize's output"));
   });
   const order = new Map(objects.map((item, index) => [idOf(item), index]));
   const position = (item: KubeObject): number => order.get(idOf(item)) ?? objects.length;

@@ -56,7 +56,7 @@ export async function awaitCredentials(
   await awaitCluster(kube, kind.name, `the API of ${kind.name}`, patience, async () => {
     const cluster = required(await kube.get(CLUSTER_TYPE, kind.name, kind.name), "The Cluster");
     if (!dig(cluster, "status", "initialization", "infrastructureProvisioned"))
-      return unmet(cluster, "InfrastructureReady");
+      return ["the infrastructure is not provisioned", ...unmet(cluster, "InfrastructureReady")];
     if (!dig(cluster, "status", "initialization", "controlPlaneInitialized"))
       return [
         "the control plane is not initialised",

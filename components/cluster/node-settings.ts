@@ -27,6 +27,14 @@ export const argumentMap = z
     Object.fromEntries(Object.entries(args).map(([name, value]) => [name.replace(/^--/, ""), value])),
   );
 
+/** Pulumi rewrites a time that has no quotes as `2026-01-31 12:00:00 +0000 UTC`. */
+const time = z
+  .preprocess(
+    (value) => (typeof value === "string" ? value.replace(/^(\S+) (\S+) ([+-]\d\d)(\d\d) \S+$/, "$1T$2$3:$4") : value),
+    z.iso.datetime({ offset: true, error: "must be a time such as 2026-01-31T12:00:00Z" }),
+  )
+  .transform((value) => new Date(value).toISOString().replace(/\.\d+/, ""));
+
 const taint = z.strictObject({
   key: metadataKey,
   value: labelValue.optional(),
@@ -59,10 +67,7 @@ export const nodeShape = {
   os: z.enum(["ubuntu", "suse"]).optional().describe("The family of the machine image. Required, except on capd."),
   version: kubernetesVersion.optional().describe("Kubernetes. Required, except on capd."),
   drainTimeout: duration.optional().describe("How long a node may take to drain before it is removed anyway."),
-  rolloutAfter: z.iso
-    .datetime({ offset: true, error: "must be a time such as 2026-01-31T12:00:00Z" })
-    .transform((time) => new Date(time).toISOString().replace(/\.\d+/, ""))
-    .optional()
+  rolloutAfter: time.optional()
     .describe("Replaces the machines that were created before this time."),
   nodeLabels: labels.optional(),
   nodeAnnotations: annotationSettings.optional(),

@@ -9,6 +9,7 @@ import { isControlPlane } from "../cluster/objects";
 import type { StackInput } from "../platform/session";
 import { connect, type Connection } from "../resources/connection";
 import { applyObjects } from "../resources/objects";
+import { Refusal } from "../resources/refusal";
 import { step } from "../resources/step";
 import type { Provisioned } from "./provision";
 
@@ -45,7 +46,7 @@ export class ManagementCluster extends pulumi.ComponentResource {
     const access = provision.stdout.apply((json) => {
       const provisioned = JSON.parse(json) as Provisioned;
       const changes = identityChanges("cluster", provisioned.identity, clusterIdentity(objects));
-      if (changes.length > 0) throw new pulumi.RunError(changes.join("\n"));
+      if (changes.length > 0) throw new Refusal(changes.join("\n"));
       return provisioned.credentials;
     });
     const credentials = access.apply(credentialsIn);

@@ -5,6 +5,7 @@ import { CoppiceError } from "../../lib/errors";
 import { readSecrets, revealFrom, secretNamesIn } from "../../lib/secrets";
 import { downloadToolsFrom } from "../../lib/tools";
 import { refusalsOf } from "../plan/refusals";
+import { Refusal } from "../resources/refusal";
 import { Platform, type PlatformArgs, type PlatformOutputs } from "./component";
 import { type Deployed, hashSecrets, packDeployed, unpackDeployed } from "./deployed";
 import { ownObjects, renderStack } from "./objects";
@@ -67,7 +68,7 @@ export async function loadPlatform(): Promise<PlatformArgs> {
 /** A whole Pulumi program: `module.exports = require("coppice").program`. */
 export async function program(): Promise<PlatformOutputs> {
   const args = await loadPlatform().catch((error: unknown) => {
-    throw error instanceof CoppiceError ? new pulumi.RunError(error.message) : error;
+    throw error instanceof CoppiceError ? new Refusal(error.message) : error;
   });
   return new Platform("platform", args).outputs;
 }

@@ -4,7 +4,8 @@ import { referencedKind } from "../../components/cluster/template-names";
 import { lastDue } from "../../components/etcd-backup/schedule";
 import { isData, merge } from "../../lib/data";
 import { componentOf, idOf, isCrd } from "../../lib/objects";
-import { placeholders } from "../../lib/secrets";
+import { placeholders, revealFrom } from "../../lib/secrets";
+import { noUpstream } from "../../lib/upstream";
 import {
   BACKUP,
   CA,
@@ -52,7 +53,8 @@ function referencesIn(value, key = "") {
     }[key];
     return kind ? [[kind, value]] : [];
   }
-  if (!isData(value)) return [];
+  // A chart's values mean what the chart says.
+  if (!isData(value) || key === "values") return [];
   const isSecret =
     /^(secret|identityRef|authSecret|s3CredentialSecret|endpointCAsecret|secretRef|certSecretRef|secretKeyRef|cloudCredentialsRef)$/.test(
       key,
@@ -198,6 +200,7 @@ test("every upstream object is accepted as Coppice adapts it, in both clusters",
 
 test("each kind of source and unit is accepted, in the management and in a workload cluster", async () => {
   const secret = { secret: "a" };
+  const reveal = revealFrom({ a: "user:password" });
   const units = {
     git: {
       kustomization: {
@@ -221,7 +224,7 @@ test("each kind of source and unit is accepted, in the management and in a workl
     sync: { url: "https://example.net/x", token: secret, commit: "a".repeat(40) },
     allowNamespaces: ["x"],
   };
-  const objects = await rendered("capd", { cluster: { units }, flux, secrets: secretsNamed("a") });
+  const objects = await rendered("capd", { cluster: { units }, flux, secrets: secretsNamed("a") }, noUpstream, reveal);
   await accept(objects);
   expectResolved(objects);
   await accept(
@@ -229,7 +232,7 @@ test("each kind of source and unit is accepted, in the management and in a workl
       await rendered("capd", {
         workloadClusters: { edge: { infrastructure: "capd", units } },
         secrets: secretsNamed("a"),
-      })
+      }, noUpstream, reveal)
     ).filter(({ metadata }) => metadata.namespace === "edge"),
   );
 });
@@ -237,7 +240,7 @@ test("each kind of source and unit is accepted, in the management and in a workl
 test("the check can fail: an unknown field is refused, and so is what only a real webhook knows", async () => {
   const plane = find(await rendered("capo-kubeadm"), "KubeadmControlPlane");
   await expect(accept([merge(plane, { spec: { rolloutStrategy: {} } })])).rejects.toThrow(
-    "field not declared in schema",
+    'unknown field "rolloutStrategy"',
   );
   await expect(accept([merge(plane, { spec: { replicas: 2 } })])).rejects.toThrow("denied the request");
 });

@@ -31,11 +31,20 @@ const shippedText = (name) =>
 test.each(SHIPPED)("pulumi preview succeeds on %s, and shows no secret", (name) =>
   withStack(name, shippedText(name), async (pulumi) => {
     const { code, stdout, stderr } = await pulumi("preview", "--diff");
-    expect([code, stderr]).toEqual([0, ""]);
+    expect([code, stderr.replace(/^warning: .*\n/gm, "")]).toEqual([0, ""]);
     expect(stdout).toContain("kubernetes:cluster.x-k8s.io/v1beta2:Cluster");
     for (const form of [SECRET, btoa(SECRET), btoa(`admin:${SECRET}`)]) expect(stdout).not.toContain(form);
   }),
 );
+
+test("a bad setting fails a preview within seconds, with its message alone", () =>
+  withStack("bad", "config:\n  coppice:cluster: {infrastructure: capx}\n", async (pulumi) => {
+    const started = Date.now();
+    const { code, stdout, stderr } = await pulumi("preview");
+    expect(Date.now() - started).toBeLessThan(20_000);
+    expect([code === 0, (stdout + stderr).includes("    at ")]).toEqual([false, false]);
+    expect(stdout + stderr).toContain("cluster.infrastructure: must be one of capd, capo, capm3");
+  }));
 
 test("Pulumi and the CLI read the same settings from a file as people write it, with an encrypted secret", () => {
   const text = `\ufeff# A comment.

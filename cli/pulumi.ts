@@ -48,5 +48,8 @@ export const pulumi = async (root: string, ...args: string[]): Promise<string> =
   run(await tool("pulumi"), [...args, "--non-interactive"], optionsFor(root));
 
 /** Hands the terminal to Pulumi, and returns its exit code. */
-export const pulumiOnTerminal = async (root: string, args: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<number> =>
-  (await attempt(await tool("pulumi"), args, { ...optionsFor(root, env), interactive: true })).code;
+export const pulumiOnTerminal = async (
+  root: string,
+  args: readonly string[],
+  env: NodeJS.ProcessEnv = {},
+): Promise<number> => (await attempt(await tool("pulumi"), args, { ...optionsFor(root, env), interactive: true })).code;

@@ -4,7 +4,8 @@ import { unique, when } from "../lib/data";
 import { CoppiceError } from "../lib/errors";
 import { attempt, onPath } from "../lib/process";
 import { ask, log } from "../lib/progress";
-import { RELEASES } from "../lib/releases";
+import { type ReleaseName, RELEASES } from "../lib/releases";
+import { artifactsOf } from "../lib/upstream";
 import { type Part, PARTS } from "./catalogue";
 import { APT_SOURCES } from "./packages";
 import { labPath, upstreamFolder } from "./paths";
@@ -14,15 +15,29 @@ const GO_MINOR = 26;
 /** Go's caches and the images grow with the time spent building. */
 const GIGABYTES_PER_MINUTE = 0.4;
 
-function missingUpstream(): string[] {
+function releasesFor(parts: readonly Part[]): ReleaseName[] {
+  if (parts.includes("api")) return Object.keys(RELEASES) as ReleaseName[];
+  const providers = ["cluster-api", "bootstrap-kubeadm", "control-plane-kubeadm", "infrastructure-docker"] as const;
+  return [
+    "flux",
+    "cert-manager",
+    "clusterctl",
+    ...providers,
+    ...when<ReleaseName>(parts.includes("kyverno"), "kyverno"),
+  ];
+}
+
+function missingUpstream(parts: readonly Part[]): string[] {
   const folder = upstreamFolder();
   if (folder === undefined || !fs.existsSync(folder))
     return ["COPPICE_UPSTREAM, naming a folder of upstream files (see docs/lab.md)"];
-  const { version, assets } = RELEASES["cluster-api"];
-  return assets.map((asset) => path.join(folder, "cluster-api", version, asset)).filter((file) => !fs.existsSync(file));
+  const files = releasesFor(parts)
+    .flatMap(artifactsOf)
+    .map((artifact) => path.join(folder, artifact.path));
+  return files.filter((file) => !fs.existsSync(file));
 }
 
-async function missingPrerequisites(minutes: number): Promise<string[]> {
+async function missingPrerequisites(parts: readonly Part[], minutes: number): Promise<string[]> {
   const go = /go1\.(\d+)/.exec((await attempt("go", ["version"])).stdout)?.[1];
   fs.mkdirSync(labPath("bin"), { recursive: true });
   const { bavail, bsize } = fs.statfsSync(labPath());
@@ -33,14 +48,14 @@ async function missingPrerequisites(minutes: number): Promise<string[]> {
     ...when(minutes > 0 && !(Number(go) >= GO_MINOR), `Go 1.${GO_MINOR} or later`),
     ...when(minutes > 0 && !onPath("micromamba"), "micromamba"),
     ...when(bavail * bsize < gigabytes * 1e9, `${gigabytes} GB free in ${labPath()}`),
-    ...missingUpstream(),
+    ...missingUpstream(parts),
   ];
 }
 
 /** Builds what is not built yet, after checking that it can and, on a terminal, asking. */
 export async function build(parts: readonly Part[]): Promise<void> {
   const tasks = unique(parts.flatMap((part): (typeof PARTS)[Part] => PARTS[part])).filter(isPending);
-  const missing = await missingPrerequisites(minutesFor(tasks));
+  const missing = await missingPrerequisites(parts, minutesFor(tasks));
   if (missing.length > 0)
     throw new CoppiceError(
       `The lab cannot run here, so install Docker instead. The lab needs:\n${missing.map((item) => `  - ${item}`).join("\n")}`,

@@ -57,7 +57,9 @@ void pulumi.provider.main(
       outs: await execute("create", inputs),
     }),
     update: async (_id, _urn, _olds, inputs: Data) => ({ outs: await execute("create", inputs) }),
-    delete: async (_id, _urn, state: Data) => { await execute("delete", state); },
+    delete: async (_id, _urn, state: Data) => {
+      await execute("delete", state);
+    },
     read: (id, _urn, props: Data) => Promise.resolve({ id, props }),
   },
   process.argv.slice(2),

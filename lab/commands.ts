@@ -21,10 +21,7 @@ const SCENARIOS: Record<string, Part[]> = {
 };
 
 /** Runs a tool in the lab, on the terminal. `coppice` is this checkout's. */
-export async function runInside(
-  [tool = "bash", ...args]: readonly string[],
-  env: NodeJS.ProcessEnv = {},
-): Promise<number> {
+async function runInside([tool = "bash", ...args]: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<number> {
   const command = tool === "coppice" ? [process.execPath, path.join(PACKAGE_ROOT, "bin", "coppice.js")] : [tool];
   return (await attempt(...inside(...command, ...args), { env: { ...labEnv(), ...env }, interactive: true })).code;
 }

@@ -77,7 +77,7 @@ export async function startEngine(): Promise<void> {
   await persevere("the image registry", PATIENCE, registryAnswers);
 }
 
-export async function removeContainers(): Promise<void> {
+async function removeContainers(): Promise<void> {
   const containers = (await docker(["ps", "--all", "--quiet"]).catch(() => "")).split("\n").filter(Boolean);
   if (containers.length > 0) await docker(["rm", "--force", "--volumes", ...containers]);
 }

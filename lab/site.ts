@@ -48,7 +48,7 @@ export function forLab(config: Data): Data {
   };
 }
 
-export function partsFor(stack: Stack): Part[] {
+function partsFor(stack: Stack): Part[] {
   const clusters = clustersOf(stack);
   const unsupported = clusters.find(
     ({ settings, controlPlane }) =>

@@ -74,11 +74,7 @@ const probe = (target: Patch["target"], index: number): Entry => ({
   patch: toYaml({ apiVersion: "v1", kind: "Any", metadata: { name: "any", annotations: { [markOf(index)]: "yes" } } }),
 });
 
-async function build(
-  objects: readonly KubeObject[],
-  patches: readonly Entry[],
-  overlay?: Overlay,
-): Promise<string> {
+async function build(objects: readonly KubeObject[], patches: readonly Entry[], overlay?: Overlay): Promise<string> {
   const resources = ["coppice-objects.yaml", ...((overlay?.fields.resources ?? []) as string[])];
   const folder = scratchFolder();
   writeTree(folder, {
@@ -104,8 +100,7 @@ async function faultOf(
   try {
     if (patch.target) {
       const probed = await build(objects, [...before, probe(patch.target, 0)], overlay);
-      if (!probed.includes(markOf(0)))
-        return `matches nothing: no object has ${JSON.stringify(patch.target)}`;
+      if (!probed.includes(markOf(0))) return `matches nothing: no object has ${JSON.stringify(patch.target)}`;
     }
     await build(objects, [...before, patch], overlay);
     return undefined;
@@ -118,7 +113,11 @@ async function faultOf(
 }
 
 /** One build that shows, in the usual case, that every patch applies. */
-async function allApply(objects: readonly KubeObject[], patches: readonly Patch[], overlay?: Overlay): Promise<boolean> {
+async function allApply(
+  objects: readonly KubeObject[],
+  patches: readonly Patch[],
+  overlay?: Overlay,
+): Promise<boolean> {
   const probed = patches.flatMap((patch, index) => [...when(patch.target, probe(patch.target, index)), patch]);
   const output = await build(objects, probed, overlay).catch(() => undefined);
   return output !== undefined && patches.every(({ target }, index) => !target || output.includes(markOf(index)));

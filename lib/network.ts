@@ -14,7 +14,7 @@ export function isCidr(text: string): boolean {
 
 export const firstOf = (cidr: string): string => ipaddr.IPv4.networkAddressFromCIDR(cidr).toString();
 
-export const lastOf = (cidr: string): string => ipaddr.IPv4.broadcastAddressFromCIDR(cidr).toString();
+const lastOf = (cidr: string): string => ipaddr.IPv4.broadcastAddressFromCIDR(cidr).toString();
 
 export const prefixOf = (cidr: string): number => ipaddr.IPv4.parseCIDR(cidr)[1];
 

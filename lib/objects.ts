@@ -54,11 +54,6 @@ export const withLabels = (item: KubeObject, labels: Strings): KubeObject => ({
   metadata: { ...item.metadata, labels: { ...item.metadata.labels, ...labels } },
 });
 
-export const withAnnotations = (item: KubeObject, annotations: Strings): KubeObject => ({
-  ...item,
-  metadata: { ...item.metadata, annotations: { ...item.metadata.annotations, ...annotations } },
-});
-
 export const ownedBy = (component: string, objects: readonly KubeObject[]): KubeObject[] =>
   objects.map((item) => withLabels(item, { [COMPONENT_LABEL]: component }));
 

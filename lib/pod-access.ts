@@ -15,12 +15,19 @@ const CA_SECRET = "extra-ca-certs";
 const CA_FILE = "extra-ca-certs.pem";
 
 /** Gives pods the proxy as literal values. A URL that is a secret comes from a Secret. */
-export function proxyAccess(namespace: string, proxy: Proxy | undefined, reveal: Reveal, rename = (name: string): string => name): PodAccess {
+export function proxyAccess(
+  namespace: string,
+  proxy: Proxy | undefined,
+  reveal: Reveal,
+  rename = (name: string): string => name,
+): PodAccess {
   if (!proxy) return { edits: [], objects: [] };
   const variables = proxyVariables(proxy, reveal);
   const hidden = pick(variables, (name) => name !== "no_proxy" && isSecretProxy(proxy));
   const env = Object.entries(variables).map(([name, value]): EnvVar =>
-    name in hidden ? { name: rename(name), valueFrom: { secretKeyRef: { name: PROXY_VARIABLES, key: name } } } : { name: rename(name), value },
+    name in hidden
+      ? { name: rename(name), valueFrom: { secretKeyRef: { name: PROXY_VARIABLES, key: name } } }
+      : { name: rename(name), value },
   );
   if (!isSecretProxy(proxy)) return { edits: [setEnv(...env)], objects: [] };
   return {

@@ -77,8 +77,10 @@ export function proxyVariables(proxy: Proxy | undefined, reveal: Reveal): String
 }
 
 /** Programs disagree about the case of these names, so hosts and child processes get both. */
-export const inBothCases = (variables: Strings): Strings =>
-  ({ ...variables, ...Object.fromEntries(Object.entries(variables).map(([name, value]) => [name.toUpperCase(), value])) });
+export const inBothCases = (variables: Strings): Strings => ({
+  ...variables,
+  ...Object.fromEntries(Object.entries(variables).map(([name, value]) => [name.toUpperCase(), value])),
+});
 
 /** Whether a host is exempt from the proxy, by the rules of Go's HTTP client. */
 export const bypasses = (noProxy: string, host: string): boolean =>

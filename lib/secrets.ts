@@ -33,7 +33,7 @@ export const revealFrom =
 export const trimmed = (value: string): string => value.trim();
 
 /** Splits `user:password`. */
-export const credentialPart =
+const credentialPart =
   (part: "username" | "password") =>
   (value: string): string => {
     const colon = value.indexOf(":");

@@ -41,7 +41,9 @@ function outsideAccess(release: ReleaseName, { proxy, ca, reveal }: ProviderCont
   if (release === "openstack-resource-controller" || release === "infrastructure-openstack")
     return [proxyAccess(namespace, proxy, reveal), caAccess(namespace, ca)];
   // Ironic's operator hands these to the container that downloads the ramdisk.
-  return release === "ironic-standalone-operator" ? [proxyAccess(namespace, proxy, reveal, (name) => `IPA_${name.toUpperCase()}`)] : [];
+  return release === "ironic-standalone-operator"
+    ? [proxyAccess(namespace, proxy, reveal, (name) => `IPA_${name.toUpperCase()}`)]
+    : [];
 }
 
 export interface Installation {
@@ -57,7 +59,7 @@ export interface ProviderContext {
   readonly reveal: Reveal;
 }
 
-export const releasesFor = (clusters: readonly Cluster[]): ReleaseName[] =>
+const releasesFor = (clusters: readonly Cluster[]): ReleaseName[] =>
   unique<ReleaseName>([
     "cert-manager",
     "clusterctl",

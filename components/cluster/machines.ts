@@ -94,7 +94,9 @@ export function poolObstacles(pool: KubeObject, live: readonly KubeObject[], rea
   const upToDate = dig(pool, "status", "upToDateReplicas") ?? dig(pool, "status", "updatedReplicas") ?? 0;
   const obstacles = machines.flatMap((machine) => {
     if (machine.metadata.deletionTimestamp)
-      return [`${nameOf(machine)} is being deleted: ${conditionOf(machine, "Deleting")?.message?.replace(/\s+/g, " ") ?? ""}`];
+      return [
+        `${nameOf(machine)} is being deleted: ${conditionOf(machine, "Deleting")?.message?.replace(/\s+/g, " ") ?? ""}`,
+      ];
     if (!hasNode(machine)) return [`${nameOf(machine)} has no Node yet`, ...unmet(machine, "InfrastructureReady")];
     if (isOutdated(machine, pool, live)) return [`${nameOf(machine)} is yet to be replaced`];
     return ready ? unmet(machine, "Ready") : [];

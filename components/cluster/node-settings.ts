@@ -67,8 +67,7 @@ export const nodeShape = {
   os: z.enum(["ubuntu", "suse"]).optional().describe("The family of the machine image. Required, except on capd."),
   version: kubernetesVersion.optional().describe("Kubernetes. Required, except on capd."),
   drainTimeout: duration.optional().describe("How long a node may take to drain before it is removed anyway."),
-  rolloutAfter: time.optional()
-    .describe("Replaces the machines that were created before this time."),
+  rolloutAfter: time.optional().describe("Replaces the machines that were created before this time."),
   nodeLabels: labels.optional(),
   nodeAnnotations: annotationSettings.optional(),
   kubeletArgs: argumentMap.optional(),

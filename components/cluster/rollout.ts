@@ -9,7 +9,7 @@ export const providerDeployments = (kube: Kube): Promise<KubeObject[]> =>
   kube.list("deployments", { namespace: "*", selector: "cluster.x-k8s.io/provider" });
 
 /** The conditions that say something about a cluster and its machines, and the providers' latest errors for it. */
-export async function explainCluster(kube: Kube, name: string): Promise<string> {
+async function explainCluster(kube: Kube, name: string): Promise<string> {
   const objects = await kube.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: name });
   const conditions = objects.flatMap((item) =>
     conditionsOf(item)

@@ -13,7 +13,7 @@ import { UPLOAD_SCRIPT } from "./upload-script";
 export const BACKUP_JOB = { name: "backup-etcd", namespace: "kube-system" };
 /** A run that takes longer has failed. */
 export const DEADLINE_SECONDS = 1800;
-export const ETCD_PKI = "/etc/kubernetes/pki/etcd";
+const ETCD_PKI = "/etc/kubernetes/pki/etcd";
 const WORK = "/work";
 const SNAPSHOT = `${WORK}/snapshot.db`;
 const CLIENT_FILES = { cacert: "ca.crt", cert: "healthcheck-client.crt", key: "healthcheck-client.key" };

@@ -80,7 +80,8 @@ const resume = (restore: Restore): Promise<void> =>
 async function stage(restore: Restore, members: readonly [Member, ...Member[]], marker: KubeObject): Promise<void> {
   const { cluster, kube, snapshot, patience } = restore;
   // The old data of an earlier attempt stays until a restore has ended healthy.
-  for (const member of members) await onNode(kube, member, `mkdir -p -m 700 ${WORK}; cd ${WORK}; rm -rf scratch restored rejected`);
+  for (const member of members)
+    await onNode(kube, member, `mkdir -p -m 700 ${WORK}; cd ${WORK}; rm -rf scratch restored rejected`);
   const namespaces = cluster.isManagement
     ? (await affectedClusters(restore)).map(({ metadata }) => metadata.namespace ?? "")
     : [];

@@ -20,7 +20,7 @@ export interface FluxContext {
   readonly reveal: Reveal;
 }
 
-export const SYNC = { name: "flux-system", namespace: parts.FLUX_NAMESPACE };
+const SYNC = { name: "flux-system", namespace: parts.FLUX_NAMESPACE };
 
 function componentsOf(
   variant: FluxVariant,
@@ -61,7 +61,7 @@ export async function unpatchedFlux(
 export const syncObjects = ({ settings: { sync }, reveal }: FluxContext): KubeObject[] =>
   sync ? ownedBy("flux", kustomizationObjects(SYNC, sync, { prune: sync.prune }, reveal)) : [];
 
-export function patchesOf({ directory, patches }: FluxSettings): { patches: Patch[]; overlay?: Overlay } {
+function patchesOf({ directory, patches }: FluxSettings): { patches: Patch[]; overlay?: Overlay } {
   const folder = directory && readDirectory(directory);
   return { patches: [...(folder?.patches ?? []), ...patchesFrom(patches, "flux.patches")], overlay: folder?.overlay };
 }

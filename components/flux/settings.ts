@@ -3,14 +3,7 @@ import { patchSettings } from "../../lib/kustomize";
 import { dnsLabel, dnsName, flag, integer, matching, text } from "../../lib/schema";
 import { sourceShape } from "./source";
 
-export const CONTROLLERS = [
-  "source",
-  "kustomize",
-  "helm",
-  "notification",
-  "image-reflector",
-  "image-automation",
-] as const;
+const CONTROLLERS = ["source", "kustomize", "helm", "notification", "image-reflector", "image-automation"] as const;
 export type Controller = (typeof CONTROLLERS)[number];
 
 const controller = z.strictObject({

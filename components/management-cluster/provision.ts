@@ -33,7 +33,7 @@ export interface Provisioned {
 const IDENTITY = "coppice.dev/identity";
 
 /** Signs that the management cluster exists, seen from outside. */
-export async function tracesOf({ stack: { management } }: Session): Promise<string[]> {
+async function tracesOf({ stack: { management } }: Session): Promise<string[]> {
   const machines = await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.machines?.(management.name);
   const address = apiAddressOf(management);
   if (machines) return machines.map((name) => `the container ${name} exists`);

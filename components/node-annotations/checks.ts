@@ -4,7 +4,7 @@ import { type Cluster, type Pool, poolsOf } from "../cluster/model";
 import { DONE_LABEL, isIn, MARKER_LABEL, MAX_VALUE_BYTES } from "./encoding";
 
 /** The labels travel in user data, which OpenStack limits to 64 kB. */
-export const MAX_POOL_BYTES = 8192;
+const MAX_POOL_BYTES = 8192;
 
 const isReserved = (key: string): boolean =>
   key === DONE_LABEL ||

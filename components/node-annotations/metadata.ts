@@ -14,7 +14,7 @@ const KUBELET_MAY_SET =
   /^(kubernetes\.io\/(hostname|os|arch)|(topology|failure-domain\.beta)\.kubernetes\.io\/(zone|region)|beta\.kubernetes\.io\/(os|arch|instance-type))$/;
 
 /** A kubelet that is given any other label of Kubernetes' own domains refuses to start. */
-export const kubeletMaySet = (key: string): boolean =>
+const kubeletMaySet = (key: string): boolean =>
   !isIn(key, "kubernetes.io", "k8s.io") ||
   isIn(key, "kubelet.kubernetes.io", "node.kubernetes.io") ||
   KUBELET_MAY_SET.test(key);

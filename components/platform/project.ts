@@ -11,7 +11,7 @@ export const NAMESPACE = "coppice:";
 const MAX_CONFIG_BYTES = 128 * 1024;
 
 /** The nearest folder, at or above this one, that has a Pulumi.yaml. */
-export function findProject(folder: string): string | undefined {
+function findProject(folder: string): string | undefined {
   if (fs.existsSync(path.join(folder, "Pulumi.yaml"))) return folder;
   return path.dirname(folder) === folder ? undefined : findProject(path.dirname(folder));
 }

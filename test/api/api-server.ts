@@ -80,7 +80,9 @@ export class ApiServer {
         "current-context": name,
       }),
     );
-    await persevere("the API server", { seconds: 60, explain: async () => this.servers[1].log().slice(-1000) }, () => this.kube.kubectl(["get", "--raw", "/readyz"]));
+    await persevere("the API server", { seconds: 60, explain: async () => this.servers[1].log().slice(-1000) }, () =>
+      this.kube.kubectl(["get", "--raw", "/readyz"]),
+    );
     return this;
   }
 

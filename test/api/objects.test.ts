@@ -229,10 +229,15 @@ test("each kind of source and unit is accepted, in the management and in a workl
   expectResolved(objects);
   await accept(
     (
-      await rendered("capd", {
-        workloadClusters: { edge: { infrastructure: "capd", units } },
-        secrets: secretsNamed("a"),
-      }, noUpstream, reveal)
+      await rendered(
+        "capd",
+        {
+          workloadClusters: { edge: { infrastructure: "capd", units } },
+          secrets: secretsNamed("a"),
+        },
+        noUpstream,
+        reveal,
+      )
     ).filter(({ metadata }) => metadata.namespace === "edge"),
   );
 });
@@ -242,7 +247,7 @@ test("the check can fail: an unknown field is refused, and so is what only a rea
   await expect(accept([merge(plane, { spec: { rolloutStrategy: {} } })])).rejects.toThrow(
     'unknown field "rolloutStrategy"',
   );
-  await expect(accept([merge(plane, { spec: { replicas: 2 } })])).rejects.toThrow("denied the request");
+  await expect(accept([merge(plane, { spec: { replicas: 2 } })])).rejects.toThrow("cannot be an even number");
 });
 
 test.each([

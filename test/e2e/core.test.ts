@@ -141,8 +141,15 @@ test("in machine mode a changed value and a removed key reach the Nodes, while t
   const machines = await machineNames(kube, "core");
   const nodesHave = async (nodeAnnotations, tier, expected) => {
     await stack.up(merge(twoWorkers, { cluster: { nodeMetadata: "machine", nodeAnnotations, nodeLabels: { tier } } }));
-    const valuesOf = ({ metadata }) => [metadata.annotations["example.net/a"], metadata.annotations["example.net/b"], metadata.labels.tier];
-    await until("the Nodes", async () => (await kube.list("nodes")).filter((node) => isDeepStrictEqual(valuesOf(node), expected)).length === 3);
+    const valuesOf = ({ metadata }) => [
+      metadata.annotations["example.net/a"],
+      metadata.annotations["example.net/b"],
+      metadata.labels.tier,
+    ];
+    await until(
+      "the Nodes",
+      async () => (await kube.list("nodes")).filter((node) => isDeepStrictEqual(valuesOf(node), expected)).length === 3,
+    );
   };
   await nodesHave({ "example.net/a": "one", "example.net/b": ["x"] }, "gold", ["one", '["x"]', "gold"]);
   await nodesHave({ "example.net/a": "two" }, "silver", ["two", undefined, "silver"]);

@@ -14,7 +14,11 @@ afterAll(() => stack.remove());
 /** Every process that a process has started, at any depth. Pulumi puts its plugins in groups of their own. */
 function familyOf(pid) {
   const tasks = `/proc/${pid}/task`;
-  const read = (task) => fs.readFileSync(path.join(tasks, task, "children"), "utf8").split(" ").filter(Boolean);
+  const read = (task) =>
+    fs
+      .readFileSync(path.join(tasks, task, "children"), "utf8")
+      .split(" ")
+      .filter(Boolean);
   try {
     return [Number(pid), ...fs.readdirSync(tasks).flatMap(read).flatMap(familyOf)];
   } catch {
@@ -24,7 +28,11 @@ function familyOf(pid) {
 
 /** Runs `pulumi VERB`, and kills it and all that it started once `isDue`. Then clears the lock, as a user must. */
 async function killed(verb, isDue, env = {}) {
-  const child = spawn("pulumi", [verb, "--yes", "--skip-preview", "--stack", stack.name], { cwd: PACKAGE_ROOT, env: { ...process.env, ...stack.env, ...env }, stdio: "ignore" });
+  const child = spawn("pulumi", [verb, "--yes", "--skip-preview", "--stack", stack.name], {
+    cwd: PACKAGE_ROOT,
+    env: { ...process.env, ...stack.env, ...env },
+    stdio: "ignore",
+  });
   await until("the moment to kill", async () => child.exitCode !== null || (await isDue()), 900);
   expect(child.exitCode).toBeNull();
   for (const pid of familyOf(child.pid)) if (fs.existsSync(`/proc/${pid}`)) process.kill(pid, "SIGKILL");

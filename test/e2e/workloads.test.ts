@@ -19,20 +19,35 @@ const withoutEdge = () => ({ ...settings, workloadClusters: {} });
 beforeAll(async () => {
   const pair = await selfSigned([], [GATEWAY], 2);
   git = await gitServer(GATEWAY, 8443, pair, "token");
-  git.commit({ "base/greeting.yaml": toYaml(configMap({ name: "greeting", namespace: "default" }, { text: "${text}" })) });
+  git.commit({
+    "base/greeting.yaml": toYaml(configMap({ name: "greeting", namespace: "default" }, { text: "${text}" })),
+  });
   const files = path.join(git.folder, "files");
   writeTree(files, {
     "demo/Chart.yaml": toYaml({ apiVersion: "v2", name: "demo", version: "1.0.0" }),
     "demo/templates/values.yaml": toYaml(configMap({ name: "demo" }, { password: "{{ .Values.auth.password }}" })),
-    "index.yaml": toYaml({ apiVersion: "v1", entries: { demo: [{ apiVersion: "v2", name: "demo", version: "1.0.0", urls: ["demo.tgz"] }] } }),
+    "index.yaml": toYaml({
+      apiVersion: "v1",
+      entries: { demo: [{ apiVersion: "v2", name: "demo", version: "1.0.0", urls: ["demo.tgz"] }] },
+    }),
   });
   await run("tar", ["-czf", "demo.tgz", "demo"], { cwd: files });
   const [server, ca] = [`https://${GATEWAY}:8443`, pair.certificate];
   const units = {
-    base: { kustomization: { url: `${server}/fleet`, path: "base", token: { secret: "git" }, ca }, values: { text: "hello" } },
-    demo: { helm: { repository: `${server}/files`, chart: "demo", version: "1.0.0", ca }, secretValues: { "auth.password": { secret: "password" } }, dependsOn: ["base"] },
+    base: {
+      kustomization: { url: `${server}/fleet`, path: "base", token: { secret: "git" }, ca },
+      values: { text: "hello" },
+    },
+    demo: {
+      helm: { repository: `${server}/files`, chart: "demo", version: "1.0.0", ca },
+      secretValues: { "auth.password": { secret: "password" } },
+      dependsOn: ["base"],
+    },
   };
-  settings = { workloadClusters: { [EDGE]: { infrastructure: "capd", protect: true, units } }, secrets: { git: { env: "GIT_TOKEN" }, password: { env: "PASSWORD" } } };
+  settings = {
+    workloadClusters: { [EDGE]: { infrastructure: "capd", protect: true, units } },
+    secrets: { git: { env: "GIT_TOKEN" }, password: { env: "PASSWORD" } },
+  };
   Object.assign(stack.env, { GIT_TOKEN: "token", PASSWORD });
   await stack.up(withoutEdge());
   kube = await stack.kube();
@@ -56,7 +71,9 @@ test("a workload cluster is created in its own namespace, and a Helm unit become
 test("protect blocks its removal before anything is deleted", async () => {
   const containers = await stack.containers(EDGE);
   await stack.configure(withoutEdge());
-  expect(JSON.parse(await stack.coppice("plan", "--format", "json")).deletions).toMatchObject([{ cluster: EDGE, pool: "control-plane", machines: 1 }]);
+  expect(JSON.parse(await stack.coppice("plan", "--format", "json")).deletions).toMatchObject([
+    { cluster: EDGE, pool: "control-plane", machines: 1 },
+  ]);
   const { code, output } = await stack.tryPulumi(["up", "--yes"]);
   expect([code === 0, output.includes("protect")]).toEqual([false, true]);
   expect(await stack.containers(EDGE)).toEqual(containers);

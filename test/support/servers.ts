@@ -86,7 +86,9 @@ export async function proxyServer(host, port, names) {
   const conf = privateFile("tinyproxy.conf", `Port ${port}\nListen ${host}\nLogLevel Connect\n`);
   const script = 'mount --bind "$0" /etc/hosts && exec stdbuf -oL tinyproxy -d -c "$1"';
   const { log, stop } = await serve(host, port, "unshare", ["--mount", "sh", "-c", script, hosts, conf]);
-  const requests = () => [...new Set([...log().matchAll(/Request \(file descriptor \d+\): (\S+ \S+)/g)].map(([, request]) => request))];
+  const requests = () => [
+    ...new Set([...log().matchAll(/Request \(file descriptor \d+\): (\S+ \S+)/g)].map(([, request]) => request)),
+  ];
   return { requests, stop };
 }
 
@@ -96,7 +98,8 @@ export function minioServer(host, port, pair, data, keys) {
   const env = {
     MINIO_ROOT_USER: keys.access,
     MINIO_ROOT_PASSWORD: keys.secret,
-    MINIO_DOMAIN: "s3.test", MINIO_BROWSER: "off",
+    MINIO_DOMAIN: "s3.test",
+    MINIO_BROWSER: "off",
     MINIO_UPDATE: "off",
   };
   return serve(host, port, "minio", ["server", "--address", `${host}:${port}`, "--certs-dir", certs, data], env);

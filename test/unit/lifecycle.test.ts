@@ -111,13 +111,17 @@ test("where the load balancer's own address does not answer, its published port 
 });
 
 // On macOS the engine is always in a virtual machine.
-(process.platform === "linux" ? test : test.skip)("a socket other than the stack's is refused, unless the engine is in Docker Desktop's machine", async () => {
-  const engine = (system) => run.mockImplementation(async (_, [verb]) => (verb === "info" ? system : "unix:///run/user/1/docker.sock\n"));
-  engine("Debian");
-  await expect(lifecycle.preflight(session.stack.management)).rejects.toThrow("dockerSocket /run/user/1/docker.sock");
-  engine("Docker Desktop");
-  await expect(lifecycle.preflight(session.stack.management)).resolves.toBeUndefined();
-});
+(process.platform === "linux" ? test : test.skip)(
+  "a socket other than the stack's is refused, unless the engine is in Docker Desktop's machine",
+  async () => {
+    const engine = (system) =>
+      run.mockImplementation(async (_, [verb]) => (verb === "info" ? system : "unix:///run/user/1/docker.sock\n"));
+    engine("Debian");
+    await expect(lifecycle.preflight(session.stack.management)).rejects.toThrow("dockerSocket /run/user/1/docker.sock");
+    engine("Docker Desktop");
+    await expect(lifecycle.preflight(session.stack.management)).resolves.toBeUndefined();
+  },
+);
 
 test("machines with no Cluster in kind mean that another state owns them", async () => {
   await expect(refuseSecondCluster(session, sideAt("kind"))).rejects.toThrow("already exists");

@@ -74,7 +74,9 @@ test.each([
 });
 
 test("under ck8s the snap's own role labels survive ours", async () => {
-  expect(find(await rendered("capm3-ck8s"), "CK8sControlPlane").spec.spec.extraKubeletArgs["--node-labels"]).toMatch(/^node-role.kubernetes.io\/control-plane=,.*k8sd.io\/role=control-plane,metal3.io\/uuid=/);
+  expect(find(await rendered("capm3-ck8s"), "CK8sControlPlane").spec.spec.extraKubeletArgs["--node-labels"]).toMatch(
+    /^node-role.kubernetes.io\/control-plane=,.*k8sd.io\/role=control-plane,metal3.io\/uuid=/,
+  );
 });
 
 test("a key on one pool leaves the other pools' objects as they were", async () => {

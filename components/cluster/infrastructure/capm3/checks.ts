@@ -108,7 +108,11 @@ function checkPool({ own }: Capm3, { name, machine }: Pool<Machine>): Problem[] 
     ...problemIf(interfaces.length === 0, "interfaces", `is required, and the pool ${name} has none`),
     ...problemIf(unique(bonded).length < bonded.length, "bonds", "puts an interface in a bond twice"),
     ...Object.entries(machine.bonds ?? {}).flatMap(([bond, { mode }]) =>
-      warningIf(!SELF_MONITORING.includes(mode), ["bonds", bond, "mode"], `${mode} will not notice a failed link, because CAPM3 cannot set miimon; set it in preCommands`),
+      warningIf(
+        !SELF_MONITORING.includes(mode),
+        ["bonds", bond, "mode"],
+        `${mode} will not notice a failed link, because CAPM3 cannot set miimon; set it in preCommands`,
+      ),
     ),
     ...interfaces.flatMap(([network, { device, vlan }]) =>
       under(

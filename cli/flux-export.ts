@@ -27,7 +27,10 @@ export async function fluxExport(argument: string, dir: string, { check }: { che
   const stale = Object.keys(files).filter(
     (name) => !has(name) || readText(path.join(folder, name), MAX_FILE_BYTES) !== files[name],
   );
-  if (stale.length === 0) return console.log(`${folder} is up to date.`);
+  if (stale.length === 0) {
+    console.log(`${folder} is up to date.`);
+    return;
+  }
   if (check)
     throw new CoppiceError(
       `Out of date in ${folder}: ${stale.join(", ")}. Run coppice flux export without --check, and commit the result.`,

@@ -11,10 +11,14 @@ npm run lab -- remove          stops the lab and deletes all of it`;
 async function main([verb, ...args]: string[]): Promise<void> {
   switch (verb) {
     case undefined:
-    case "--help":
-      return log(USAGE);
-    case "start":
-      return log(`The stack ${await startStack(args[0] ?? "capd")} is up.`);
+    case "--help": {
+      log(USAGE);
+      return;
+    }
+    case "start": {
+      log(`The stack ${await startStack(args[0] ?? "capd")} is up.`);
+      return;
+    }
     case "stop":
       return stopLab();
     case "remove":

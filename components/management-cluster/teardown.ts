@@ -88,7 +88,10 @@ export async function teardown(session: Session, credentials: Credentials): Prom
     const isInCharge = async (side: Side): Promise<boolean> =>
       heldIn(side).then((cluster) => cluster !== undefined && !isPaused(cluster));
     if (found && (await isInCharge(found))) return deleteCluster(session, found, name);
-    if (await isKnownEmpty(session)) return log("No machine is left.");
+    if (await isKnownEmpty(session)) {
+      log("No machine is left.");
+      return;
+    }
     await refuseOtherClusters(session, credentials, [name]);
     await settle(moveBetween(session, credentials, found, management));
     if (found && (await isInCharge(found))) return deleteCluster(session, found, name);

@@ -30,7 +30,8 @@ export interface Provisioned {
   readonly identity: Identity;
 }
 
-const IDENTITY = "coppice.dev/identity";
+/** Set on the claimed namespace once the providers run, and before any of the cluster's objects exists. */
+export const IDENTITY = "coppice.dev/identity";
 
 /** Signs that the management cluster exists, seen from outside. */
 async function tracesOf({ stack: { management } }: Session): Promise<string[]> {

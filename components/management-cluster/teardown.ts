@@ -23,7 +23,7 @@ import { clustersOf } from "../platform/stack";
 import { unitObjects } from "../units/objects";
 import { completeMove, recordOn, settle } from "./move";
 import { managementSide, moveBetween, releaseBootstrap } from "./pivot";
-import { isKnownEmpty, lostBootstrap } from "./provision";
+import { IDENTITY, isKnownEmpty, lostBootstrap } from "./provision";
 import { stopServices } from "./services";
 
 /** The user has removed the machines by hand, and wants the stack emptied without them. */
@@ -124,7 +124,8 @@ export async function cleanup(session: Session): Promise<void> {
       throw new CoppiceError(
         "The cluster is in the middle of a move that this stack's state does not know, so nothing was deleted. Restore that state with `pulumi stack import`.",
       );
-    if (cluster) await deleteCluster(session, side, metadata.name);
+    // A reserved address or a host can exist without the Cluster.
+    if (cluster ?? metadata.annotations?.[IDENTITY]) await deleteCluster(session, side, metadata.name);
   }
   const units = unitObjects(session.stack.settings.bootstrap.units, undefined, session.reveal).flatMap(
     ({ objects }) => objects,

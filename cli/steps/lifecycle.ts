@@ -1,9 +1,15 @@
 import { ensureBootstrap, findBootstrap, identityOf } from "../../components/bootstrap-cluster/access";
 import { pivot } from "../../components/management-cluster/pivot";
 import { provision, type Provisioned, refuseSecondCluster } from "../../components/management-cluster/provision";
-import { cleanup, refuseOtherClusters, requireBootstrap, teardown } from "../../components/management-cluster/teardown";
+import {
+  cleanup,
+  isAbandoned,
+  refuseOtherClusters,
+  requireBootstrap,
+  teardown,
+} from "../../components/management-cluster/teardown";
 import { openSession, type StackInput } from "../../components/platform/session";
-import { clustersOf } from "../../components/platform/stack";
+import { clustersOf, protectedNamesOf, refuseProtected } from "../../components/platform/stack";
 import type { Credentials } from "../../lib/credentials";
 
 type WithCredentials = StackInput & { readonly credentials: Credentials };
@@ -22,6 +28,7 @@ export const pivotStep = (input: WithCredentials): Promise<void> => pivot(openSe
 
 export function gateStep(input: WithCredentials): Promise<void> {
   const session = openSession(input);
+  if (!isAbandoned(session)) refuseProtected(protectedNamesOf(session.stack));
   return refuseOtherClusters(
     session,
     input.credentials,

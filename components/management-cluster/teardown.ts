@@ -27,7 +27,7 @@ import { IDENTITY, isKnownEmpty, lostBootstrap } from "./provision";
 import { stopServices } from "./services";
 
 /** The user has removed the machines by hand, and wants the stack emptied without them. */
-const isAbandoned = ({ stack }: Session): boolean => process.env.COPPICE_ABANDON === stack.management.name;
+export const isAbandoned = ({ stack }: Session): boolean => process.env.COPPICE_ABANDON === stack.management.name;
 
 const isPaused = (cluster: KubeObject | undefined): boolean => dig(cluster, "spec", "paused") === true;
 

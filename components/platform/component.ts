@@ -14,7 +14,7 @@ import { Units } from "../units/component";
 import { WorkloadCluster } from "../workload-cluster/component";
 import type { Rendered, RenderedCluster } from "./objects";
 import { patienceOf, type StackInput } from "./session";
-import type { Stack } from "./stack";
+import { clustersOf, type Stack } from "./stack";
 
 /** `loadPlatform` makes these from the stack's configuration. */
 export interface PlatformArgs {
@@ -87,14 +87,15 @@ export class Platform extends pulumi.ComponentResource {
       previous = [rolledOut];
     }
 
+    // Pulumi walks every path below a protected resource, which on this graph takes hours. So `protect` goes on markers
+    // that depend on nothing and stop a preview, while the gate and `loadPlatform` stop a run that skips it.
+    for (const { name: clusterName, protect } of clustersOf(stack))
+      this.adopt(step(`${clusterName}/protection`, { input: {} }, { ...parent, protect }));
+
     // It depends on everything, so `destroy` comes to it first, and a refusal has cost nothing.
     const { credentials, kubeconfig } = management.connection;
     const dependsOn = [management, flux, ...this.children];
-    const gate = step(
-      "gate",
-      { delete: "gate", input: { ...input, credentials } },
-      { ...parent, dependsOn, protect: cluster.protect },
-    );
+    const gate = step("gate", { delete: "gate", input: { ...input, credentials } }, { ...parent, dependsOn });
 
     const workloads = pick(connections, (key) => key !== cluster.name);
     this.outputs = {

@@ -8,6 +8,8 @@ export interface Deployed {
   readonly format: 1;
   /** As `render --own` prints them. */
   readonly objects: KubeObject[];
+  /** The clusters that may not be removed. */
+  readonly protected: string[];
   /** A hash of each secret, by name, so that a rotation can be seen. */
   readonly secrets: Strings;
 }

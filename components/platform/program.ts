@@ -13,6 +13,7 @@ import { parseStack } from "./parse";
 import { machineChecks, requireChecks } from "./preflight";
 import { NAMESPACE, ownKeys, projectRoot } from "./project";
 import { outsideOf, upstreamOf } from "./session";
+import { clustersOf, protectedNamesOf, refuseProtected } from "./stack";
 
 function parseValue(text: string): unknown {
   try {
@@ -54,6 +55,9 @@ export async function loadPlatform(): Promise<PlatformArgs> {
   const [previous, objects] = await Promise.all([readDeployed(), ownObjects(stack)]);
   const refusals = previous ? refusalsOf(previous.objects, objects) : [];
   if (refusals.length > 0) throw new CoppiceError(refusals.join("\n"));
+  refuseProtected(
+    (previous?.protected ?? []).filter((name) => !clustersOf(stack).some((cluster) => cluster.name === name)),
+  );
   const rendered = await renderStack(stack, upstreamOf(stack, outside), reveal);
   if (!pulumi.runtime.isDryRun()) await requireChecks(machineChecks(stack, root, previous !== undefined));
 
@@ -61,7 +65,7 @@ export async function loadPlatform(): Promise<PlatformArgs> {
     stack,
     rendered,
     input: { format: 1, id: `${pulumi.getProject()}/${pulumi.getStack()}`, config: stack.config, secrets },
-    deployed: packDeployed({ format: 1, objects, secrets: hashSecrets(secrets) }),
+    deployed: packDeployed({ format: 1, objects, protected: protectedNamesOf(stack), secrets: hashSecrets(secrets) }),
   };
 }
 

@@ -1,4 +1,5 @@
 import { type Data, sortedEntries } from "../../lib/data";
+import { CoppiceError } from "../../lib/errors";
 import type { Host } from "../cluster/infrastructure/types";
 import type { Cluster } from "../cluster/model";
 import { resolveCluster } from "../cluster/resolve";
@@ -26,5 +27,15 @@ export function resolveStack({ secrets, ...config }: Data, settings: StackSettin
 }
 
 export const clustersOf = ({ management, workloads }: Stack): Cluster[] => [management, ...workloads];
+
+export const protectedNamesOf = (stack: Stack): string[] =>
+  clustersOf(stack).flatMap(({ name, protect }) => (protect ? [name] : []));
+
+export function refuseProtected(names: readonly string[]): void {
+  if (names.length > 0)
+    throw new CoppiceError(
+      `Nothing was deleted, because protect is on for ${names.join(", ")}. Set it to false, and run pulumi up first.`,
+    );
+}
 
 export const bootstrapHostOf = ({ settings }: Stack): Host => (settings.bootstrap.kubeconfig ? "existing" : "kind");

@@ -36,9 +36,8 @@ export class WorkloadCluster extends pulumi.ComponentResource {
     // The Cluster depends on its namespace, credentials and hosts, so they outlive its machines.
     const outliving = { ...management, deletedWith: undefined };
     const foundation = applyObjects(outliving, stages.foundation, { ...parent, dependsOn: after });
-    const optionsFor = (): pulumi.CustomResourceOptions => ({ protect: cluster.protect });
     const root = required(
-      applyObjects(outliving, stages.cluster, { ...parent, dependsOn: [...after, ...foundation], optionsFor })[0],
+      applyObjects(outliving, stages.cluster, { ...parent, dependsOn: [...after, ...foundation] })[0],
       "The Cluster",
     );
 

@@ -74,8 +74,12 @@ test("protect blocks its removal before anything is deleted", async () => {
   expect(JSON.parse(await stack.coppice("plan", "--format", "json")).deletions).toMatchObject([
     { cluster: EDGE, pool: "control-plane", machines: 1 },
   ]);
-  const { code, output } = await stack.tryPulumi(["up", "--yes"]);
+  const { code, output } = await stack.tryPulumi(["up", "--yes", "--skip-preview"]);
   expect([code === 0, output.includes("protect")]).toEqual([false, true]);
+  for (const flags of [[], ["--skip-preview"]]) {
+    const refused = await stack.tryPulumi(["destroy", "--yes", ...flags]);
+    expect([refused.code === 0, refused.output.includes("protect")]).toEqual([false, true]);
+  }
   expect(await stack.containers(EDGE)).toEqual(containers);
   expect(await kube.get("helmrelease", "demo", EDGE)).toBeDefined();
 });

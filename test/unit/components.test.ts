@@ -116,7 +116,7 @@ test("only the steps that must run once are frozen, none has triggers, and all t
     ]);
 });
 
-test("the gate comes after every other resource, and with a workload Cluster alone carries protect", () => {
+test("the gate comes after every other resource, and only markers that depend on nothing carry protect", () => {
   const before = ancestorsOf(named("gate"));
   expect(
     registered.filter(({ custom, urn, name }) => custom && name !== "gate" && !before.has(urn)).map(({ name }) => name),
@@ -126,7 +126,8 @@ test("the gate comes after every other resource, and with a workload Cluster alo
       .filter(({ protect }) => protect)
       .map(({ name }) => name)
       .sort(),
-  ).toEqual(["gate", "management/edge-1/edge-1"]);
+  ).toEqual(["edge-1/protection", "management/protection"]);
+  expect(ancestorsOf(named("management/protection")).size).toBe(0);
 });
 
 test("the management Cluster is adopted after the pivot and is never deleted by Pulumi", () => {

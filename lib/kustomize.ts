@@ -36,7 +36,7 @@ export const patchSettings = z
       const documents = parseDocuments(patch ?? "", file ?? "the patch");
       if (patch === undefined) context.addIssue("needs file or patch");
       else if (documents.some(Array.isArray) && !target) context.addIssue("is a JSON 6902 patch, so it needs a target");
-      else if (documents.some((item) => typeof item !== "object"))
+      else if (documents.length === 0 || documents.some((item) => typeof item !== "object"))
         context.addIssue(`${file ?? "it"} does not hold a patch`);
     } catch (error) {
       context.addIssue(messageOf(error));

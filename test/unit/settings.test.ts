@@ -75,6 +75,7 @@ test.each([
     "cluster.patches[0]: cannot read nowhere.yaml: there is no such file",
   ],
   ["capd", { units: { a: unit(["b"]), b: unit(["a"]) } }, "cluster.units.a.dependsOn: makes a cycle: a -> b -> a"],
+  ["capd", { patches: [{ file: "test/fixtures/flux-system/gotk-sync.yaml" }] }, "gotk-sync.yaml does not hold a patch"],
   ["capd", { units: { a: unit(["z"]) } }, "z is not a unit"],
   ["capd", { units: { a: unit(["b"]), b: { ...unit([]), enabled: false } } }, "b is not enabled"],
   ["capd", { backup: BACKUP }, "cluster.backup.s3.accessKey: names the secret a, which is not in coppice:secrets"],

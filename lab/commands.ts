@@ -17,6 +17,7 @@ const SCENARIOS: Record<string, Part[]> = {
   backup: ["backup", "s3"],
   annotations: ["kyverno"],
   workloads: ["helm", "git"],
+  kill: [],
 };
 
 /** Runs a tool in the lab, on the terminal. `coppice` is this checkout's. */

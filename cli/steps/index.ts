@@ -14,6 +14,7 @@ const STEPS = {
   "find-bootstrap": async () => (await lifecycle()).findBootstrapStep,
   cleanup: async () => (await lifecycle()).cleanupStep,
   crds: async () => (await import("./crds.js")).crdsStep,
+  webhooks: async () => (await import("./webhooks.js")).webhooksStep,
   ready: async () => (await cluster()).readyStep,
   rollout: async () => (await cluster()).rolloutStep,
   access: async () => (await cluster()).accessStep,

@@ -1,7 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Connection } from "../resources/connection";
 import { applyObjects } from "../resources/objects";
+import { awaitWebhooks } from "../resources/ready";
 import type { Installation } from "./objects";
+import { webhookProbe } from "./probes";
 
 export interface ClusterApiArgs {
   readonly connection: Connection;
@@ -15,18 +17,17 @@ export class ClusterApi extends pulumi.ComponentResource {
 
   constructor(name: string, { connection, installations }: ClusterApiArgs, opts?: pulumi.ComponentResourceOptions) {
     super("coppice:index:ClusterApi", name, {}, opts);
-    const install = (
-      wanted: (installation: Installation) => boolean,
-      certificatesAfter?: pulumi.Resource[],
-    ): pulumi.Resource[] =>
-      installations
-        .filter(wanted)
-        .flatMap(({ release, objects }) =>
-          applyObjects(connection, objects, { parent: this, release, certificatesAfter }),
-        );
-    const isBasic = ({ release }: Installation): boolean => release === "cert-manager" || release === "clusterctl";
-    const basics = install(isBasic);
-    this.installed = install((installation) => !isBasic(installation), basics);
+    const install = (part: string, group: Installation[], certificatesAfter?: pulumi.Resource[]): pulumi.Resource[] => {
+      const applied = group.flatMap(({ release, objects }) =>
+        applyObjects(connection, objects, { parent: this, release, certificatesAfter }),
+      );
+      const probes = group.flatMap(({ objects }) => webhookProbe(objects));
+      const servers = group.flatMap(({ objects }) => objects);
+      return [awaitWebhooks(connection, part, { probes, servers }, { parent: this, dependsOn: applied })];
+    };
+    const basics = installations.filter(({ release }) => release === "cert-manager" || release === "clusterctl");
+    const providers = installations.filter((installation) => !basics.includes(installation));
+    this.installed = install("providers", providers, install("cert-manager", basics));
     this.registerOutputs();
   }
 }

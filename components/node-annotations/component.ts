@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { KubeObject } from "../../lib/objects";
 import type { Connection } from "../resources/connection";
 import { applyObjects } from "../resources/objects";
-import { awaitObjects } from "../resources/ready";
+import { awaitObjects, awaitWebhooks } from "../resources/ready";
 
 export interface NodeAnnotationsArgs {
   readonly connection: Connection;
@@ -21,13 +21,18 @@ export class NodeAnnotations extends pulumi.ComponentResource {
     opts?: pulumi.ComponentResourceOptions,
   ) {
     super("coppice:index:NodeAnnotations", name, {}, opts);
-    const dependsOn = applyObjects(connection, objects, { parent: this, release: "kyverno", dependsOn: after });
-    this.ready = awaitObjects(
+    const policies = objects.filter(({ kind }) => kind === "MutatingPolicy");
+    const servers = objects.filter((item) => !policies.includes(item));
+    const parent = { parent: this };
+    const kyverno = applyObjects(connection, servers, { ...parent, release: "kyverno", dependsOn: after });
+    const answering = awaitWebhooks(
       connection,
-      "the annotation policy",
-      objects.filter(({ kind }) => kind === "MutatingPolicy"),
-      { parent: this, dependsOn },
+      "kyverno",
+      { probes: policies, servers },
+      { ...parent, dependsOn: kyverno },
     );
+    const dependsOn = applyObjects(connection, policies, { ...parent, dependsOn: [answering] });
+    this.ready = awaitObjects(connection, "the annotation policy", policies, { ...parent, dependsOn });
     this.registerOutputs();
   }
 }

@@ -25,3 +25,18 @@ export function awaitObjects(
   };
   return step(`${connection.name}/ready/${goal}`, { create: "ready", input }, opts);
 }
+
+/**
+ * Waits until the webhooks for `probes` answer, again whenever a Deployment among `servers` changes. A Deployment is
+ * Available before its Service reaches it, and Pulumi does not retry a failed webhook call.
+ */
+export function awaitWebhooks(
+  connection: Connection,
+  name: string,
+  { probes, servers }: Record<"probes" | "servers", readonly KubeObject[]>,
+  opts: pulumi.CustomResourceOptions,
+): pulumi.Resource {
+  const content = fingerprint(servers.filter(({ kind }) => kind === "Deployment"));
+  const input = { credentials: connection.credentials, probes, content, patience: connection.patience };
+  return step(`${connection.name}/webhooks/${name}`, { create: "webhooks", input }, opts);
+}

@@ -171,6 +171,14 @@ test("pools roll after their control plane, clusters one at a time, and a unit a
   ).toBe(true);
 });
 
+test("nothing goes through a webhook before that has answered", () => {
+  const webhooks = (name) => named(`management/webhooks/${name}`);
+  expect(comesAfter(named("pivot"), webhooks("providers"))).toBe(true);
+  expect(comesAfter(webhooks("providers"), webhooks("cert-manager"))).toBe(true);
+  const policy = registered.find(({ type }) => type.endsWith(":MutatingPolicy"));
+  expect(comesAfter(policy, webhooks("kyverno"))).toBe(true);
+});
+
 test("a Secret's data is secret, and Flux's objects are left to Git", () => {
   expect(named("management/kube-system/backup-etcd", "Secret").inputs.data[pulumi.runtime.specialSigKey]).toBe(
     pulumi.runtime.specialSecretSig,

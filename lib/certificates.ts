@@ -1,6 +1,7 @@
 import { createPrivateKey, generateKeyPairSync, createPublicKey, type KeyObject, webcrypto } from "node:crypto";
-import * as x509 from "@peculiar/x509";
+import type * as X509 from "@peculiar/x509";
 import { sha256 } from "./data";
+import { cached } from "./files";
 
 export interface KeyPair {
   readonly certificate: string;
@@ -8,6 +9,10 @@ export interface KeyPair {
 }
 
 const DAY_MS = 86_400_000;
+
+// Loaded late: it takes longer than the rest of a step, and most runs issue nothing.
+// eslint-disable-next-line @typescript-eslint/no-require-imports
+const library = (): typeof X509 => require("@peculiar/x509") as typeof X509;
 
 export const newKey = (): string =>
   generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "pkcs8", format: "pem" }).toString();
@@ -19,14 +24,15 @@ function algorithmOf(key: KeyObject): webcrypto.RsaHashedImportParams & Partial<
 }
 
 interface Request {
-  readonly subject: string | x509.Name;
+  readonly subject: string | X509.Name;
   readonly key: string;
   readonly from: Date;
   readonly days: number;
-  readonly extensions: x509.Extension[];
+  readonly extensions: X509.Extension[];
 }
 
-async function sign(request: Request, issuer: string | x509.Name, issuerKey: string): Promise<string> {
+async function sign(request: Request, issuer: string | X509.Name, issuerKey: string): Promise<string> {
+  const x509 = library();
   const signer = createPrivateKey(issuerKey);
   const algorithm = algorithmOf(signer);
   const der = signer.export({ type: "pkcs8", format: "der" });
@@ -53,17 +59,21 @@ const RENEWAL_DAYS = 90;
  */
 export function adminCertificate(authority: KeyPair, key: string, now: Date): Promise<string> {
   const period = Math.floor(now.getTime() / (RENEWAL_DAYS * DAY_MS));
-  const request = {
-    subject: "CN=coppice-admin, O=system:masters",
-    key,
-    from: new Date((period * RENEWAL_DAYS - 1) * DAY_MS),
-    days: 366,
-    extensions: [
-      new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-      new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.clientAuth]),
-    ],
-  };
-  return sign(request, new x509.X509Certificate(authority.certificate).subjectName, authority.key);
+  // A certificate is no secret without its key.
+  return cached("certificates", sha256(JSON.stringify([authority, key, period])), () => {
+    const x509 = library();
+    const request = {
+      subject: "CN=coppice-admin, O=system:masters",
+      key,
+      from: new Date((period * RENEWAL_DAYS - 1) * DAY_MS),
+      days: 366,
+      extensions: [
+        new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
+        new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.clientAuth]),
+      ],
+    };
+    return sign(request, new x509.X509Certificate(authority.certificate).subjectName, authority.key);
+  });
 }
 
 /** A server certificate that is its own authority. */
@@ -72,6 +82,7 @@ export async function selfSigned(
   addresses: readonly string[],
   days: number,
 ): Promise<KeyPair> {
+  const x509 = library();
   const key = newKey();
   const subject = `CN=coppice-${sha256(key).slice(0, 8)}`;
   const extensions = [

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { setTimeout as pause } from "node:timers/promises";
+import { toSeconds } from "./duration";
 import { CoppiceError, messageOf } from "./errors";
-import { toSeconds } from "./schema";
 
 /** Progress goes to stderr: stdout is a command's result. */
 export const log = (message: string): void => console.error(message);

@@ -1,5 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { z } from "zod";
+import { toSeconds } from "./duration";
 import { lines } from "./data";
 import { messageOf } from "./errors";
 import { isCidr, isIpv4 } from "./network";
@@ -83,11 +84,6 @@ export const url = (...schemes: string[]): z.ZodString =>
       `must be a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(" or ")}`,
     )
     .refine((value) => !hasPassword(value), "must not hold a password; name an entry of coppice:secrets instead");
-
-const SECONDS: Record<string, number> = { h: 3600, m: 60, s: 1 };
-
-export const toSeconds = (value: string): number =>
-  [...value.matchAll(/(\d+)([hms])/g)].reduce((sum, [, n, unit = ""]) => sum + Number(n) * (SECONDS[unit] ?? 0), 0);
 
 /** A duration such as `1h30m`, as a number of seconds. */
 export const duration = matching(/^(\d+[hms])+$/, "a duration such as 90s, 10m or 1h30m").transform(toSeconds);

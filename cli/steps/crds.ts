@@ -1,8 +1,11 @@
 import fs from "node:fs";
+import path from "node:path";
 import { connect, type Credentials } from "../../lib/credentials";
+import { unique } from "../../lib/data";
 import { cachePath } from "../../lib/files";
+import type { Kube } from "../../lib/kube";
 import type { KubeObject } from "../../lib/objects";
-import { type Patience, persevere } from "../../lib/progress";
+import { type Patience, persevere, waitFor } from "../../lib/progress";
 
 interface Input {
   readonly credentials: Credentials;
@@ -12,14 +15,31 @@ interface Input {
   readonly patience: Patience;
 }
 
+interface Definition {
+  readonly group: string;
+  readonly names: { plural: string };
+  readonly versions: { name: string; served: boolean }[];
+}
+
+/** Asks discovery, which is what the next client will do. Reading the CRDs back would move megabytes. */
+async function unserved(kube: Kube, crds: readonly KubeObject[]): Promise<string[]> {
+  const wanted = crds.flatMap(({ spec }) => {
+    const { group, names, versions } = spec as Definition;
+    return versions.filter(({ served }) => served).map(({ name }) => `/apis/${group}/${name}/${names.plural}`);
+  });
+  const served: string[] = [];
+  for (const api of unique(wanted.map((url) => path.posix.dirname(url)))) {
+    const { resources } = JSON.parse(await kube.kubectl(["get", "--raw", api])) as { resources: { name: string }[] };
+    served.push(...resources.map(({ name }) => `${api}/${name}`));
+  }
+  return wanted.filter((url) => !served.includes(url)).map((url) => `${url} is not served`);
+}
+
 export async function crdsStep({ credentials, release, digest, patience }: Input): Promise<string> {
   const kube = await connect(credentials);
   const crds = JSON.parse(fs.readFileSync(cachePath("crds", digest), "utf8")) as KubeObject[];
   const goal = `the CRDs of ${release}`;
   await persevere(goal, patience, () => kube.applyThroughWebhooks(crds));
-  const names = crds.map(({ metadata }) => `crd/${metadata.name}`);
-  await persevere(goal, patience, () =>
-    kube.kubectl(["wait", "--for=condition=Established", "--timeout=20s", ...names]),
-  );
+  await waitFor(goal, patience, () => unserved(kube, crds));
   return digest;
 }

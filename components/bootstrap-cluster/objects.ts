@@ -1,6 +1,6 @@
 import path from "node:path";
 import { type Data, when } from "../../lib/data";
-import type { KubeObject, Strings } from "../../lib/objects";
+import { isCrd, type KubeObject, type Strings } from "../../lib/objects";
 import { editDeployments, type PodEdit, setFlag } from "../../lib/pods";
 import { type Proxy, proxyFor } from "../../lib/proxy";
 import type { Reveal } from "../../lib/secrets";
@@ -43,6 +43,23 @@ function withoutElections(objects: KubeObject[]): KubeObject[] {
   return editDeployments(alone, setFlag("leader-elect", undefined));
 }
 
+/** The providers reconcile each object once a second at most, to spare a large installation. A machine takes many steps. */
+const unthrottled: PodEdit = (container) => {
+  container.args &&= container.args.map((arg) =>
+    arg.replace("ReconcilerRateLimiting=true", "ReconcilerRateLimiting=false"),
+  );
+};
+
+/** Descriptions are most of a CRD, and nobody reads them in kind. A field that is itself named so is a map, and stays. */
+const withoutDescriptions = (item: KubeObject): KubeObject =>
+  isCrd(item)
+    ? (JSON.parse(
+        JSON.stringify(item, (key, value: unknown) =>
+          key === "description" && typeof value === "string" ? undefined : value,
+        ),
+      ) as KubeObject)
+    : item;
+
 /** The providers for these clusters. In kind, cert-manager's work is done on the spot. */
 export async function bootstrapProviders(
   stack: Stack,
@@ -57,7 +74,10 @@ export async function bootstrapProviders(
   if (bootstrapHostOf(stack) === "existing") return all;
   return all
     .filter(({ release }) => release !== "cert-manager")
-    .map(({ release, objects }) => ({ release, objects: editDeployments(withoutElections(objects), readyAtOnce) }));
+    .map(({ release, objects }) => ({
+      release,
+      objects: editDeployments(withoutElections(objects.map(withoutDescriptions)), readyAtOnce, unthrottled),
+    }));
 }
 
 export function bootstrapFlux(stack: Stack, upstream: Upstream, reveal: Reveal): Promise<KubeObject[]> {

@@ -57,7 +57,11 @@ export async function awaitCredentials(
     const cluster = required(await kube.get(CLUSTER_TYPE, kind.name, kind.name), "The Cluster");
     if (!dig(cluster, "status", "initialization", "infrastructureProvisioned"))
       return ["the infrastructure is not provisioned", ...unmet(cluster, "InfrastructureReady")];
-    if (!dig(cluster, "status", "initialization", "controlPlaneInitialized"))
+    // Cluster API tries a new API only every 30 seconds, so it is the last to know.
+    const isInitialised =
+      dig(cluster, "status", "initialization", "controlPlaneInitialized") ||
+      (await INFRASTRUCTURES[kind.infrastructure].lifecycle.hasBooted?.(kind.name, kube));
+    if (!isInitialised)
       return [
         "the control plane is not initialised",
         ...(await rolloutObstacles(kube, objects.filter(isControlPlane), false)),

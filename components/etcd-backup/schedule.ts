@@ -1,4 +1,4 @@
-import { toSeconds } from "../../lib/schema";
+import { toSeconds } from "../../lib/duration";
 
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 const WEEKDAYS = "sun mon tue wed thu fri sat".split(" ");

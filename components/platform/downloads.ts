@@ -26,13 +26,8 @@ function qualified(image: string): string {
 }
 
 /** Everything that a stack gets from outside the site. */
-export async function downloadsOf(stack: Stack, source: Upstream): Promise<Downloads> {
-  const releases: ReleaseName[] = [];
-  const recording: Upstream = (name, adapt) => {
-    releases.push(name);
-    return source(name, adapt);
-  };
-  const rendered = await renderStack(stack, recording, placeholders);
+export async function downloadsOf(stack: Stack, upstream: Upstream): Promise<Downloads> {
+  const rendered = await renderStack(stack, upstream, placeholders);
   const { bootstrap, flux } = stack.settings;
   const clusters = clustersOf(stack);
   const parts = clusters.flatMap((cluster) => [
@@ -64,5 +59,5 @@ export async function downloadsOf(stack: Stack, source: Upstream): Promise<Downl
     ),
     ...when(flux.sync, `Repository ${flux.sync?.url ?? ""}, and its images`),
   ];
-  return { releases: unique(releases), images: unique(images.map(qualified)).sort(), other: unique(other) };
+  return { releases: rendered.releases, images: unique(images.map(qualified)).sort(), other: unique(other) };
 }

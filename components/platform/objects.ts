@@ -1,4 +1,4 @@
-import { fingerprint, mapValues, nonEmpty, unique } from "../../lib/data";
+import { fingerprint, mapValues, nonEmpty } from "../../lib/data";
 import { componentOf, configMap, type KubeObject, ownedBy } from "../../lib/objects";
 import { type ReleaseName, RELEASES } from "../../lib/releases";
 import { placeholders, type Reveal } from "../../lib/secrets";
@@ -64,11 +64,7 @@ async function renderCluster(cluster: Cluster, upstream: Upstream, reveal: Revea
 function summary({ settings, management, workloads }: Stack, releases: readonly ReleaseName[]): KubeObject[] {
   const { components, controllers, patches, directory, managedBy } = settings.flux;
   const data = {
-    releases: Object.fromEntries(
-      unique(releases)
-        .sort()
-        .map((name) => [name, RELEASES[name].version]),
-    ),
+    releases: Object.fromEntries(releases.toSorted().map((name) => [name, RELEASES[name].version])),
     flux: {
       components,
       controllers,
@@ -84,10 +80,15 @@ function summary({ settings, management, workloads }: Stack, releases: readonly 
   return ownedBy("platform", [configMap({ name: "coppice-stack", namespace: "kube-system" }, mapValues(data, toYaml))]);
 }
 
-export async function renderStack(stack: Stack, source: Upstream, reveal: Reveal): Promise<Rendered> {
-  const releases: ReleaseName[] = [];
+/** Also names the upstream releases that the stack uses. */
+export async function renderStack(
+  stack: Stack,
+  source: Upstream,
+  reveal: Reveal,
+): Promise<Rendered & { releases: ReleaseName[] }> {
+  const used = new Set<ReleaseName>(["flux"]);
   const upstream: Upstream = (name, adapt) => {
-    releases.push(name);
+    used.add(name);
     return source(name, adapt);
   };
   const { management } = stack;
@@ -102,7 +103,8 @@ export async function renderStack(stack: Stack, source: Upstream, reveal: Reveal
     management: await renderCluster(management, upstream, reveal),
     workloads: await Promise.all(stack.workloads.map((cluster) => renderCluster(cluster, upstream, reveal))),
   };
-  return { ...rendered, platform: [...guardObjects(management.name), ...summary(stack, ["flux", ...releases])] };
+  const releases = [...used];
+  return { ...rendered, releases, platform: [...guardObjects(management.name), ...summary(stack, releases)] };
 }
 
 /** The objects that live in a cluster itself, beside its nodes. */

@@ -71,6 +71,8 @@ export async function loadPlatform(): Promise<PlatformArgs> {
 
 /** A whole Pulumi program: `module.exports = require("coppice").program`. */
 export async function program(): Promise<PlatformOutputs> {
+  // Pulumi takes a stack trace for each of thousands of promises, and its hook looks for source maps that we do not have.
+  Reflect.deleteProperty(Error, "prepareStackTrace");
   const args = await loadPlatform().catch((error: unknown) => {
     throw error instanceof CoppiceError ? new Refusal(error.message) : error;
   });

@@ -1,6 +1,6 @@
 import { runMain } from "../lib/errors";
 import { log } from "../lib/progress";
-import { removeLab, runTests, runTool, startStack } from "./commands";
+import { removeLab, runBenchmarks, runTests, runTool, startStack } from "./commands";
 import { stopLab } from "./engine";
 
 const USAGE = `npm run lab -- start [STACK]   builds what the stack (capd by default) needs, and brings it up as STACK-lab
@@ -25,6 +25,9 @@ async function main([verb, ...args]: string[]): Promise<void> {
       return removeLab();
     case "test":
       process.exitCode = await runTests(args[0] ?? "", args.slice(1));
+      return;
+    case "bench":
+      process.exitCode = await runBenchmarks(args);
       return;
     default:
       process.exitCode = await runTool([verb, ...args]);

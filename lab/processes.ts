@@ -1,0 +1,29 @@
+import fs from "node:fs";
+
+/** A file about a process, which is empty once that has ended. */
+function about(pid: number, name: string): string {
+  try {
+    return fs.readFileSync(`/proc/${pid}/${name}`, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+function threadsOf(pid: number): string[] {
+  try {
+    return fs.readdirSync(`/proc/${pid}/task`);
+  } catch {
+    return [];
+  }
+}
+
+/** A process and all that it has started, at any depth. Pulumi puts its plugins in process groups of their own. */
+export const familyOf = (pid: number): number[] => [
+  pid,
+  ...threadsOf(pid)
+    .flatMap((thread) => about(pid, `task/${thread}/children`).split(" ").filter(Boolean))
+    .flatMap((child) => familyOf(Number(child))),
+];
+
+export const residentMegabytes = (pid: number): number =>
+  Number(/VmRSS:\s*(\d+)/.exec(about(pid, "status"))?.[1] ?? 0) / 1024;

@@ -32,14 +32,22 @@ const plugin = (name: string, version: string): string =>
 
 const COMMAND_PLUGIN = lines("#!/bin/sh", 'exec node "$COPPICE_CHECKOUT/dist/lab/command-plugin.js" "$@"');
 
+/** The host that the lab can build takes a project's options as flags, which today's CLI no longer passes. */
+const NODEJS_HOST = lines(
+  "#!/bin/sh",
+  'grep -qs "^ *typescript: false" Pulumi.yaml && set -- -typescript=false "$@"',
+  'exec "$(dirname "$0")/nodejs-host" "$@"',
+);
+
 export const pluginsTask: Task = {
   name: "Pulumi's plugins",
   minutes: 0,
-  inputs: COMMAND_PLUGIN,
+  inputs: [COMMAND_PLUGIN, NODEJS_HOST],
   run() {
     link(labPath("bin", "kubernetes-plugin"), plugin("kubernetes", "4.25.0"));
     fs.rmSync(plugin("command", "1.2.1"), { force: true });
     writeAtomically(plugin("command", "1.2.1"), COMMAND_PLUGIN, 0o755);
+    writeAtomically(labPath("bin", "pulumi-language-nodejs"), NODEJS_HOST, 0o755);
     return Promise.resolve();
   },
 };

@@ -1,7 +1,10 @@
-import { IMAGES } from "../lib/releases";
+import { required } from "../lib/errors";
 import { run } from "../lib/process";
+import { IMAGES, KUBERNETES_MINORS } from "../lib/releases";
+import { minorOf } from "../lib/version";
 import { goTask, pluginsTask } from "./binaries";
 import { haproxyTask, type Image, imagesTask, importTask } from "./images";
+import { installTask } from "./installs";
 import { aptTask, condaTask, rootTask } from "./packages";
 import { labPath, sourcePath } from "./paths";
 import { hashFolder, type Task } from "./tasks";
@@ -9,11 +12,8 @@ import { hashFolder, type Task } from "./tasks";
 /** Debian's etcd, which is not the one that kubeadm picks. */
 export const ETCD_TAG = "3.5.16-0";
 
-/** The Kubernetes versions that conda-forge has, with the images that their kubeadm asks for. */
-export const KUBERNETES = {
-  "v1.34.3": { coredns: "v1.12.1", pause: "3.10.1" },
-  "v1.33.4": { coredns: "v1.12.0", pause: "3.10" },
-};
+/** The Kubernetes versions that conda-forge has. */
+export const KUBERNETES = ["v1.34.3", "v1.33.4"];
 
 const bin = (name: string): string => labPath("bin", name);
 const manager = (name: string, program: string, rest: Partial<Image> = {}): Image => ({
@@ -101,7 +101,8 @@ const pause: Task = {
   run: () => run("gcc", ["-static", "-O2", "-x", "c", "-o", bin("pause"), "-"], { input: PAUSE }),
 };
 
-function kubernetesImages(version: keyof typeof KUBERNETES, packages: Task): Task {
+function kubernetesImages(version: string, packages: Task): Task {
+  const tags = required(KUBERNETES_MINORS[minorOf(version)], version);
   const program = (name: string): string => labPath("conda", version, "bin", name);
   const under = (folder: string, names: string[], source: (name: string) => string): Record<string, string> =>
     Object.fromEntries(names.map((name) => [`${folder}/${name}`, source(name)]));
@@ -139,13 +140,13 @@ function kubernetesImages(version: keyof typeof KUBERNETES, packages: Task): Tas
         ...asRoot,
       },
       {
-        name: `registry.k8s.io/coredns/coredns:${KUBERNETES[version].coredns}`,
+        name: `registry.k8s.io/coredns/coredns:${tags.coredns}`,
         files: { coredns: bin("coredns") },
         entrypoint: ["/coredns"],
         user: 0,
       },
       {
-        name: `registry.k8s.io/pause:${KUBERNETES[version].pause}`,
+        name: `registry.k8s.io/pause:${tags.pause}`,
         files: { pause: bin("pause") },
         entrypoint: ["/pause"],
         user: 0,
@@ -172,7 +173,7 @@ const tools = [
     { "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version": "v3.248.0" },
   ),
   goTask("langhost", 0.5, {
-    "pulumi-language-nodejs": "github.com/pulumi/pulumi/sdk/v3/nodejs/cmd/pulumi-language-nodejs",
+    "nodejs-host": "github.com/pulumi/pulumi/sdk/v3/nodejs/cmd/pulumi-language-nodejs",
   }),
   goTask(
     "k8sprov",
@@ -256,9 +257,12 @@ export const PARTS = {
   ],
   s3: [condaTask("minio", ["minio-server=2025.01.20.14.49.07"], ["minio"])],
   git: [aptTask("the Git and proxy servers", "git", "tinyproxy-bin")],
+  installed: [rclone, installTask("tarball")],
   api: [
     ...tools,
     rclone,
+    installTask("git"),
+    condaTask("checkers", ["actionlint=1.7.12", "check-jsonschema=0.35.0"], ["actionlint", "check-jsonschema"]),
     rootTask("cloud-init", "apt", ["cloud-init"]),
     goTask("capo", 2.5, { capo: "sigs.k8s.io/cluster-api-provider-openstack" }),
     goTask("capm3", 2, { capm3: "github.com/metal3-io/cluster-api-provider-metal3" }),

@@ -4,7 +4,11 @@ import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { createInterface } from "node:readline";
 import { isDeepStrictEqual } from "node:util";
-import * as pulumi from "@pulumi/pulumi";
+// The real plugin starts at once, so this one loads no more of the SDK than it needs.
+import { info } from "@pulumi/pulumi/log";
+import { main } from "@pulumi/pulumi/provider";
+import { specialSecretSig, specialSigKey } from "@pulumi/pulumi/runtime/rpc";
+import { resetOptions } from "@pulumi/pulumi/runtime/settings";
 import { type Data, dig } from "../lib/data";
 
 interface Inputs {
@@ -16,7 +20,7 @@ interface Inputs {
 const reveal = (properties: Data): Data =>
   JSON.parse(
     JSON.stringify(properties, (_, item: unknown) =>
-      dig(item, pulumi.runtime.specialSigKey) === pulumi.runtime.specialSecretSig ? dig(item, "value") : item,
+      dig(item, specialSigKey) === specialSecretSig ? dig(item, "value") : item,
     ),
   ) as Data;
 
@@ -28,7 +32,7 @@ function execute(verb: "create" | "delete", properties: Data): Promise<Data> {
   child.stdout.setEncoding("utf8").on("data", (text: string) => (output.stdout += text));
   createInterface(child.stderr).on("line", (line) => {
     output.stderr += `${line}\n`;
-    void pulumi.log.info(line, undefined, undefined, true);
+    void info(line, undefined, undefined, true);
   });
   child.stdin.on("error", () => undefined).end(stdin);
   return new Promise((resolve, reject) =>
@@ -45,9 +49,9 @@ function execute(verb: "create" | "delete", properties: Data): Promise<Data> {
 }
 
 // Lets the commands' progress reach the engine's display.
-pulumi.runtime.resetOptions("", "", 1, process.argv.at(-1) ?? "", "", false, "");
+resetOptions("", "", 1, process.argv.at(-1) ?? "", "", false, "");
 
-void pulumi.provider.main(
+void main(
   {
     version: "1.2.1",
     diff: (_id, _urn, { stdout, stderr, ...olds }: Data, news: Data) =>

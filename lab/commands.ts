@@ -16,8 +16,11 @@ const SCENARIOS: Record<string, Part[]> = {
   flux: ["git"],
   backup: ["backup", "s3"],
   annotations: ["kyverno"],
-  workloads: ["helm", "git"],
+  workloads: ["helm", "git", "previousKubernetes"],
+  rollouts: ["backup", "s3", "git", "previousKubernetes"],
   kill: [],
+  bootstrap: ["git"],
+  "air-gap": ["installed", "git"],
 };
 
 /** Runs a tool in the lab, on the terminal. `coppice` is this checkout's. */
@@ -48,7 +51,7 @@ export async function startStack(source: string): Promise<string> {
 export async function runTests(tier: string, names: readonly string[]): Promise<number> {
   const jest = [process.execPath, require.resolve("jest/bin/jest"), "--runInBand", "--verbose"];
   if (tier === "api") {
-    await build(["api", "s3", "git"]);
+    await build(["git", "api", "installed", "s3"]);
     await startNetwork();
     return runInside([...jest, ...names, "--selectProjects", "api"]);
   }
@@ -59,6 +62,12 @@ export async function runTests(tier: string, names: readonly string[]): Promise<
   await build(["cluster", ...chosen.flatMap((name) => SCENARIOS[name] ?? [])]);
   await startEngine();
   return runInside([...jest, ...chosen.map((name) => `e2e/${name}.test`), "--selectProjects", "e2e"]);
+}
+
+export async function runBenchmarks(names: readonly string[]): Promise<number> {
+  await build(["cluster"]);
+  await startEngine();
+  return runInside([process.execPath, path.join(__dirname, "bench", "main.js"), ...names]);
 }
 
 export async function removeLab(): Promise<void> {

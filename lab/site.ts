@@ -54,11 +54,11 @@ function partsFor(stack: Stack): Part[] {
     ({ settings, controlPlane }) =>
       settings.infrastructure !== "capd" ||
       settings.distribution !== "kubeadm" ||
-      !(controlPlane.version in KUBERNETES),
+      !KUBERNETES.includes(controlPlane.version),
   );
   if (unsupported)
     throw new CoppiceError(
-      `The lab runs capd with kubeadm ${Object.keys(KUBERNETES).join(" or ")}, and the cluster ${unsupported.name} is something else. Install Docker.`,
+      `The lab runs capd with kubeadm ${KUBERNETES.join(" or ")}, and the cluster ${unsupported.name} is something else. Install Docker.`,
     );
   const units = [stack.settings.bootstrap.units, ...clusters.map(({ settings }) => settings.units)];
   return unique<Part>([
@@ -73,8 +73,8 @@ function partsFor(stack: Stack): Part[] {
 }
 
 /** Writes a stack file, keeping what Pulumi itself has put in it. */
-export function writeStack(name: string, config: Data): void {
-  const { file } = stackFileNamed(name);
+export function writeStack(name: string, config: Data, root?: string): void {
+  const { file } = stackFileNamed(name, root);
   const existing = fs.existsSync(file) ? (parseYaml(readText(file), file) as Data) : {};
   const prefixed = Object.fromEntries(Object.entries(config).map(([key, value]) => [NAMESPACE + key, value]));
   writeAtomically(file, toYaml({ ...existing, config: prefixed }));

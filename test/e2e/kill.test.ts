@@ -1,9 +1,11 @@
 import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { familyOf } from "../../lab/processes";
 import { PACKAGE_ROOT, scratchFolder } from "../../lib/files";
+import { attempt } from "../../lib/process";
 import { until } from "../support/servers";
-import { isTrue, machineNames, TestStack, wrapping } from "./stack";
+import { isTrue, LOG, machineNames, TestStack, wrapping } from "./stack";
 
 const stack = new TestStack("killed");
 let containers;
@@ -11,47 +13,46 @@ let containers;
 beforeAll(() => stack.remove().then(() => stack.configure()));
 afterAll(() => stack.remove());
 
-/** Every process that a process has started, at any depth. Pulumi puts its plugins in groups of their own. */
-function familyOf(pid) {
-  const tasks = `/proc/${pid}/task`;
-  const read = (task) =>
-    fs
-      .readFileSync(path.join(tasks, task, "children"), "utf8")
-      .split(" ")
-      .filter(Boolean);
-  try {
-    return [Number(pid), ...fs.readdirSync(tasks).flatMap(read).flatMap(familyOf)];
-  } catch {
-    return [Number(pid)];
-  }
-}
-
 /** Runs `pulumi VERB`, and kills it and all that it started once `isDue`. Then clears the lock, as a user must. */
 async function killed(verb, isDue, env = {}) {
+  const log = fs.openSync(LOG, "a");
   const child = spawn("pulumi", [verb, "--yes", "--skip-preview", "--stack", stack.name], {
     cwd: PACKAGE_ROOT,
     env: { ...process.env, ...stack.env, ...env },
-    stdio: "ignore",
+    stdio: ["ignore", log, log],
   });
   await until("the moment to kill", async () => child.exitCode !== null || (await isDue()), 900);
   expect(child.exitCode).toBeNull();
-  for (const pid of familyOf(child.pid)) if (fs.existsSync(`/proc/${pid}`)) process.kill(pid, "SIGKILL");
+  await attempt("kill", ["-9", ...familyOf(child.pid).map(String)]);
   await stack.pulumi(["cancel", "--yes"]);
 }
 
-/** The same, with the real clusterctl frozen as it logs a line for the nth time. */
-function killedInMove(verb, line, nth = 1) {
-  const flag = path.join(scratchFolder(), "due");
-  const script = `[ "$1" = move ] || exec $REAL "$@"
-    exec $REAL "$@" -v 1 2> >(n=0; while read -r line; do [[ $line == ${JSON.stringify(line)}* ]] && ((++n == ${nth})) && kill -STOP $$ && touch ${flag}; done)`;
-  return killed(verb, async () => fs.existsSync(flag), wrapping("clusterctl", script));
+/** The same, once a script that runs in place of a tool has created the file $DUE. */
+function killedIn(verb, tool, script) {
+  const DUE = path.join(scratchFolder(), "due");
+  return killed(verb, async () => fs.existsSync(DUE), { ...wrapping(tool, script), DUE });
 }
 
-test("up is killed during provisioning, after the pause, in the copy and in the source's deletion, and a rerun ends well", async () => {
+/** The real clusterctl is frozen as it logs a line for the nth time. */
+const killedInMove = (verb, line, nth = 1) =>
+  killedIn(
+    verb,
+    "clusterctl",
+    `[ "$1" = move ] || exec $REAL "$@"
+    exec $REAL "$@" -v 1 2> >(n=0; while read -r line; do [[ $line == ${JSON.stringify(line)}* ]] && ((++n == ${nth})) && kill -STOP $$ && touch $DUE; done)`,
+  );
+
+const AFTER_UNPAUSE = `[ "$1" = patch ] && grep -qs '"paused":null' "\${@: -1}" || exec $REAL "$@"
+  $REAL "$@" && touch $DUE && sleep infinity`;
+const BEFORE_KIND_GOES = `[ "$1" = delete ] || exec $REAL "$@"; touch $DUE; sleep infinity`;
+
+test("up is killed during provisioning, at each stage of the move and after the unpause, and a rerun ends well", async () => {
   await killed("up", async () => Object.keys((containers = await stack.containers())).length === 2);
   await killedInMove("up", "Waiting for all resources to be ready to move");
   await killedInMove("up", "Creating ", 5);
   await killedInMove("up", "Deleting ", 5);
+  await killedIn("up", "kubectl", AFTER_UNPAUSE);
+  await killedIn("up", "kind", BEFORE_KIND_GOES);
   await stack.up();
 
   const kube = await stack.kube();

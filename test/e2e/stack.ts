@@ -10,7 +10,7 @@ import { PACKAGE_ROOT, scratchFolder, writeAtomically } from "../../lib/files";
 import { Kube } from "../../lib/kube";
 import { attempt } from "../../lib/process";
 
-const LOG = labPath("log", "e2e");
+export const LOG = labPath("log", "e2e");
 const BACKEND = path.join(PACKAGE_ROOT, ".coppice", "e2e");
 
 /** A stack on the lab, driven by the real `pulumi` and `coppice`. All that they print goes to the lab's e2e log. */

@@ -14,6 +14,7 @@ const EDGE = "shared-edge";
 const PASSWORD = "a,b[0]=c";
 let git, kube, settings, machines;
 const withEdge = (changes = {}) => merge(settings, { workloadClusters: { [EDGE]: changes } });
+const upgraded = { version: "v1.34.3" };
 const withoutEdge = () => ({ ...settings, workloadClusters: {} });
 
 beforeAll(async () => {
@@ -45,7 +46,7 @@ beforeAll(async () => {
     },
   };
   settings = {
-    workloadClusters: { [EDGE]: { infrastructure: "capd", protect: true, units } },
+    workloadClusters: { [EDGE]: { infrastructure: "capd", version: "v1.33.4", protect: true, units } },
     secrets: { git: { env: "GIT_TOKEN" }, password: { env: "PASSWORD" } },
   };
   Object.assign(stack.env, { GIT_TOKEN: "token", PASSWORD });
@@ -68,6 +69,23 @@ test("a workload cluster is created in its own namespace, and a Helm unit become
   expect(fs.readFileSync(stack.stateFile(), "utf8")).not.toContain(btoa(PASSWORD));
 });
 
+test("it is upgraded as the plan says, and keeps its units", async () => {
+  const before = await machineNames(kube, EDGE);
+  await stack.configure(withEdge(upgraded));
+  expect(JSON.parse(await stack.coppice("plan", "--format", "json")).replacements).toMatchObject([
+    { cluster: EDGE, pool: "control-plane", machines: 1 },
+  ]);
+  await stack.up(withEdge(upgraded));
+  const edge = await stack.kube(EDGE);
+  const nodes = await edge.list("nodes");
+  expect(nodes.map((node) => [node.status.nodeInfo.kubeletVersion, isTrue(node, "Ready")])).toEqual([
+    ["v1.34.3", true],
+  ]);
+  expect(await machineNames(kube, EDGE)).toEqual([expect.not.stringMatching(before[0])]);
+  expect(await edge.get("configmap", "demo", "demo")).toBeDefined();
+  expect(await machineNames(kube, "shared")).toEqual(machines);
+});
+
 test("protect blocks its removal before anything is deleted", async () => {
   const containers = await stack.containers(EDGE);
   await stack.configure(withoutEdge());
@@ -85,7 +103,7 @@ test("protect blocks its removal before anything is deleted", async () => {
 });
 
 test("removing it deletes its machines, and no management Machine changes", async () => {
-  await stack.up(withEdge({ protect: false }));
+  await stack.up(withEdge({ ...upgraded, protect: false }));
   await stack.up({ ...withoutEdge(), flux: { components: ["source", "kustomize", "helm"] } });
   expect(await stack.containers(EDGE)).toEqual({});
   expect(await kube.get("namespace", EDGE)).toBeUndefined();

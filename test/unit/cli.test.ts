@@ -97,6 +97,7 @@ test("init writes a repository, and never over an existing one", async () => {
     ".github",
     ".gitignore",
     ".gitlab-ci.yml",
+    ".npmrc",
     "Pulumi.yaml",
     "README.md",
     "ci",

@@ -1,0 +1,81 @@
+import fs from "node:fs";
+import path from "node:path";
+import { stackFileNamed } from "../../components/platform/project";
+import { installedFrom } from "../../lab/installs";
+import { lines } from "../../lib/data";
+import { PACKAGE_ROOT, privateFile, scratchFolder, writeTree } from "../../lib/files";
+import { attempt, run } from "../../lib/process";
+import { copyOfInstall } from "../support/installs";
+import { fixture, SHIPPED } from "../support/stacks";
+
+const backend = () => ({ PULUMI_BACKEND_URL: `file://${scratchFolder()}`, PULUMI_CONFIG_PASSPHRASE: "test" });
+
+describe.each(["tarball", "git"])("installed from a %s", (origin) => {
+  test("pulumi preview works, with no compiler and none of the lab", async () => {
+    const options = { cwd: await copyOfInstall(origin), env: backend() };
+    await run("pulumi", ["stack", "init", "capd"], options);
+    expect(await run("pulumi", ["preview"], options)).toMatch(/cluster\.x-k8s\.io\/v1beta2:Cluster +management/);
+    expect(await run("npm", ["run", "-s", "coppice", "--", "validate", "capd"], options)).toContain("is valid");
+    for (const absent of ["typescript", "coppice/dist/lab"])
+      expect(fs.existsSync(path.join(options.cwd, "node_modules", absent))).toBe(false);
+  });
+});
+
+test("another program can use the components, with their types", async () => {
+  const cwd = await copyOfInstall("tarball");
+  const compile = (body) => {
+    writeTree(cwd, { "index.ts": lines('import { loadPlatform, Platform } from "coppice";', body) });
+    const flags = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2023"];
+    return attempt(process.execPath, [require.resolve("typescript/bin/tsc"), ...flags, "index.ts"], { cwd });
+  };
+  expect((await compile('new Platform("site", {});')).stdout).toContain("PlatformArgs");
+  expect(await compile('export = async () => new Platform("site", await loadPlatform()).outputs;')).toMatchObject({
+    code: 0,
+  });
+  const options = { cwd, env: backend() };
+  await run("pulumi", ["stack", "init", "capd"], options);
+  expect(await run("pulumi", ["preview"], options)).toMatch(/coppice:index:Platform +site/);
+});
+
+test("ci/plan.sh plans a merge request against its target branch with no backend, and FAIL_ON blocks it", async () => {
+  const cwd = await copyOfInstall("tarball");
+  const git = (...args) => run("git", ["-c", "user.name=test", "-c", "user.email=test@example.net", ...args], { cwd });
+  await git("init");
+  await git("add", "--all");
+  await git("commit", "--message", "base");
+  fs.appendFileSync(path.join(cwd, "stacks/Pulumi.capd.yaml"), "    kubeletArgs: {max-pods: 200}\n");
+  const env = { FAIL_ON: "replace", npm_config_offline: "true" };
+  expect(await attempt("sh", ["ci/plan.sh", "HEAD"], { cwd, env })).toMatchObject({ code: 2 });
+  expect(fs.readFileSync(path.join(cwd, "plan.md"), "utf8")).toContain(
+    "replaces 1 control plane machine, one at a time, because `kubeletArgs.max-pods` changed",
+  );
+});
+
+test.each([
+  ["actionlint", [], ".github/workflows/coppice.yml", "runs-on"],
+  ["check-jsonschema", ["--builtin-schema", "vendor.gitlab-ci"], ".gitlab-ci.yml", "resource_group"],
+])("%s %j accepts %s, and would not with a mistyped key", async (checker, args, name, key) => {
+  const text = fs.readFileSync(path.join(installedFrom("tarball"), name), "utf8");
+  const check = (content) => attempt(checker, [...args, privateFile("pipeline.yml", content)]);
+  expect(await check(text)).toMatchObject({ code: 0 });
+  expect(await check(text.replace(key, "typo"))).toMatchObject({ code: 1, stdout: expect.stringContaining("typo") });
+});
+
+describe("the JSON Schema", () => {
+  const check = (...files) =>
+    attempt("check-jsonschema", ["--schemafile", path.join(PACKAGE_ROOT, "stack.schema.json"), ...files]);
+
+  test("accepts every shipped stack, and one with every kind of setting", async () => {
+    const files = SHIPPED.map((name) => stackFileNamed(name, PACKAGE_ROOT).file);
+    expect(await check(...files, fixture("Pulumi.everything.yaml"))).toMatchObject({ code: 0 });
+  });
+
+  test.each([
+    ["{infrastructure: capx}", "capx"],
+    ["{infrastructure: capd, workers: {a: {replica: 1}}}", "replica"],
+    ["{infrastructure: capd, protect: maybe}", "maybe"],
+  ])("refuses %s", async (cluster, word) => {
+    const file = privateFile("Pulumi.bad.yaml", `config:\n  coppice:cluster: ${cluster}\n`);
+    expect(await check(file)).toMatchObject({ code: 1, stdout: expect.stringContaining(word) });
+  });
+});

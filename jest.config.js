@@ -24,5 +24,6 @@ const project = (name, rest = {}) => ({
 });
 
 module.exports = {
+  globalSetup: "<rootDir>/test/support/temporary-folder.js",
   projects: [project("unit"), project("api"), project("e2e", { globalTeardown: "<rootDir>/test/e2e/teardown.ts" })],
 };

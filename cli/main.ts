@@ -59,7 +59,7 @@ verb(program, "pulumi [args...]", "run Pulumi with the backend that `start` uses
   .passThroughOptions()
   .allowUnknownOption()
   .helpOption(false)
-  .action(lazy(async () => (await import("./start.js")).passToPulumi));
+  .action(lazy(async () => (await import("./pass-to-pulumi.js")).passToPulumi));
 
 const backup = verb(program, "backup", "etcd snapshots");
 verb(backup, "now <stack>", "take a snapshot")

@@ -1,4 +1,3 @@
-import { projectRoot } from "../components/platform/project";
 import { kubeconfigOf } from "../lib/credentials";
 import { dig } from "../lib/data";
 import { DEFAULT_SOCKET, engineSocket, requireDocker } from "../lib/docker";
@@ -49,8 +48,4 @@ export async function start(argument: string): Promise<void> {
     await kubeconfigOf(credentialsOf(await readState(target), stack.management)),
     0o600,
   );
-}
-
-export async function passToPulumi(args: string[]): Promise<void> {
-  process.exitCode = await pulumiOnTerminal(projectRoot(), args);
 }

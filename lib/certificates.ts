@@ -1,7 +1,6 @@
 import { createPrivateKey, generateKeyPairSync, createPublicKey, type KeyObject, webcrypto } from "node:crypto";
 import type * as X509 from "@peculiar/x509";
 import { sha256 } from "./data";
-import { cached } from "./files";
 
 export interface KeyPair {
   readonly certificate: string;
@@ -53,27 +52,25 @@ async function sign(request: Request, issuer: string | X509.Name, issuerKey: str
 
 const RENEWAL_DAYS = 90;
 
+export const renewalPeriod = (now: Date): number => Math.floor(now.getTime() / (RENEWAL_DAYS * DAY_MS));
+
 /**
  * An administrator's client certificate. It is the same all through a 90-day period and valid for a year from its
  * start, so a preview is quiet, and each run has at least nine months left. (RSA signatures are deterministic.)
  */
 export function adminCertificate(authority: KeyPair, key: string, now: Date): Promise<string> {
-  const period = Math.floor(now.getTime() / (RENEWAL_DAYS * DAY_MS));
-  // A certificate is no secret without its key.
-  return cached("certificates", sha256(JSON.stringify([authority, key, period])), () => {
-    const x509 = library();
-    const request = {
-      subject: "CN=coppice-admin, O=system:masters",
-      key,
-      from: new Date((period * RENEWAL_DAYS - 1) * DAY_MS),
-      days: 366,
-      extensions: [
-        new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-        new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.clientAuth]),
-      ],
-    };
-    return sign(request, new x509.X509Certificate(authority.certificate).subjectName, authority.key);
-  });
+  const x509 = library();
+  const request = {
+    subject: "CN=coppice-admin, O=system:masters",
+    key,
+    from: new Date((renewalPeriod(now) * RENEWAL_DAYS - 1) * DAY_MS),
+    days: 366,
+    extensions: [
+      new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
+      new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.clientAuth]),
+    ],
+  };
+  return sign(request, new x509.X509Certificate(authority.certificate).subjectName, authority.key);
 }
 
 /** A server certificate that is its own authority. */

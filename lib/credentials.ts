@@ -1,5 +1,6 @@
-import { adminCertificate, type KeyPair } from "./certificates";
-import { base64 } from "./data";
+import { adminCertificate, type KeyPair, renewalPeriod } from "./certificates";
+import { base64, sha256 } from "./data";
+import { cached } from "./files";
 import { Kube } from "./kube";
 import type { Strings } from "./objects";
 import { toYaml } from "./yaml";
@@ -21,13 +22,8 @@ export interface Access extends Credentials {
 /** Every Command keeps its input in the state twice, so each gets no more than it needs. */
 export const credentialsIn = ({ recovery, ...credentials }: Access): Credentials => credentials;
 
-/** The kubeconfig that Cluster API issues expires after a year, so ours is minted from the authority on each use. */
-export async function kubeconfigOf(credentials: Credentials, now = new Date()): Promise<string> {
-  const { cluster: name, server, serverCa, clientCa, clientKey } = credentials;
-  const user = {
-    "client-certificate-data": base64(await adminCertificate(clientCa, clientKey, now)),
-    "client-key-data": base64(clientKey),
-  };
+function kubeconfigWith(certificate: string, { cluster: name, server, serverCa, clientKey }: Credentials): string {
+  const user = { "client-certificate-data": base64(certificate), "client-key-data": base64(clientKey) };
   return toYaml({
     apiVersion: "v1",
     kind: "Config",
@@ -38,5 +34,18 @@ export async function kubeconfigOf(credentials: Credentials, now = new Date()): 
   });
 }
 
-export const connect = async (credentials: Credentials): Promise<Kube> =>
-  new Kube(`the cluster ${credentials.cluster}`, await kubeconfigOf(credentials));
+/** The kubeconfig that Cluster API issues expires after a year, so ours is minted from the authority on each use. */
+export const kubeconfigOf = async (credentials: Credentials, now = new Date()): Promise<string> =>
+  kubeconfigWith(await adminCertificate(credentials.clientCa, credentials.clientKey, now), credentials);
+
+export async function connect(credentials: Credentials): Promise<Kube> {
+  const { cluster, clientCa, clientKey } = credentials;
+  const now = new Date();
+  // Each step is a new process, and minting would double its start. A certificate is no secret without its key.
+  const certificate = await cached(
+    "certificates",
+    sha256(JSON.stringify([clientCa, clientKey, renewalPeriod(now)])),
+    () => adminCertificate(clientCa, clientKey, now),
+  );
+  return new Kube(`the cluster ${cluster}`, kubeconfigWith(certificate, credentials));
+}

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import fs from "node:fs";
+import os from "node:os";
 import { CoppiceError } from "../../lib/errors";
 import { PACKAGE_ROOT } from "../../lib/files";
 import { log } from "../../lib/progress";
@@ -29,11 +30,15 @@ export async function logged([program = "", ...args]: readonly string[], options
   if (code !== 0) throw new CoppiceError(`${program} ${args[0] ?? ""} failed (${String(code)}); see ${LOG}`);
 }
 
+/** The processor time that the whole machine has used. */
+const busySeconds = (): number =>
+  os.cpus().reduce((sum, { times: { user, nice, sys, irq } }) => sum + user + nice + sys + irq, 0) / 1000;
+
 export async function seconds(name: string, work: () => Promise<unknown>): Promise<number> {
-  const started = performance.now();
+  const [started, busy] = [performance.now(), busySeconds()];
   await work();
   const elapsed = (performance.now() - started) / 1000;
-  log(`${name}: ${elapsed.toFixed(1)} s`);
+  log(`${name}: ${elapsed.toFixed(1)} s, using ${(busySeconds() - busy).toFixed(1)} s of processor time`);
   return elapsed;
 }
 

@@ -84,7 +84,8 @@ test("neither up nor destroy asks the proxy for anything, though it does record 
   await expect(docker("exec", node, "crictl", "pull", "outside.invalid/absent:1")).rejects.toThrow();
   await until("the proxy's log", async () => proxy.requests().length > 0);
 
-  await coppice(["pulumi", "destroy", "--yes", "--skip-preview", "--stack", stack.name]);
+  // As on another runner, whose caches are empty too.
+  await coppice(["pulumi", "destroy", "--yes", "--skip-preview", "--stack", stack.name], `HOME=${scratchFolder()}`);
   expect([await stack.containers(), await stack.hasKind()]).toEqual([{}, false]);
   expect(proxy.requests()).toEqual(["CONNECT outside.invalid:443"]);
 });

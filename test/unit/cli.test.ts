@@ -166,6 +166,16 @@ withUpstream("with the upstream releases", () => {
     expect([bootstrap, management].map(({ stdout }) => stdout.includes("cert-manager-webhook"))).toEqual([false, true]);
   });
 
+  test("kind's providers are not throttled and their CRDs have no descriptions, unlike the management cluster's", async () => {
+    const traits = async (target) => {
+      const { stdout } = await coppice(["render", "capd", "--target", target]);
+      const texts = ["ReconcilerRateLimiting=true", "ReconcilerRateLimiting=false", "Cluster is the Schema for"];
+      return texts.map((text) => stdout.includes(text));
+    };
+    expect(await traits("bootstrap")).toEqual([false, true, false]);
+    expect(await traits("management")).toEqual([true, false, true]);
+  });
+
   test("mirror gathers what the stack renders from, with checksums and its images, and a corrupt file is refused", async () => {
     const folder = scratchFolder();
     expect((await coppice(["mirror", "capd", folder, "--no-tools"])).code).toBe(0);

@@ -4,7 +4,8 @@ import { edit, type KubeObject, MOVE_LABEL, object, secret, withLabels } from ".
 import { type Reveal, usernameAndPassword } from "../../../../lib/secrets";
 import { API_PORT, poolsOf } from "../../model";
 import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../types";
-import { check, checkTogether } from "./checks";
+import { check } from "./checks";
+import { checkTogether } from "./checks-together";
 import { IRONIC_PORTS, IRONIC_VERSION, ironicObjects, useIronicObject } from "./ironic";
 import { lifecycle } from "./lifecycle";
 import { ipPools, networkData } from "./network-data";
@@ -41,10 +42,14 @@ const hostObjects = (cluster: Capm3, reveal: Reveal): KubeObject[] =>
 
 /** Has clusterctl move every host, spare ones too, with what each owns. */
 function moveHosts(objects: KubeObject[]): KubeObject[] {
-  const label = (name: string, labels: Record<string, string>) => (all: KubeObject[]) =>
-    edit(all, "CustomResourceDefinition", name, (crd) => Object.assign(crd, withLabels(crd, labels)));
-  return label("hardwaredata.metal3.io", { [MOVE_LABEL]: "" })(
-    label("baremetalhosts.metal3.io", { [MOVE_LABEL]: "", [`${MOVE_LABEL}-hierarchy`]: "" })(objects),
+  const labels = {
+    "baremetalhosts.metal3.io": { [MOVE_LABEL]: "", [`${MOVE_LABEL}-hierarchy`]: "" },
+    "hardwaredata.metal3.io": { [MOVE_LABEL]: "" },
+  };
+  return Object.entries(labels).reduce(
+    (all, [name, added]) =>
+      edit(all, "CustomResourceDefinition", name, (crd) => Object.assign(crd, withLabels(crd, added))),
+    objects,
   );
 }
 

@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { z } from "zod";
-import { toSeconds } from "./duration";
 import { lines } from "./data";
+import { toSeconds } from "./duration";
 import { messageOf } from "./errors";
 import { isCidr, isIpv4 } from "./network";
 import { parseYaml } from "./yaml";
@@ -29,13 +29,22 @@ export const text = z.string().min(1, "must not be empty");
 
 export const matching = (pattern: RegExp, what: string): z.ZodString => z.string().regex(pattern, `must be ${what}`);
 
+export const QUOTED_INTEGER = /^\s*-?\d+\s*$/;
+
 export const integer = (min: number, max = 10_000): z.ZodType<number> =>
   z.preprocess(
-    (value) => (typeof value === "string" && /^\s*-?\d+\s*$/.test(value) ? Number(value) : value),
+    (value) => (typeof value === "string" && QUOTED_INTEGER.test(value) ? Number(value) : value),
     z.int().min(min, `must be ${min} or more`).max(max, `must be ${max} or less`),
   );
 
-const BOOLEANS: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
+export const BOOLEANS: Record<string, boolean> = {
+  true: true,
+  yes: true,
+  on: true,
+  false: false,
+  no: false,
+  off: false,
+};
 
 export const flag = z.preprocess(
   (value) => (typeof value === "string" ? (BOOLEANS[value.toLowerCase()] ?? value) : value),

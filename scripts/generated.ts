@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { DEFAULTS_KEY, stackSettings } from "../components/platform/settings";
 import { type Data, isData, lines, mapValues, pick, unique } from "../lib/data";
+import { BOOLEANS, QUOTED_INTEGER } from "../lib/schema";
 
 interface Schema extends Data {
   type?: string;
@@ -116,6 +117,12 @@ function reference(): string {
   );
 }
 
+const spellings = (word: string): string[] => [
+  word,
+  word.toUpperCase(),
+  word.replace(/./, (first) => first.toUpperCase()),
+];
+
 /** Widens the schema to what the parser also takes: files, quoted numbers and booleans, and bare scalars. */
 function asWritten(value: unknown, isOptional: boolean, key = ""): unknown {
   if (Array.isArray(value)) return value.map((item) => asWritten(item, isOptional));
@@ -139,7 +146,9 @@ function asWritten(value: unknown, isOptional: boolean, key = ""): unknown {
       additionalProperties: false,
     });
   if (key === "patch") return { description: rest.description };
-  if (key === "noProxy" || rest.type === "integer" || rest.type === "boolean") return or({ type: "string" });
+  if (key === "noProxy") return or({ type: "string" });
+  if (rest.type === "integer") return or({ type: "string", pattern: QUOTED_INTEGER.source });
+  if (rest.type === "boolean") return or({ enum: Object.keys(BOOLEANS).flatMap(spellings) });
   return key === "additionalProperties" && rest.type === "string"
     ? { ...schema, type: ["string", "integer", "boolean", "null"] }
     : schema;

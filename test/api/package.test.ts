@@ -73,6 +73,7 @@ describe("the JSON Schema", () => {
   test.each([
     ["{infrastructure: capx}", "capx"],
     ["{infrastructure: capd, workers: {a: {replica: 1}}}", "replica"],
+    ["{infrastructure: capd, workers: {a: {replicas: two}}}", "two"],
     ["{infrastructure: capd, protect: maybe}", "maybe"],
   ])("refuses %s", async (cluster, word) => {
     const file = privateFile("Pulumi.bad.yaml", `config:\n  coppice:cluster: ${cluster}\n`);

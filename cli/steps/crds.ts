@@ -18,14 +18,14 @@ interface Input {
 interface Definition {
   readonly group: string;
   readonly names: { plural: string };
-  readonly versions: { name: string; served: boolean }[];
+  readonly versions: { name: string; storage: boolean }[];
 }
 
 /** Asks discovery, which is what the next client will do. Reading the CRDs back would move megabytes. */
 async function unserved(kube: Kube, crds: readonly KubeObject[]): Promise<string[]> {
   const wanted = crds.flatMap(({ spec }) => {
     const { group, names, versions } = spec as Definition;
-    return versions.filter(({ served }) => served).map(({ name }) => `/apis/${group}/${name}/${names.plural}`);
+    return versions.filter(({ storage }) => storage).map(({ name }) => `/apis/${group}/${name}/${names.plural}`);
   });
   const served: string[] = [];
   for (const api of unique(wanted.map((url) => path.posix.dirname(url)))) {

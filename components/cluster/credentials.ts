@@ -7,8 +7,8 @@ import { type KubeObject, type Strings, unmet } from "../../lib/objects";
 import type { Patience } from "../../lib/progress";
 import { DISTRIBUTIONS } from "./distribution";
 import { INFRASTRUCTURES } from "./infrastructure";
-import { CLUSTER_TYPE, isControlPlane } from "./objects";
-import { awaitCluster, rolloutObstacles } from "./rollout";
+import { isControlPlane } from "./objects";
+import { awaitCluster, livePools, rolloutObstacles } from "./rollout";
 import type { ClusterSettings } from "./settings";
 
 /** The suffixes of the Secrets that hold a cluster's authorities, its service account key and RKE2's token. */
@@ -52,20 +52,23 @@ export async function awaitCredentials(
   patience: Patience,
 ): Promise<Access> {
   const clientKey = newKey();
+  const controlPlane = objects.filter(isControlPlane);
+  const { lifecycle } = INFRASTRUCTURES[kind.infrastructure];
   let credentials: Access | undefined;
   await awaitCluster(kube, kind.name, `the API of ${kind.name}`, patience, async () => {
-    const cluster = required(await kube.get(CLUSTER_TYPE, kind.name, kind.name), "The Cluster");
+    const live = await livePools(kube, controlPlane);
+    const cluster = required(
+      live.find((item) => item.kind === "Cluster" && item.metadata.name === kind.name),
+      "The Cluster",
+    );
     if (!dig(cluster, "status", "initialization", "infrastructureProvisioned"))
       return ["the infrastructure is not provisioned", ...unmet(cluster, "InfrastructureReady")];
     // Cluster API tries a new API only every 30 seconds, so it is the last to know.
-    const isInitialised =
-      dig(cluster, "status", "initialization", "controlPlaneInitialized") ||
-      (await INFRASTRUCTURES[kind.infrastructure].lifecycle.hasBooted?.(kind.name, kube));
-    if (!isInitialised)
-      return [
-        "the control plane is not initialised",
-        ...(await rolloutObstacles(kube, objects.filter(isControlPlane), false)),
-      ];
+    if (
+      !dig(cluster, "status", "initialization", "controlPlaneInitialized") &&
+      !live.some((item) => lifecycle.hasBooted?.(item))
+    )
+      return ["the control plane is not initialised", ...(await rolloutObstacles(kube, controlPlane, false, live))];
     credentials = await readCredentials(kube, cluster, kind, clientKey);
     await (await connect(credentials)).kubectl(["get", "--raw", "/readyz"]);
     return [];

@@ -52,10 +52,19 @@ const stillborn = (pool: KubeObject, live: readonly KubeObject[]): KubeObject[] 
       isOutdated(machine, pool, live),
   );
 
-/** Looks at some pools of one cluster once, and says what they still lack. */
-export async function rolloutObstacles(kube: Kube, pools: readonly KubeObject[], ready: boolean): Promise<string[]> {
+/** Some pools of one cluster as they are now, with their machines and their Cluster. */
+export const livePools = (kube: Kube, pools: readonly KubeObject[]): Promise<KubeObject[]> =>
+  kube.list(`${CLUSTER_TYPE},${typesFor(pools)}`, { namespace: pools[0]?.metadata.namespace });
+
+/** Says what some pools of one cluster still lack. Without `seen`, it looks at them once. */
+export async function rolloutObstacles(
+  kube: Kube,
+  pools: readonly KubeObject[],
+  ready: boolean,
+  seen?: readonly KubeObject[],
+): Promise<string[]> {
   if (pools.length === 0) return [];
-  const live = await kube.list(typesFor(pools), { namespace: pools[0]?.metadata.namespace });
+  const live = seen ?? (await livePools(kube, pools));
   const obstacles: string[] = [];
   for (const wanted of pools) {
     const pool = live.find((item) => idOf(item) === idOf(wanted));

@@ -27,8 +27,8 @@ export interface Lifecycle<Own = unknown, Machine = unknown> {
   preflight?(cluster: Cluster<Own, Machine>): Promise<void>;
   /** Names the cluster's machines, where the infrastructure can be asked directly. */
   machines?(name: string): Promise<string[]>;
-  /** Whether a machine has run its last start-up command, where the infrastructure knows. `kube` holds the Cluster. */
-  hasBooted?(name: string, kube: Kube): Promise<boolean>;
+  /** Whether this object is a machine that has run its last start-up command, where the infrastructure knows. */
+  hasBooted?(item: KubeObject): boolean;
   /** The URL by which this machine reaches an API that the cluster publishes at `host:port`. */
   server?(name: string, host: string, port: number): Promise<string>;
   /** Waits until what must exist before any machine does. */

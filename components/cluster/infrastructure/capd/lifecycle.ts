@@ -2,7 +2,7 @@ import { dig } from "../../../../lib/data";
 import { containersOf, DEFAULT_SOCKET, docker, engineSocket, requireDocker } from "../../../../lib/docker";
 import { CoppiceError } from "../../../../lib/errors";
 import { answers } from "../../../../lib/network";
-import { INFRASTRUCTURE_GROUP, type Lifecycle } from "../types";
+import type { Lifecycle } from "../types";
 
 export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
   async preflight({ own }) {
@@ -18,12 +18,8 @@ export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
 
   machines: containersOf,
 
-  async hasBooted(name, kube) {
-    const machines = await kube.list(`devmachines.${INFRASTRUCTURE_GROUP}`, { namespace: name });
-    return machines.some(
-      ({ metadata, spec }) => !metadata.deletionTimestamp && dig(spec, "backend", "docker", "bootstrapped") === true,
-    );
-  },
+  hasBooted: ({ metadata, spec }) =>
+    !metadata.deletionTimestamp && dig(spec, "backend", "docker", "bootstrapped") === true,
 
   async server(name, host, port) {
     if (await answers(host, port)) return `https://${host}:${port}`;

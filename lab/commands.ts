@@ -33,6 +33,9 @@ async function runInside([tool = "bash", ...args]: readonly string[], env: NodeJ
 export async function runTool(command: readonly string[]): Promise<number> {
   if (!fs.existsSync(labPath("bin", "dockerd")))
     throw new CoppiceError("The lab has not been built. Run: npm run lab -- start");
+  // A plan is about the stack as it has been edited, and the lab's copy is from the last `start`.
+  const source = /^coppice plan (\S+)-lab\b/.exec(command.join(" "))?.[1];
+  if (source !== undefined) deriveStack(source);
   await startEngine();
   const kubeconfig = path.join(PACKAGE_ROOT, ".coppice", "kubeconfig");
   return runInside(command, { ...backendEnv(PACKAGE_ROOT), KUBECONFIG: kubeconfig });

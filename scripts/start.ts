@@ -10,6 +10,7 @@ async function onDocker(stack: string): Promise<string[]> {
   return [
     `Use it:     export KUBECONFIG=$PWD/.coppice/kubeconfig; kubectl get clusters,machines -A`,
     `Check it:   npm run -s coppice -- status ${stack}`,
+    `Change it:  edit the stack, read npm run -s coppice -- plan ${stack}, and run npm start again`,
     `Remove it:  npm run -s coppice -- pulumi destroy --stack ${stack}`,
   ];
 }
@@ -22,6 +23,7 @@ async function onLab(source: string, why: string): Promise<string[]> {
   return [
     "Use it:     npm run -s lab -- kubectl get clusters,machines -A",
     `Check it:   npm run -s lab -- coppice status ${stack}`,
+    `Change it:  edit the stack ${source}, read npm run -s lab -- coppice plan ${stack}, and run npm start again`,
     `Remove it:  npm run -s lab -- pulumi destroy --stack ${stack}`,
     "Then:       npm run -s lab -- stop      (or `remove`, which also deletes what was built)",
   ];

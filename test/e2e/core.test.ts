@@ -3,6 +3,7 @@ import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { labPath } from "../../lab/paths";
 import { merge } from "../../lib/data";
+import { docker } from "../../lib/docker";
 import { scratchFolder } from "../../lib/files";
 import { idOf, isCrd, object } from "../../lib/objects";
 import { parseDocuments } from "../../lib/yaml";
@@ -154,6 +155,22 @@ test("in machine mode a changed value and a removed key reach the Nodes, while t
   await nodesHave({ "example.net/a": "one", "example.net/b": ["x"] }, "gold", ["one", '["x"]', "gold"]);
   await nodesHave({ "example.net/a": "two" }, "silver", ["two", undefined, "silver"]);
   expect(await machineNames(kube, "core")).toEqual(machines);
+});
+
+test("with the API stopped, refresh fails and changes no resource, even if the environment says to forget them", async () => {
+  // Pulumi encrypts the secrets anew, and reads the stack's own outputs again.
+  const contents = async () =>
+    JSON.parse(await stack.pulumi(["stack", "export", "--show-secrets"]))
+      .deployment.resources.filter(({ type }) => type !== "pulumi:pulumi:StackReference")
+      .map(({ urn, id, inputs, outputs, dependencies }) => ({ urn, id, inputs, outputs, dependencies }));
+  const before = await contents();
+  await docker("stop", "--time=1", "core-lb");
+  const { code, output } = await stack
+    .tryPulumi(["refresh", "--yes", "--skip-preview"], { PULUMI_K8S_DELETE_UNREACHABLE: "true" })
+    .finally(() => docker("start", "core-lb"));
+  expect([code === 0, output.includes("unreachable cluster")]).toEqual([false, true]);
+  expect(await contents()).toEqual(before);
+  await until("the cluster to be healthy again", async () => (await stack.tryCoppice("status")).code === 0, 300);
 });
 
 test("with the state lost, up refuses, and destroy deletes nothing", async () => {

@@ -103,11 +103,3 @@ test("a proxy replaces every machine, and with maxSurge 0 there is never a fourt
   expect(await controlPlaneRange(() => change(changes))).toMatchObject({ replaced: EVERY_MACHINE, range: [2, 3] });
   expect(await stack.coppice("status")).toMatch(/self-managed[^]*Healthy/);
 });
-
-test("with the API stopped, refresh fails and leaves every resource in the state as it was", async () => {
-  const before = await stack.resources();
-  await docker("stop", "--time=1", "roll-lb");
-  const { code, output } = await stack.tryPulumi(["refresh", "--yes", "--skip-preview"]);
-  expect([code === 0, /unreachable/.test(output)]).toEqual([false, true]);
-  expect(await stack.resources()).toEqual(before);
-});

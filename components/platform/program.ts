@@ -73,6 +73,7 @@ export async function loadPlatform(): Promise<PlatformArgs> {
 export async function program(): Promise<PlatformOutputs> {
   // Pulumi takes a stack trace for each of thousands of promises, and its hook looks for source maps that we do not have.
   Reflect.deleteProperty(Error, "prepareStackTrace");
+  Error.stackTraceLimit = 3;
   const args = await loadPlatform().catch((error: unknown) => {
     throw error instanceof CoppiceError ? new Refusal(error.message) : error;
   });

@@ -12,7 +12,16 @@ import { tool } from "../lib/tools";
 /** A project's private folder: the local backend, its passphrase and the kubeconfig. */
 export const localPath = (root: string, name: string): string => path.join(root, ".coppice", name);
 
-export const pulumiHome = (): string => process.env.PULUMI_HOME ?? path.join(os.homedir(), ".pulumi");
+/** Pulumi takes the account's home, even where HOME names another, as it does in many CI containers. */
+function accountHome(): string {
+  try {
+    return os.userInfo().homedir;
+  } catch {
+    return os.homedir();
+  }
+}
+
+export const pulumiHome = (): string => process.env.PULUMI_HOME || path.join(accountHome(), ".pulumi");
 
 function isLoggedIn(): boolean {
   const file = path.join(pulumiHome(), "credentials.json");

@@ -17,15 +17,18 @@ const folder = scratchFolder();
 const stack = new TestStack("gap");
 let mirror, proxy, coppice;
 
+/** Pulumi ignores HOME, and would install the lab's plugins in the account's own folder. */
+const emptyHome = () => [`HOME=${scratchFolder()}`, `PULUMI_HOME=${scratchFolder()}`];
+
 /** A machine that has Node.js, Docker and the system's programs, with none of the lab's switches that keep tools quiet. */
 function bareMachine() {
-  const [home, bin] = [scratchFolder(), scratchFolder()];
+  const bin = scratchFolder();
   fs.symlinkSync(labPath("bin", "docker"), path.join(bin, "docker"));
   const { DOCKER_HOST, COPPICE_CHECKOUT } = process.env;
   const PATH = [bin, path.dirname(process.execPath), "/usr/bin", "/bin"].join(":");
   const proxies = inBothCases({ http_proxy: PROXY, https_proxy: PROXY, no_proxy: "172.16.0.0/12,127.0.0.1" });
-  const env = { HOME: home, PATH, DOCKER_HOST, COPPICE_CHECKOUT, LOGIN, ...proxies };
-  return ["-i", ...Object.entries(env).map(([name, value]) => `${name}=${value}`)];
+  const env = { PATH, DOCKER_HOST, COPPICE_CHECKOUT, LOGIN, ...proxies };
+  return ["-i", ...Object.entries(env).map(([name, value]) => `${name}=${value}`), ...emptyHome()];
 }
 
 beforeAll(async () => {
@@ -50,7 +53,7 @@ beforeAll(async () => {
     return outcome.stdout;
   };
   await stack.remove();
-  await coppice(["mirror", stack.name, folder], `COPPICE_UPSTREAM=${await publishers()}`, `HOME=${scratchFolder()}`);
+  await coppice(["mirror", stack.name, folder], `COPPICE_UPSTREAM=${await publishers()}`, ...emptyHome());
 });
 afterAll(() => Promise.all([mirror.stop(), proxy.stop(), stack.remove()]));
 
@@ -86,7 +89,7 @@ test("neither up nor destroy asks the proxy for anything, though it does record 
   await until("the proxy's log", async () => proxy.requests().length > 0);
 
   // As on another runner, whose caches are empty too.
-  await coppice(["pulumi", "destroy", "--yes", "--skip-preview", "--stack", stack.name], `HOME=${scratchFolder()}`);
+  await coppice(["pulumi", "destroy", "--yes", "--skip-preview", "--stack", stack.name], ...emptyHome());
   expect([await stack.containers(), await stack.hasKind()]).toEqual([{}, false]);
   expect(proxy.requests()).toEqual(["CONNECT outside.invalid:443"]);
 });

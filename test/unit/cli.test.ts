@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import http from "node:http";
+import os from "node:os";
 import path from "node:path";
 import { upstreamFolder } from "../../lab/paths";
 import { sha256 } from "../../lib/data";
@@ -75,6 +76,13 @@ test("render --own needs no upstream file and no secret, and plan compares with 
   expect((await plan(withCluster(""), "--fail-on", "replace")).code).toBe(0);
   expect((await plan(withCluster("name: other"))).code).toBe(1);
   expect((await coppice(["plan", "capd", "--against", privateFile("empty", "")])).stderr).toContain("holds no Cluster");
+});
+
+test("Pulumi's folder is looked for in the account's home, whatever HOME says", async () => {
+  const script = 'console.log(require("./dist/cli/pulumi").pulumiHome())';
+  const env = { HOME: scratchFolder(), PULUMI_HOME: "" };
+  const { stdout } = await attempt(process.execPath, ["-e", script], { cwd: PACKAGE_ROOT, env });
+  expect(stdout.trim()).toBe(path.join(os.userInfo().homedir, ".pulumi"));
 });
 
 test("doctor names each thing that is missing", async () => {

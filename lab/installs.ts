@@ -27,10 +27,13 @@ async function gitCopy(): Promise<string> {
 export const installTask = (origin: Origin): Task => ({
   name: `An environment repository, with Coppice from ${origin === "git" ? "a git URL" : "a tarball"}`,
   minutes: 1,
-  inputs: [
-    FOLDERS.map((folder) => hashFolder(path.join(PACKAGE_ROOT, folder))),
-    FILES.map((file) => fs.readFileSync(path.join(PACKAGE_ROOT, file), "utf8")),
-  ],
+  // Read only when a test needs the task, since every `npm start` loads the catalogue.
+  get inputs() {
+    return [
+      FOLDERS.map((folder) => hashFolder(path.join(PACKAGE_ROOT, folder))),
+      FILES.map((file) => fs.readFileSync(path.join(PACKAGE_ROOT, file), "utf8")),
+    ];
+  },
   async run() {
     const folder = installedFrom(origin);
     fs.rmSync(folder, { recursive: true, force: true });

@@ -18,9 +18,16 @@ export class ClusterApi extends pulumi.ComponentResource {
   constructor(name: string, { connection, installations }: ClusterApiArgs, opts?: pulumi.ComponentResourceOptions) {
     super("coppice:index:ClusterApi", name, {}, opts);
     const install = (part: string, group: Installation[], certificatesAfter?: pulumi.Resource[]): pulumi.Resource[] => {
-      const applied = group.flatMap(({ release, objects }) =>
-        applyObjects(connection, objects, { parent: this, release, certificatesAfter }),
-      );
+      const applied = group.flatMap(({ release, objects }) => {
+        // The providers wait for cert-manager, so its CRDs go first, and it starts while theirs are applied.
+        const first = connection.crds.get("Certificate.cert-manager.io");
+        return applyObjects(connection, objects, {
+          parent: this,
+          release,
+          crdsAfter: first && [first],
+          certificatesAfter,
+        });
+      });
       const probes = group.flatMap(({ objects }) => webhookProbe(objects));
       const servers = group.flatMap(({ objects }) => objects);
       return [awaitWebhooks(connection, part, { probes, servers }, { parent: this, dependsOn: applied })];

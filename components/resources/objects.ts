@@ -16,6 +16,8 @@ export interface ApplyOptions {
   readonly release?: string;
   /** What all the objects wait for. */
   readonly dependsOn?: pulumi.Resource[];
+  /** What the CRDs also wait for. */
+  readonly crdsAfter?: pulumi.Resource[];
   /** What the certificates, and all that comes after them, wait for. */
   readonly certificatesAfter?: pulumi.Resource[];
   readonly optionsFor?: (item: KubeObject) => pulumi.CustomResourceOptions;
@@ -99,19 +101,17 @@ class KubernetesObject extends pulumi.CustomResource {
 function applyCrds(
   connection: Connection,
   crds: readonly KubeObject[],
-  { parent, release = "", dependsOn = [], handOver }: ApplyOptions,
+  { parent, release = "", dependsOn = [], crdsAfter = [], handOver }: ApplyOptions,
 ): local.Command {
   const json = JSON.stringify(crds);
   const digest = sha256(json);
   if (!existsSync(cachePath("crds", digest))) writeAtomically(cachePath("crds", digest), json);
   const input = { credentials: connection.credentials, release, digest, patience: connection.patience };
   const frozen = handOver !== undefined && crds.every(handOver);
-  // The providers wait for cert-manager, so its CRDs get the API server first, and it starts while theirs are applied.
-  const first = connection.crds.get("Certificate.cert-manager.io") ?? [];
   return step(
     `${connection.name}/crds/${release}`,
     { create: "crds", input, frozen },
-    { parent, dependsOn: [connection.provider, first, dependsOn].flat() },
+    { parent, dependsOn: [connection.provider, ...dependsOn, ...crdsAfter] },
   );
 }
 

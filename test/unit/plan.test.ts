@@ -115,6 +115,11 @@ test.each([
   expect((await planFor(name, { cluster }, { from: { cluster: from } })).refusals[0]).toContain(reason);
 });
 
+test("another infrastructure is refused", async () => {
+  const { refusals } = planBetween(await rendered("capd"), await rendered("capo-kubeadm"));
+  expect(refusals).toEqual([expect.stringContaining("cluster.infrastructure: cannot change")]);
+});
+
 describe("the Markdown", () => {
   test("leads with the consequences", async () => {
     const lines = planMarkdown(

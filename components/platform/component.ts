@@ -87,7 +87,7 @@ export class Platform extends pulumi.ComponentResource {
       previous = [rolledOut];
     }
 
-    // Pulumi walks every path below a protected resource, which on this graph takes hours. So `protect` goes on markers
+    // Pulumi walks every path below a protected resource, and this graph has too many. So `protect` goes on markers
     // that depend on nothing and stop a preview, while the gate and `loadPlatform` stop a run that skips it.
     for (const { name: clusterName, protect } of clustersOf(stack))
       this.adopt(step(`${clusterName}/protection`, { input: {} }, { ...parent, protect }));

@@ -4,9 +4,10 @@ import { inBothCases, type Proxy, proxyVariables } from "../../lib/proxy";
 import type { SecretRef } from "../../lib/schema";
 import type { Reveal } from "../../lib/secrets";
 import { containerdHosts } from "../../lib/site";
+import { diskCommands } from "./disks";
 import type { Cluster, Pool } from "./model";
-import type { Disk, Taint } from "./node-settings";
-import { fileContent, literal, shellWord } from "./node-text";
+import type { Taint } from "./node-settings";
+import { fileContent, literal } from "./node-text";
 
 export interface NodeFile {
   readonly path: string;
@@ -74,24 +75,12 @@ export const registryFiles = ({ site }: Cluster, folder: string): NodeFile[] =>
     content: ref ? { ref, text: (reveal) => reveal(ref, content) } : content(),
   }));
 
-function mountCommand({ device, mountPath, filesystem }: Disk): string {
-  const [disk, folder] = [shellWord(device), shellWord(mountPath)];
-  return [
-    // blkid exits with 2 when it finds neither a file system nor a partition table.
-    `{ blkid -p ${disk} || { [ $? -eq 2 ] && mkfs.${filesystem} ${disk}; }; }`,
-    `mkdir -p ${folder}`,
-    `echo "UUID=$(blkid -p -s UUID -o value ${disk}) ${mountPath} ${filesystem} defaults 0 2" >>/etc/fstab`,
-    // Without its disk the node must not join, or its data would land on the root disk.
-    `mount ${folder} || exit 1`,
-  ].join(" && ");
-}
-
 function machineSteps(cluster: Cluster, pool: Pool): Steps {
   const { caFile, trust } = OPERATING_SYSTEMS[pool.os];
   const pem = cluster.site.extraCaCerts;
   return {
     files: pem === undefined ? [] : [{ path: caFile, content: pem }],
-    pre: [...when(pem, trust), ...(pool.disks ?? []).map(mountCommand)],
+    pre: [...when(pem, trust), ...diskCommands(cluster, pool)],
   };
 }
 

@@ -7,13 +7,17 @@ export const isTemplate = (item: KubeObject): boolean => item.kind.endsWith("Tem
 export const referencedKind = (key: string, reference: Data): unknown =>
   key === "dataTemplate" ? "Metal3DataTemplate" : reference.kind;
 
+/** The part of a template's spec that its machines have to follow. */
+export const rollingSpecOf = (template: KubeObject): unknown => template.spec;
+
 /**
  * Names each template by a hash of its content, and updates the references to it. Some templates reject an edit, and
  * the others accept one without replacing a machine, so a change must always be a new template.
  */
 export function nameTemplatesByContent(objects: readonly KubeObject[]): KubeObject[] {
   const templates = objects.filter(isTemplate);
-  const finalName = (template: KubeObject): string => `${template.metadata.name}-${fingerprint(relink(template.spec))}`;
+  const finalName = (template: KubeObject): string =>
+    `${template.metadata.name}-${fingerprint(relink(rollingSpecOf(template)))}`;
 
   function relink(value: unknown, key = ""): unknown {
     if (Array.isArray(value)) return value.map((item) => relink(item));

@@ -4,7 +4,7 @@ import { placeholders } from "../../lib/secrets";
 import { wantedBy } from "../cluster/machines";
 import { isControlPlane } from "../cluster/objects";
 import { isTemplate } from "../cluster/template-names";
-import { clustersAmong, type ClusterView, successorOf } from "./clusters";
+import { clustersAmong, type ClusterView, successorOf } from "../cluster/view";
 import { refusalsOf } from "./refusals";
 import { replacementReasons, rollingDifferences } from "./rolling";
 

@@ -3,7 +3,7 @@ import type { KubeObject } from "../../lib/objects";
 import { compareVersions, minorOf } from "../../lib/version";
 import { clusterIdentity, identityChanges } from "../cluster/identity";
 import { wantedBy } from "../cluster/machines";
-import { clustersAmong, type ClusterView, successorOf } from "./clusters";
+import { clustersAmong, type ClusterView, successorOf } from "../cluster/view";
 
 function versionRefusals(was: ClusterView, now: ClusterView): string[] {
   return [...now.pools].flatMap(([name, pool]) => {

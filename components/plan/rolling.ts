@@ -1,7 +1,7 @@
 import { type Data, dig, isData, pick, unique } from "../../lib/data";
 import type { KubeObject } from "../../lib/objects";
 import { wantedBy } from "../cluster/machines";
-import { isTemplate, referencedKind } from "../cluster/template-names";
+import { isTemplate, referencedKind, rollingSpecOf } from "../cluster/template-names";
 
 /** The part of each kind's spec whose change makes its controller replace machines, apart from templates and version. */
 const ROLLING: Record<string, (spec: Data) => unknown> = {
@@ -46,7 +46,8 @@ function contentOf(reference: Data, key: string, objects: readonly KubeObject[])
   const template = objects.find(
     (item) => isTemplate(item) && item.kind === referencedKind(key, reference) && item.metadata.name === reference.name,
   );
-  const content = (dig(template, "spec", "template", "spec") ?? template?.spec ?? {}) as Data;
+  const spec = template && rollingSpecOf(template);
+  const content = (dig(spec, "template", "spec") ?? spec ?? {}) as Data;
   return isData(content.dataTemplate)
     ? { ...content, dataTemplate: contentOf(content.dataTemplate, "dataTemplate", objects) }
     : content;

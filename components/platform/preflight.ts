@@ -4,10 +4,14 @@ import { dig } from "../../lib/data";
 import { requireDocker } from "../../lib/docker";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import { readText } from "../../lib/files";
+import { log } from "../../lib/progress";
+import type { Problem } from "../../lib/schema";
 import { tool } from "../../lib/tools";
 import { INFRASTRUCTURES } from "../cluster/infrastructure";
+import type { Survey } from "../cluster/infrastructure/lifecycle";
+import { pathText } from "./issues";
 import { toolsFor } from "./session";
-import { bootstrapHostOf, type Stack } from "./stack";
+import { bootstrapHostOf, clustersOf, type Stack } from "./stack";
 
 /** Each check resolves to what it found, or rejects with what to do. */
 export type Checks = Record<string, () => Promise<string>>;
@@ -36,6 +40,24 @@ export function machineChecks(stack: Stack, root: string, isDeployed: boolean): 
     ...Object.fromEntries(tools.map((name) => [name, () => tool(name)])),
     "npm script": () => requireScript(root),
   };
+}
+
+/** What the stack's clouds and servers say of it. */
+export function siteChecks(stack: Stack, survey: Survey): Checks {
+  return Object.fromEntries(
+    Object.entries(INFRASTRUCTURES).flatMap(([name, { lifecycle }]) => {
+      const clusters = clustersOf(stack).filter(({ settings }) => settings.infrastructure === name);
+      const check = async (): Promise<string> => {
+        const problems = (await lifecycle.survey?.(clusters, survey)) ?? [];
+        const text = ({ path, message }: Problem): string => `${pathText(path)}: ${message}`;
+        for (const problem of problems.filter(({ warning }) => warning)) log(`warning: ${text(problem)}`);
+        const errors = problems.filter(({ warning }) => !warning);
+        if (errors.length > 0) throw new CoppiceError(errors.map(text).join("\n"));
+        return "the site has what the stack needs";
+      };
+      return lifecycle.survey && clusters.length > 0 ? [[name, check]] : [];
+    }),
+  );
 }
 
 export interface Finding {

@@ -4,13 +4,14 @@ import { mapValues } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import { readSecrets, revealFrom, secretNamesIn } from "../../lib/secrets";
 import { downloadToolsFrom } from "../../lib/tools";
+import { clustersAmong } from "../cluster/view";
 import { refusalsOf } from "../plan/refusals";
 import { Refusal } from "../resources/refusal";
 import { Platform, type PlatformArgs, type PlatformOutputs } from "./component";
 import { type Deployed, hashSecrets, packDeployed, unpackDeployed } from "./deployed";
 import { ownObjects, renderStack } from "./objects";
 import { parseStack } from "./parse";
-import { machineChecks, requireChecks } from "./preflight";
+import { machineChecks, requireChecks, siteChecks } from "./preflight";
 import { NAMESPACE, ownKeys, projectRoot } from "./project";
 import { outsideOf, upstreamOf } from "./session";
 import { clustersOf, protectedNamesOf, refuseProtected } from "./stack";
@@ -59,7 +60,11 @@ export async function loadPlatform(): Promise<PlatformArgs> {
     (previous?.protected ?? []).filter((name) => !clustersOf(stack).some((cluster) => cluster.name === name)),
   );
   const rendered = await renderStack(stack, upstreamOf(stack, outside), reveal);
-  if (!pulumi.runtime.isDryRun()) await requireChecks(machineChecks(stack, root, previous !== undefined));
+  if (!pulumi.runtime.isDryRun())
+    await requireChecks({
+      ...machineChecks(stack, root, previous !== undefined),
+      ...siteChecks(stack, { command: "up", reveal, deployed: clustersAmong(previous?.objects ?? []) }),
+    });
 
   return {
     stack,

@@ -1,3 +1,4 @@
+import type { KubeObject } from "../../../lib/objects";
 import { capd } from "./capd";
 import { capm3 } from "./capm3";
 import { capo } from "./capo";
@@ -8,3 +9,7 @@ const ALL = { capd, capo, capm3 };
 export type InfrastructureName = keyof typeof ALL;
 
 export const INFRASTRUCTURES: Record<InfrastructureName, Infrastructure> = ALL;
+
+/** The infrastructure that one cluster's objects are for. */
+export const infrastructureOf = (objects: readonly KubeObject[]): Infrastructure | undefined =>
+  Object.values(INFRASTRUCTURES).find(({ clusterKind }) => objects.some(({ kind }) => kind === clusterKind));

@@ -1,49 +1,43 @@
 import type { z } from "zod";
 import type { Data } from "../../../lib/data";
-import type { Kube } from "../../../lib/kube";
 import type { KubeObject } from "../../../lib/objects";
-import type { Patience } from "../../../lib/progress";
 import type { ReleaseName } from "../../../lib/releases";
 import type { Problem } from "../../../lib/schema";
 import type { Reveal } from "../../../lib/secrets";
 import type { Upstream } from "../../../lib/upstream";
 import type { Cluster, Pool } from "../model";
 import type { NodeIdentity } from "../node-setup";
+import type { ClusterView } from "../view";
+import type { Host, Lifecycle, Side } from "./lifecycle";
 
 export const INFRASTRUCTURE_GROUP = "infrastructure.cluster.x-k8s.io";
 
-/** Which cluster runs the providers. */
-export type Host = "kind" | "existing" | "management";
+export type { Host, Lifecycle, Side };
 
-/** One side of a move. */
-export interface Side {
-  readonly kube: Kube;
-  readonly host: Host;
+/** One of a stack's clusters before and after a change, as rendered objects. */
+export interface ClusterChange {
+  readonly was: ClusterView;
+  /** Undefined if the cluster is removed. */
+  readonly now: ClusterView | undefined;
+  /** Every own object of the stack, for what clusters share. */
+  readonly before: readonly KubeObject[];
+  readonly after: readonly KubeObject[];
 }
 
-/** What an infrastructure does around the pivot and the teardown. Every hook may run again after a kill. */
-export interface Lifecycle<Own = unknown, Machine = unknown> {
-  /** Fails if this machine cannot build the cluster. */
-  preflight?(cluster: Cluster<Own, Machine>): Promise<void>;
-  /** Names the cluster's machines, where the infrastructure can be asked directly. */
-  machines?(name: string): Promise<string[]>;
-  /** Whether this object is a machine that has run its last start-up command, where the infrastructure knows. */
-  hasBooted?(item: KubeObject): boolean;
-  /** The URL by which this machine reaches an API that the cluster publishes at `host:port`. */
-  server?(name: string, host: string, port: number): Promise<string>;
-  /** Waits until what must exist before any machine does. */
-  awaitSupport?(cluster: Cluster<Own, Machine>, kube: Kube, patience: Patience): Promise<void>;
-  beforeMove?(cluster: Cluster<Own, Machine>, source: Side, patience: Patience): Promise<void>;
-  /** Runs on the side that holds the Cluster, once it alone does. */
-  afterMove?(cluster: Cluster<Own, Machine>, holder: Side): Promise<void>;
-  /** Removes what the Cluster did not own, once its machines are gone. */
-  afterDelete?(name: string, kube: Kube, patience: Patience): Promise<void>;
+/** What a change means that only the infrastructure knows. */
+export interface Review {
+  readonly refusals?: string[];
+  readonly warnings?: string[];
+  /** Machines that go although their pool does not shrink by as many. */
+  readonly deletions?: { pool: string; machines: number; reasons: string[] }[];
 }
 
 /** Where machines come from. `Own` is its block on the cluster, and `Machine` the part that a pool may override. */
 export interface Infrastructure<Own = unknown, Machine = unknown> {
   /** In the order in which they are installed. */
   readonly releases: readonly ReleaseName[];
+  /** The kind of its cluster object, by which rendered objects name it. */
+  readonly clusterKind: string;
   readonly settings: z.ZodType<Own>;
   readonly machineSettings: z.ZodType<Machine>;
   readonly defaults: {
@@ -54,6 +48,8 @@ export interface Infrastructure<Own = unknown, Machine = unknown> {
     readonly unhealthySeconds: number;
   };
   readonly runsCloudInit: boolean;
+  /** The most user data that a machine can be given. */
+  readonly maxUserDataBytes?: number;
   readonly nodeIdentity: NodeIdentity;
   readonly extraSans?: readonly string[];
   readonly lifecycle: Lifecycle<Own, Machine>;
@@ -67,6 +63,10 @@ export interface Infrastructure<Own = unknown, Machine = unknown> {
     cluster: Cluster<Own, Machine>,
     pool: Pool<Machine>,
   ): { template: KubeObject; support?: KubeObject[] };
+  /** Judges a change to a cluster that exists. `plan`, the preview and `up` all heed it. */
+  review?(change: ClusterChange): Review;
+  /** What becomes of the data on a pool's machines when they are replaced or deleted, as a clause for the plan. */
+  fateOfData?(change: ClusterChange, pool: string, fate: "replaced" | "deleted"): string | undefined;
   failureDomain?(pool: Pool<Machine>): string | undefined;
   cloudController?(cluster: Cluster<Own, Machine>, upstream: Upstream, reveal: Reveal): Promise<KubeObject[]>;
   /** Adapts one of its releases. */

@@ -62,6 +62,7 @@ const RKE2_HAPROXY = lines(
 /** Machines are containers on the Docker engine that also runs kind. */
 export const capd: Infrastructure<z.output<typeof settings>, Machine> = {
   releases: ["infrastructure-docker"],
+  clusterKind: "DevCluster",
   settings,
   machineSettings,
   defaults: { disposable: true, maxSurge: 1, nodeStartupSeconds: 900, unhealthySeconds: 600 },

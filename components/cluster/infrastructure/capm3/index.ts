@@ -56,6 +56,7 @@ function moveHosts(objects: KubeObject[]): KubeObject[] {
 /** Machines are bare-metal hosts, which Ironic boots through their BMCs. */
 export const capm3: Infrastructure<Own, Machine> = {
   releases: ["ironic-standalone-operator", "baremetal-operator", "ipam-metal3", "infrastructure-metal3"],
+  clusterKind: "Metal3Cluster",
   settings,
   machineSettings,
   // There is rarely a spare host to surge onto, and a server takes long to boot.

@@ -95,6 +95,7 @@ function networkSpec(cluster: Capo): Data {
 export const capo: Infrastructure<Own, Machine> = {
   // CAPO watches ORC's Image, so ORC comes first.
   releases: ["openstack-resource-controller", "infrastructure-openstack"],
+  clusterKind: "OpenStackCluster",
   settings,
   machineSettings,
   defaults: { disposable: false, maxSurge: 1, nodeStartupSeconds: 1200, unhealthySeconds: 600 },

@@ -1,7 +1,7 @@
 import { componentOf, type KubeObject } from "../../lib/objects";
-import { isPool } from "../cluster/machines";
-import { isControlPlane } from "../cluster/objects";
-import { CONTROL_PLANE } from "../cluster/settings";
+import { isPool } from "./machines";
+import { isControlPlane } from "./objects";
+import { CONTROL_PLANE } from "./settings";
 
 /** One cluster as a list of rendered objects has it. */
 export interface ClusterView {

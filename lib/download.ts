@@ -1,22 +1,17 @@
 import fs from "node:fs";
 import path from "node:path";
-import { rootCertificates } from "node:tls";
 import { CoppiceError, messageOf } from "./errors";
 import { cachePath, writeAtomically } from "./files";
 import { sha256 } from "./data";
-import type { Strings } from "./objects";
-import { bypasses } from "./proxy";
+import { request, type Route } from "./http";
 
 /** How this machine gets files. */
-export interface Outside {
+export interface Outside extends Route {
   /** A folder or URL that replaces every official source. */
   readonly mirror?: string;
   /** The mirror need have only the manifests; programs that it lacks come from their publishers. */
   readonly isPartial?: boolean;
   readonly authorization?: string;
-  /** The stack's proxy variables. Without them the shell's apply. */
-  readonly proxy: Strings;
-  readonly ca?: string;
   /** Only a folder or the cache may be read. */
   readonly offline?: boolean;
 }
@@ -39,35 +34,14 @@ class NotFound extends Error {}
 
 const isUrl = (location: string): boolean => /^https?:\/\//.test(location);
 
-function proxyOf(address: URL, { proxy }: Outside): string | undefined {
-  const variables: NodeJS.ProcessEnv = Object.keys(proxy).length > 0 ? proxy : process.env;
-  const read = (name: string): string | undefined => variables[name] || variables[name.toUpperCase()] || undefined;
-  return bypasses(read("no_proxy") ?? "", address.hostname)
-    ? undefined
-    : read(`${address.protocol.slice(0, -1)}_proxy`);
-}
-
 async function get(location: string, outside: Outside, authorization?: string): Promise<Buffer> {
   if (!isUrl(location)) {
     if (!fs.existsSync(location)) throw new NotFound("there is no such file");
     return fs.readFileSync(location);
   }
-  // Loaded late: most runs download nothing.
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const { Agent, ProxyAgent, fetch } = require("undici") as typeof import("undici");
-  const tls = { ca: outside.ca === undefined ? undefined : [...rootCertificates, outside.ca], timeout: 5000 };
-  const uri = proxyOf(new URL(location), outside);
-  const limits = { headersTimeout: 30_000, bodyTimeout: 30_000 };
-  const dispatcher = uri
-    ? new ProxyAgent({ uri, requestTls: tls, proxyTls: tls, proxyTunnel: false, ...limits })
-    : new Agent({ connect: tls, ...limits });
-  try {
-    const response = await fetch(location, { dispatcher, headers: authorization ? { authorization } : {} });
-    if (!response.ok) throw new (response.status === 404 ? NotFound : Error)(`HTTP status ${response.status}`);
-    return Buffer.from(await response.arrayBuffer());
-  } finally {
-    await dispatcher.destroy();
-  }
+  const { ok, status, body } = await request(location, outside, { headers: authorization ? { authorization } : {} });
+  if (!ok) throw new (status === 404 ? NotFound : Error)(`HTTP status ${status}`);
+  return body;
 }
 
 /** Reads a list in `sha256sum`'s format, a lone checksum, or GitHub's description of a release. */
@@ -127,10 +101,9 @@ export async function obtain(artifact: Artifact, outside: Outside): Promise<Buff
   } catch (error) {
     if (error instanceof NotFound && mirror !== undefined && outside.isPartial && artifact.checksums)
       return obtain(artifact, { ...outside, mirror: undefined });
-    const reason = messageOf(error instanceof Error && error.cause ? error.cause : error);
     const advice = mirror === undefined ? " Without the internet, set mirror.files or COPPICE_UPSTREAM." : "";
     throw new CoppiceError(
-      `Cannot get ${mirror === undefined ? artifact.url : `${mirror}/${artifact.path}`}: ${reason}.${advice}`,
+      `Cannot get ${mirror === undefined ? artifact.url : `${mirror}/${artifact.path}`}: ${messageOf(error)}.${advice}`,
       { cause: error },
     );
   }

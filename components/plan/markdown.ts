@@ -23,7 +23,7 @@ function reasonText(reason: string): string {
   return subject === undefined ? code(reason) : `${code(subject)} ${rest ?? ""}`;
 }
 
-function sentence(verb: string, { cluster, pool, machines, reasons, pace }: Consequence): string {
+function sentence(verb: string, { cluster, pool, machines, reasons, pace, data }: Consequence): string {
   const what =
     pool === CONTROL_PLANE
       ? count(machines, "control plane machine")
@@ -32,7 +32,7 @@ function sentence(verb: string, { cluster, pool, machines, reasons, pace }: Cons
     ...reasons.slice(0, MAX_REASONS).map(reasonText),
     ...when(reasons.length > MAX_REASONS, `${reasons.length - MAX_REASONS} more`),
   ];
-  return `- ${code(cluster)}: ${verb} ${what}${pace ? `, ${pace}` : ""}, because ${shown.join(", ")}`;
+  return `- ${code(cluster)}: ${verb} ${what}${pace ? `, ${pace}` : ""}, because ${shown.join(", ")}${data ? `; ${code(data)}` : ""}`;
 }
 
 function diffOf({ id, before, after }: Change): string {

@@ -1,10 +1,13 @@
-import { count, dig, fingerprint, sortKeys, when } from "../../lib/data";
+import { count, dig, fingerprint, sortKeys, unique, when } from "../../lib/data";
 import { componentOf, idOf, type KubeObject, type Strings } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
+import { infrastructureOf } from "../cluster/infrastructure";
+import type { ClusterChange } from "../cluster/infrastructure/types";
 import { wantedBy } from "../cluster/machines";
 import { isControlPlane } from "../cluster/objects";
 import { isTemplate } from "../cluster/template-names";
 import { clustersAmong, type ClusterView, successorOf } from "../cluster/view";
+import { clusterChanges, reviewOf } from "./clusters";
 import { refusalsOf } from "./refusals";
 import { replacementReasons, rollingDifferences } from "./rolling";
 
@@ -16,6 +19,8 @@ export interface Consequence {
   readonly reasons: string[];
   /** For a replacement, how many at a time. */
   readonly pace?: string;
+  /** For a replacement or a deletion, what becomes of the data on the machines. */
+  readonly data?: string;
 }
 
 export interface Change {
@@ -147,41 +152,57 @@ function changesBetween(before: readonly KubeObject[], after: readonly KubeObjec
     }));
 }
 
+function consequencesOf(
+  change: ClusterChange,
+  rotated: readonly string[],
+): Pick<Plan, "replacements" | "deletions" | "warnings"> {
+  const { was } = change;
+  const now = change.now?.name === was.name ? change.now : undefined;
+  const review = reviewOf(change);
+  const { replacements = [], warnings = [] } = now ? comparePools(was, now, rotated) : {};
+  const shrunk = shrinkage(was, now, {
+    cluster: "the cluster is removed or renamed",
+    pool: "the pool is removed or renamed",
+    replicas: "replicas is lowered",
+  });
+  const deletions = [
+    ...shrunk,
+    ...(now ? removedHosts(was, now, shrunk) : []),
+    ...(review.deletions ?? []).map((item) => ({ cluster: was.name, ...item })),
+  ];
+  const withData = (list: readonly Consequence[], fate: "replaced" | "deleted"): Consequence[] =>
+    list.map((item) => ({ ...item, data: infrastructureOf(was.objects)?.fateOfData?.(change, item.pool, fate) }));
+  return {
+    replacements: withData(replacements, "replaced"),
+    deletions: withData(deletions, "deleted"),
+    warnings: [...warnings, ...(review.warnings ?? [])],
+  };
+}
+
 /** Compares two renderings of a stack. `rotated` names the secrets whose values differ between them. */
 export function planBetween(
   before: readonly KubeObject[],
   after: readonly KubeObject[],
   rotated: readonly string[] = [],
 ): Plan {
-  const [old, current] = [clustersAmong(before), clustersAmong(after)];
-  const namesake = (cluster: ClusterView, among: ClusterView[]): ClusterView | undefined => {
-    const found = successorOf(cluster, among);
+  const old = clustersAmong(before);
+  const namesake = (cluster: ClusterView): ClusterView | undefined => {
+    const found = successorOf(cluster, old);
     return found?.name === cluster.name ? found : undefined;
   };
-  const kept = old.flatMap((was) => {
-    const now = namesake(was, current);
-    return now ? [comparePools(was, now, rotated)] : [];
-  });
+  const consequences = clusterChanges(before, after).map((change) => consequencesOf(change, rotated));
   return {
     refusals: refusalsOf(before, after),
-    replacements: kept.flatMap(({ replacements }) => replacements),
-    deletions: old.flatMap((was) => {
-      const now = namesake(was, current);
-      const shrunk = shrinkage(was, now, {
-        cluster: "the cluster is removed or renamed",
-        pool: "the pool is removed or renamed",
-        replicas: "replicas is lowered",
-      });
-      return [...shrunk, ...(now ? removedHosts(was, now, shrunk) : [])];
-    }),
-    creations: current.flatMap((now) =>
-      shrinkage(now, namesake(now, old), {
+    replacements: consequences.flatMap(({ replacements }) => replacements),
+    deletions: consequences.flatMap(({ deletions }) => deletions),
+    creations: clustersAmong(after).flatMap((now) =>
+      shrinkage(now, namesake(now), {
         cluster: "the cluster is new",
         pool: "the pool is new",
         replicas: "replicas is raised",
       }),
     ),
-    warnings: kept.flatMap(({ warnings }) => warnings),
+    warnings: unique(consequences.flatMap(({ warnings }) => warnings)),
     changes: changesBetween(before, after),
   };
 }

@@ -3,7 +3,8 @@ import type { KubeObject } from "../../lib/objects";
 import { compareVersions, minorOf } from "../../lib/version";
 import { clusterIdentity, identityChanges } from "../cluster/identity";
 import { wantedBy } from "../cluster/machines";
-import { clustersAmong, type ClusterView, successorOf } from "../cluster/view";
+import type { ClusterView } from "../cluster/view";
+import { clusterChanges, reviewOf } from "./clusters";
 
 function versionRefusals(was: ClusterView, now: ClusterView): string[] {
   return [...now.pools].flatMap(([name, pool]) => {
@@ -23,11 +24,10 @@ function versionRefusals(was: ClusterView, now: ClusterView): string[] {
 
 /** The changes between two renderings that no running cluster can make. */
 export function refusalsOf(before: readonly KubeObject[], after: readonly KubeObject[]): string[] {
-  const clusters = clustersAmong(after);
-  return clustersAmong(before).flatMap((was) => {
-    const now = successorOf(was, clusters);
-    if (!now) return [];
-    const changes = identityChanges(now.path, clusterIdentity(was.objects), clusterIdentity(now.objects));
-    return changes.length > 0 ? changes : versionRefusals(was, now);
+  return clusterChanges(before, after).flatMap((change) => {
+    const { was, now } = change;
+    const changes = now ? identityChanges(now.path, clusterIdentity(was.objects), clusterIdentity(now.objects)) : [];
+    if (changes.length > 0) return changes;
+    return [...(now ? versionRefusals(was, now) : []), ...(reviewOf(change).refusals ?? [])];
   });
 }

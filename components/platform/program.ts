@@ -5,6 +5,7 @@ import { CoppiceError } from "../../lib/errors";
 import { readSecrets, revealFrom, secretNamesIn } from "../../lib/secrets";
 import { downloadToolsFrom } from "../../lib/tools";
 import { clustersAmong } from "../cluster/view";
+import { clusterChanges, reviewOf } from "../plan/clusters";
 import { refusalsOf } from "../plan/refusals";
 import { Refusal } from "../resources/refusal";
 import { Platform, type PlatformArgs, type PlatformOutputs } from "./component";
@@ -56,6 +57,8 @@ export async function loadPlatform(): Promise<PlatformArgs> {
   const [previous, objects] = await Promise.all([readDeployed(), ownObjects(stack)]);
   const refusals = previous ? refusalsOf(previous.objects, objects) : [];
   if (refusals.length > 0) throw new CoppiceError(refusals.join("\n"));
+  for (const change of clusterChanges(previous?.objects ?? [], objects))
+    for (const warning of reviewOf(change).warnings ?? []) await pulumi.log.warn(warning);
   refuseProtected(
     (previous?.protected ?? []).filter((name) => !clustersOf(stack).some((cluster) => cluster.name === name)),
   );

@@ -9,6 +9,7 @@ import { artifactsOf } from "../lib/upstream";
 import { type Part, PARTS } from "./catalogue";
 import { APT_SOURCES } from "./packages";
 import { labPath, upstreamFolder } from "./paths";
+import type { LabProvider } from "./provider";
 import { isPending, minutesFor, runTasks } from "./tasks";
 
 const GO_MINOR = 26;
@@ -27,17 +28,15 @@ function releasesFor(parts: readonly Part[]): ReleaseName[] {
   ];
 }
 
-function missingUpstream(parts: readonly Part[]): string[] {
+function missingUpstream(releases: readonly ReleaseName[]): string[] {
   const folder = upstreamFolder();
   if (folder === undefined || !fs.existsSync(folder))
     return ["COPPICE_UPSTREAM, naming a folder of upstream files (see docs/lab.md)"];
-  const files = releasesFor(parts)
-    .flatMap(artifactsOf)
-    .map((artifact) => path.join(folder, artifact.path));
+  const files = releases.flatMap(artifactsOf).map((artifact) => path.join(folder, artifact.path));
   return files.filter((file) => !fs.existsSync(file));
 }
 
-async function missingPrerequisites(parts: readonly Part[], minutes: number): Promise<string[]> {
+async function missingPrerequisites(releases: readonly ReleaseName[], minutes: number): Promise<string[]> {
   const go = /go1\.(\d+)/.exec((await attempt("go", ["version"])).stdout)?.[1];
   fs.mkdirSync(labPath("bin"), { recursive: true });
   const { bavail, bsize } = fs.statfsSync(labPath());
@@ -48,14 +47,18 @@ async function missingPrerequisites(parts: readonly Part[], minutes: number): Pr
     ...when(minutes > 0 && !(Number(go) >= GO_MINOR), `Go 1.${GO_MINOR} or later`),
     ...when(minutes > 0 && !onPath("micromamba"), "micromamba"),
     ...when(bavail * bsize < gigabytes * 1e9, `${gigabytes} GB free in ${labPath()}`),
-    ...missingUpstream(parts),
+    ...missingUpstream(releases),
   ];
 }
 
 /** Builds what is not built yet, after checking that it can and, on a terminal, asking. */
-export async function build(parts: readonly Part[]): Promise<void> {
-  const tasks = unique(parts.flatMap((part): (typeof PARTS)[Part] => PARTS[part])).filter(isPending);
-  const missing = await missingPrerequisites(parts, minutesFor(tasks));
+export async function build(parts: readonly Part[], providers: readonly LabProvider[] = []): Promise<void> {
+  const tasks = unique([
+    ...parts.flatMap((part): (typeof PARTS)[Part] => PARTS[part]),
+    ...providers.flatMap((provider) => provider.tasks),
+  ]).filter(isPending);
+  const releases = unique([...releasesFor(parts), ...providers.flatMap((provider) => provider.releases)]);
+  const missing = await missingPrerequisites(releases, minutesFor(tasks));
   if (missing.length > 0)
     throw new CoppiceError(
       `The lab cannot run here, so install Docker instead. The lab needs:\n${missing.map((item) => `  - ${item}`).join("\n")}`,

@@ -15,8 +15,8 @@ export const ETCD_TAG = "3.5.16-0";
 /** The Kubernetes versions that conda-forge has. */
 export const KUBERNETES = ["v1.34.3", "v1.33.4"];
 
-const bin = (name: string): string => labPath("bin", name);
-const manager = (name: string, program: string, rest: Partial<Image> = {}): Image => ({
+export const bin = (name: string): string => labPath("bin", name);
+export const manager = (name: string, program: string, rest: Partial<Image> = {}): Image => ({
   name,
   files: { manager: bin(program) },
   entrypoint: ["/manager"],
@@ -42,7 +42,7 @@ const engineRoot = rootTask(
   ["docker.io", "docker-cli", "containerd", "etcd-server", "etcd-client"],
   ["docker", "dockerd", "docker-proxy", "containerd", "containerd-shim-runc-v2", "ctr", "etcd", "etcdctl", "etcdutl"],
 );
-const baseRoot = rootTask("base", "essential", ["iptables", "conntrack", "ca-certificates", "haproxy", "git"]);
+export const baseRoot = rootTask("base", "essential", ["iptables", "conntrack", "ca-certificates", "haproxy", "git"]);
 const nodeRoot = rootTask(
   "node-base",
   "apt",
@@ -156,6 +156,11 @@ function kubernetesImages(version: string, packages: Task): Task {
   return { ...task, inputs: [task.inputs, hashFolder(sourcePath("node"))] };
 }
 
+export const currentImages = kubernetesImages("v1.34.3", currentPackages);
+export const capo = goTask("capo", 2.5, { capo: "sigs.k8s.io/cluster-api-provider-openstack" });
+export const capm3 = goTask("capm3", 2, { capm3: "github.com/metal3-io/cluster-api-provider-metal3" });
+export const ipam = goTask("ipam", 0.5, { "metal3-ipam": "github.com/metal3-io/ip-address-manager" });
+
 const previousPackages = kubernetesPackages("v1.33.4");
 const fluxImage = (name: string, version: string): Image =>
   manager(`ghcr.io/fluxcd/${name}:${version}`, name, { from: "lab/base" });
@@ -199,7 +204,7 @@ export const PARTS = {
     importTask("base", baseRoot),
     importTask("node-base", nodeRoot),
     haproxyTask(baseRoot),
-    kubernetesImages("v1.34.3", currentPackages),
+    currentImages,
     imagesTask(
       "Cluster API",
       [clusterApi],
@@ -264,9 +269,9 @@ export const PARTS = {
     installTask("git"),
     condaTask("checkers", ["actionlint=1.7.12", "check-jsonschema=0.35.0"], ["actionlint", "check-jsonschema"]),
     rootTask("cloud-init", "apt", ["cloud-init"]),
-    goTask("capo", 2.5, { capo: "sigs.k8s.io/cluster-api-provider-openstack" }),
-    goTask("capm3", 2, { capm3: "github.com/metal3-io/cluster-api-provider-metal3" }),
-    goTask("ipam", 0.5, { "metal3-ipam": "github.com/metal3-io/ip-address-manager" }),
+    capo,
+    capm3,
+    ipam,
   ],
 } satisfies Record<string, Task[]>;
 

@@ -6,8 +6,10 @@ import { PACKAGE_ROOT } from "../lib/files";
 import { attempt } from "../lib/process";
 import { build } from "./build";
 import type { Part } from "./catalogue";
-import { startEngine, startNetwork, stopLab } from "./engine";
+import { startEngine, startNetwork, stopEngine } from "./engine";
 import { inside, labEnv, labPath } from "./paths";
+import type { LabProvider } from "./provider";
+import { providersOf } from "./providers";
 import { deriveStack } from "./site";
 
 /** The end-to-end scenarios, and what each needs beyond a cluster. `core` is what runs when none is named. */
@@ -21,12 +23,27 @@ const SCENARIOS: Record<string, Part[]> = {
   kill: [],
   bootstrap: ["git"],
   "air-gap": ["installed", "git"],
+  settings: ["kyverno"],
+  openstack: [],
+  "bare-metal": [],
 };
+
+/** The scenarios whose machines do not come from capd. */
+const INFRASTRUCTURE_OF: Record<string, string> = { openstack: "capo", "bare-metal": "capm3" };
+
+async function buildAndStart(parts: readonly Part[], providers: readonly LabProvider[] = []): Promise<void> {
+  await build(parts, providers);
+  await startEngine();
+  for (const provider of providers) await provider.start?.();
+}
 
 /** Runs a tool in the lab, on the terminal. `coppice` is this checkout's. */
 async function runInside([tool = "bash", ...args]: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<number> {
   const command = tool === "coppice" ? [process.execPath, path.join(PACKAGE_ROOT, "bin", "coppice.js")] : [tool];
-  return (await attempt(...inside(...command, ...args), { env: { ...labEnv(), ...env }, interactive: true })).code;
+  const provided = Object.fromEntries(providersOf().flatMap((provider) => Object.entries(provider.env?.() ?? {})));
+  return (
+    await attempt(...inside(...command, ...args), { env: { ...labEnv(), ...provided, ...env }, interactive: true })
+  ).code;
 }
 
 /** Runs a tool with the stack that `start` made selected, and its kubeconfig. */
@@ -43,9 +60,8 @@ export async function runTool(command: readonly string[]): Promise<number> {
 
 /** Builds what a stack needs, and brings it up. Returns the name of the stack that ran. */
 export async function startStack(source: string): Promise<string> {
-  const { name, parts } = deriveStack(source);
-  await build(parts);
-  await startEngine();
+  const { name, parts, providers } = deriveStack(source);
+  await buildAndStart(parts, providers);
   if ((await runInside(["coppice", "start", name])) !== 0)
     throw new CoppiceError("Run the same command again to carry on from here.");
   return name;
@@ -62,15 +78,21 @@ export async function runTests(tier: string, names: readonly string[]): Promise<
   const unknown = chosen.filter((name) => !SCENARIOS[name]);
   if (tier !== "e2e" || unknown.length > 0)
     throw new CoppiceError(`The tiers are api and e2e, and the scenarios are ${Object.keys(SCENARIOS).join(", ")}.`);
-  await build(["cluster", ...chosen.flatMap((name) => SCENARIOS[name] ?? [])]);
-  await startEngine();
+  await buildAndStart(
+    ["cluster", ...chosen.flatMap((name) => SCENARIOS[name] ?? [])],
+    providersOf(chosen.flatMap((name) => INFRASTRUCTURE_OF[name] ?? [])),
+  );
   return runInside([...jest, ...chosen.map((name) => `e2e/${name}.test`), "--selectProjects", "e2e"]);
 }
 
 export async function runBenchmarks(names: readonly string[]): Promise<number> {
-  await build(["cluster"]);
-  await startEngine();
+  await buildAndStart(["cluster"]);
   return runInside([process.execPath, path.join(__dirname, "bench", "main.js"), ...names]);
+}
+
+export async function stopLab(): Promise<void> {
+  await stopEngine();
+  for (const provider of providersOf()) provider.clear?.();
 }
 
 export async function removeLab(): Promise<void> {

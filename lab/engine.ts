@@ -11,17 +11,18 @@ const PATIENCE = { seconds: 90 };
 export const docker = (args: string[], input?: string): Promise<string> =>
   run(labPath("bin", "docker"), args, { env: labEnv(), input });
 
-const succeeds = (action: Promise<unknown>): Promise<boolean> =>
+export const succeeds = (action: Promise<unknown>): Promise<boolean> =>
   action.then(
     () => true,
     () => false,
   );
 
-function startDaemon(name: string, ...args: string[]): void {
+/** Runs a command in the lab's network until the lab stops, with its output in the log of that name. */
+export function startDaemon(name: string, command: readonly string[], env: NodeJS.ProcessEnv = {}): void {
   fs.mkdirSync(labPath("log"), { recursive: true });
   const log = fs.openSync(labPath("log", name), "w");
-  spawn(...inside(name, ...args), {
-    env: { ...process.env, ...labEnv() },
+  spawn(...inside(...command), {
+    env: { ...process.env, ...labEnv(), ...env },
     detached: true,
     stdio: ["ignore", log, log],
   }).unref();
@@ -51,7 +52,7 @@ export async function startEngine(): Promise<void> {
       labPath("docker.pid"),
     ];
     // A relative cgroup parent keeps the containers within the caller's own limits.
-    startDaemon(
+    startDaemon("dockerd", [
       "dockerd",
       ...folders,
       "--host",
@@ -60,7 +61,7 @@ export async function startEngine(): Promise<void> {
       NETNS,
       "--exec-opt",
       "native.cgroupdriver=cgroupfs",
-    );
+    ]);
     await persevere(`the Docker engine (see ${labPath("log", "dockerd")})`, PATIENCE, engineAnswers);
   }
   if (!(await succeeds(docker(["network", "inspect", "kind"]))))
@@ -73,17 +74,18 @@ export async function startEngine(): Promise<void> {
     labPath("registry.json"),
     JSON.stringify({ version: "0.1", log: { level: "error" }, storage, http: { addr: ":5000" } }),
   );
-  startDaemon("docker-registry", "serve", labPath("registry.json"));
+  startDaemon("docker-registry", ["docker-registry", "serve", labPath("registry.json")]);
   await persevere("the image registry", PATIENCE, registryAnswers);
 }
 
-async function removeContainers(): Promise<void> {
-  const containers = (await docker(["ps", "--all", "--quiet"]).catch(() => "")).split("\n").filter(Boolean);
+export async function removeContainers(...filters: string[]): Promise<void> {
+  const listing = docker(["ps", "--all", "--quiet", ...filters.map((filter) => `--filter=${filter}`)]);
+  const containers = (await listing.catch(() => "")).split("\n").filter(Boolean);
   if (containers.length > 0) await docker(["rm", "--force", "--volumes", ...containers]);
 }
 
 /** Removes the lab's containers, and ends what runs in its network. What has been built is kept. */
-export async function stopLab(): Promise<void> {
+export async function stopEngine(): Promise<void> {
   if (!fs.existsSync(NETNS_FILE)) return;
   await removeContainers();
   const processes = async (): Promise<string[]> =>

@@ -1,7 +1,6 @@
 import { runMain } from "../lib/errors";
 import { log } from "../lib/progress";
-import { removeLab, runBenchmarks, runTests, runTool, startStack } from "./commands";
-import { stopLab } from "./engine";
+import { removeLab, runBenchmarks, runTests, runTool, startStack, stopLab } from "./commands";
 
 const USAGE = `npm run lab -- start [STACK]   builds what the stack (capd by default) needs, and brings it up as STACK-lab
 npm run lab -- TOOL [ARGS]     runs a tool in the lab: kubectl, pulumi, coppice, docker, bash...

@@ -6,30 +6,25 @@ import { controllersFor } from "../components/units/order";
 import { type Data, dig, mapValues, merge, unique, when } from "../lib/data";
 import { CoppiceError } from "../lib/errors";
 import { readText, writeAtomically } from "../lib/files";
+import { log } from "../lib/progress";
 import { DEFAULT_KUBERNETES } from "../lib/releases";
 import { parseYaml, toYaml } from "../lib/yaml";
 import { ETCD_TAG, KUBERNETES, type Part } from "./catalogue";
-import { GATEWAY, SOCKET } from "./paths";
+import { fitToLab } from "./fit";
+import { GATEWAY } from "./paths";
+import type { LabProvider } from "./provider";
+import { PROVIDERS, providersOf } from "./providers";
 
-function onLabImages(cluster: unknown, version: string): unknown {
-  return merge(
-    {
-      network: { cni: "none" },
-      kubeadm: { etcdImageTag: ETCD_TAG },
-      capd: {
-        image: `lab/node:${version}`,
-        dockerSocket: SOCKET,
-        loadBalancerImage: { repository: "lab", tag: "latest" },
-      },
-    },
-    cluster,
-  );
+const providerOf = (cluster: unknown): LabProvider | undefined => PROVIDERS[dig(cluster, "infrastructure") as string];
+
+function onLab(cluster: unknown, defaults?: unknown): Data {
+  const common = merge({ network: { cni: "none" }, kubeadm: { etcdImageTag: ETCD_TAG } }, cluster ?? {}) as Data;
+  const inherited = merge(defaults, common) as Data;
+  return providerOf(inherited)?.adaptCluster(common, inherited) ?? common;
 }
 
 /** A stack's settings for the lab, which to Coppice is an air-gapped site with a mirror and its own node image. */
 export function forLab(config: Data): Data {
-  const versionOf = (cluster: unknown): string =>
-    ((dig(cluster, "version") ?? DEFAULT_KUBERNETES) as string).replace(/^v?/, "v");
   const site = {
     mirror: { registries: { "*": { url: `http://${GATEWAY}:5000` } } },
     bootstrap: dig(config, "bootstrap", "kubeconfig")
@@ -38,28 +33,31 @@ export function forLab(config: Data): Data {
     // The lab cannot build notification-controller, and builds helm-controller only for a stack that has a chart.
     flux: { components: ["source", "kustomize", ...when(JSON.stringify(config).includes('"chart":'), "helm")] },
   };
-  const workloads = mapValues((config.workloadClusters ?? {}) as Data, (cluster) =>
-    onLabImages(cluster ?? {}, versionOf(merge(config.workloadClusterDefaults, cluster ?? {}))),
-  );
-  return {
+  const adapted = {
     ...(merge(site, config) as Data),
-    cluster: onLabImages(config.cluster, versionOf(config.cluster)),
-    workloadClusters: workloads,
+    cluster: onLab(config.cluster),
+    workloadClusters: mapValues((config.workloadClusters ?? {}) as Data, (cluster) =>
+      onLab(cluster, config.workloadClusterDefaults),
+    ),
   };
+  return providerOf(config.cluster)?.adaptStack?.(adapted) ?? adapted;
+}
+
+function refuseUnsupported(stack: Stack): void {
+  const unsupported = clustersOf(stack).find(
+    ({ settings: { infrastructure, distribution }, controlPlane }) =>
+      !PROVIDERS[infrastructure] ||
+      distribution !== "kubeadm" ||
+      !(infrastructure === "capd" ? KUBERNETES : [DEFAULT_KUBERNETES]).includes(controlPlane.version),
+  );
+  if (unsupported)
+    throw new CoppiceError(
+      `The lab runs kubeadm ${DEFAULT_KUBERNETES} (on capd, ${KUBERNETES.join(" or ")}), and the cluster ${unsupported.name} is something else. It needs Docker or a real site.`,
+    );
 }
 
 function partsFor(stack: Stack): Part[] {
   const clusters = clustersOf(stack);
-  const unsupported = clusters.find(
-    ({ settings, controlPlane }) =>
-      settings.infrastructure !== "capd" ||
-      settings.distribution !== "kubeadm" ||
-      !KUBERNETES.includes(controlPlane.version),
-  );
-  if (unsupported)
-    throw new CoppiceError(
-      `The lab runs capd with kubeadm ${KUBERNETES.join(" or ")}, and the cluster ${unsupported.name} is something else. Install Docker.`,
-    );
   const units = [stack.settings.bootstrap.units, ...clusters.map(({ settings }) => settings.units)];
   return unique<Part>([
     "cluster",
@@ -80,11 +78,15 @@ export function writeStack(name: string, config: Data, root?: string): void {
   writeAtomically(file, toYaml({ ...existing, config: prefixed }));
 }
 
-/** Derives `<name>-lab` from a stack, and says which parts of the lab it needs. */
-export function deriveStack(name: string): { name: string; parts: Part[] } {
+/** Derives `<name>-lab` from a stack, and says what it needs of the lab. */
+export function deriveStack(name: string): { name: string; parts: Part[]; providers: LabProvider[] } {
   const source = findStackFile(name);
-  const parts = partsFor(loadStack(source).stack);
+  refuseUnsupported(loadStack(source).stack);
   const derived = `${source.name}-lab`;
-  writeStack(derived, forLab(ownKeys(dig(parseYaml(readText(source.file), source.file), "config") as Data)));
-  return { name: derived, parts };
+  const { config, notes } = fitToLab(ownKeys(dig(parseYaml(readText(source.file), source.file), "config") as Data));
+  for (const note of notes) log(`In ${derived}, ${note}.`);
+  writeStack(derived, forLab(config));
+  const { stack } = loadStack(stackFileNamed(derived));
+  const infrastructures = unique(clustersOf(stack).map(({ settings }) => settings.infrastructure));
+  return { name: derived, parts: partsFor(stack), providers: providersOf(infrastructures) };
 }

@@ -6,6 +6,7 @@ import { PACKAGE_ROOT } from "../lib/files";
 import { attempt } from "../lib/process";
 import { build } from "./build";
 import type { Part } from "./catalogue";
+import { checkPython } from "./check-python";
 import { startEngine, startNetwork, stopEngine } from "./engine";
 import { inside, labEnv, labPath } from "./paths";
 import type { LabProvider } from "./provider";
@@ -24,12 +25,13 @@ const SCENARIOS: Record<string, Part[]> = {
   bootstrap: ["git"],
   "air-gap": ["installed", "git"],
   settings: ["kyverno"],
+  cloud: [],
   openstack: [],
   "bare-metal": [],
 };
 
 /** The scenarios whose machines do not come from capd. */
-const INFRASTRUCTURE_OF: Record<string, string> = { openstack: "capo", "bare-metal": "capm3" };
+const INFRASTRUCTURE_OF: Record<string, string> = { cloud: "capo", openstack: "capo", "bare-metal": "capm3" };
 
 async function buildAndStart(parts: readonly Part[], providers: readonly LabProvider[] = []): Promise<void> {
   await build(parts, providers);
@@ -69,6 +71,7 @@ export async function startStack(source: string): Promise<string> {
 
 export async function runTests(tier: string, names: readonly string[]): Promise<number> {
   const jest = [process.execPath, require.resolve("jest/bin/jest"), "--runInBand", "--verbose"];
+  if (tier === "python") return checkPython();
   if (tier === "api") {
     await build(["git", "api", "installed", "s3"]);
     await startNetwork();
@@ -77,7 +80,9 @@ export async function runTests(tier: string, names: readonly string[]): Promise<
   const chosen = names.length > 0 ? names : ["core"];
   const unknown = chosen.filter((name) => !SCENARIOS[name]);
   if (tier !== "e2e" || unknown.length > 0)
-    throw new CoppiceError(`The tiers are api and e2e, and the scenarios are ${Object.keys(SCENARIOS).join(", ")}.`);
+    throw new CoppiceError(
+      `The tiers are python, api and e2e, and the scenarios are ${Object.keys(SCENARIOS).join(", ")}.`,
+    );
   await buildAndStart(
     ["cluster", ...chosen.flatMap((name) => SCENARIOS[name] ?? [])],
     providersOf(chosen.flatMap((name) => INFRASTRUCTURE_OF[name] ?? [])),

@@ -27,3 +27,7 @@ export const familyOf = (pid: number): number[] => [
 
 export const residentMegabytes = (pid: number): number =>
   Number(/VmRSS:\s*(\d+)/.exec(about(pid, "status"))?.[1] ?? 0) / 1024;
+
+/** Of every process, with a NUL after each argument. */
+export const commandLines = (): string[] =>
+  fs.readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) ? about(Number(name), "cmdline") : []));

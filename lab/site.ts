@@ -85,8 +85,10 @@ export function deriveStack(name: string): { name: string; parts: Part[]; provid
   const derived = `${source.name}-lab`;
   const { config, notes } = fitToLab(ownKeys(dig(parseYaml(readText(source.file), source.file), "config") as Data));
   for (const note of notes) log(`In ${derived}, ${note}.`);
-  writeStack(derived, forLab(config));
+  // It is read before it is adapted, since the lab's settings name files that may not have been built yet.
+  writeStack(derived, config);
   const { stack } = loadStack(stackFileNamed(derived));
+  writeStack(derived, forLab(config));
   const infrastructures = unique(clustersOf(stack).map(({ settings }) => settings.infrastructure));
   return { name: derived, parts: partsFor(stack), providers: providersOf(infrastructures) };
 }

@@ -1,9 +1,36 @@
+import { INFRASTRUCTURES } from "../../components/cluster/infrastructure";
+import { resolveCluster } from "../../components/cluster/resolve";
+import { clusterSettings } from "../../components/cluster/settings";
+import { type Data, dig, merge } from "../../lib/data";
 import { machineImageTasks } from "../machine-image";
 import type { LabProvider } from "../provider";
-import { occm, orc } from "./tasks";
+import { clearState, startCloud } from "./cloud";
+import { CA_FILE, cloudsYaml } from "./layout";
+import { cloudTasks, controllerTasks } from "./tasks";
 
+const RULES = ["spec", "managedSecurityGroups", "allNodesSecurityGroupRules"];
+
+/** The lab's stacks have `cni: none`. This gives them the rules that the product renders for Calico, and no others. */
+function calicoRulesPatch(): Data {
+  const withCalico = clusterSettings.parse({ infrastructure: "capo", capo: { cloudsYaml: { secret: "any" } } });
+  const { object } = INFRASTRUCTURES.capo.cluster(resolveCluster(withCalico, {}), () => "");
+  return {
+    target: { kind: object.kind },
+    patch: JSON.stringify([{ op: "add", path: `/${RULES.join("/")}`, value: dig(object, ...RULES) ?? [] }]),
+  };
+}
+
+/** Real OpenStack services, whose servers are containers. */
 export const openstack: LabProvider = {
-  tasks: [...machineImageTasks, orc, occm],
+  tasks: [...machineImageTasks, ...cloudTasks, ...controllerTasks],
   releases: ["openstack-resource-controller", "infrastructure-openstack", "cloud-provider-openstack"],
-  adaptCluster: (cluster) => cluster,
+  start: startCloud,
+  clear: clearState,
+  env: () => ({ OS_CLOUDS_YAML: cloudsYaml() }),
+  adaptCluster: (cluster, inherited) => ({
+    ...cluster,
+    capo: merge({ ca: { file: CA_FILE }, allowAllInClusterTraffic: false }, inherited.capo),
+    // The stack's own patches come after it, and so can take a rule out.
+    patches: [calicoRulesPatch(), ...((inherited.patches ?? []) as unknown[])],
+  }),
 };

@@ -3,6 +3,7 @@ import { CoppiceError } from "../../lib/errors";
 
 const lifecycle = (): Promise<typeof import("./lifecycle")> => import("./lifecycle.js");
 const cluster = (): Promise<typeof import("./cluster")> => import("./cluster.js");
+const tenancy = (): Promise<typeof import("./tenancy")> => import("./tenancy.js");
 
 /** What the Commands run. Pulumi's state holds these names, so none may ever be renamed or removed. */
 const STEPS = {
@@ -20,6 +21,11 @@ const STEPS = {
   access: async () => (await cluster()).accessStep,
   "start-sources": async () => (await cluster()).startSourcesStep,
   backup: async () => (await cluster()).backupStep,
+  claim: async () => (await tenancy()).claimStep,
+  "look-up": async () => (await tenancy()).lookUpStep,
+  attach: async () => (await tenancy()).attachStep,
+  vacate: async () => (await tenancy()).vacateStep,
+  release: async () => (await tenancy()).releaseStep,
 };
 
 export type StepName = keyof typeof STEPS;

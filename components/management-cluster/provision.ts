@@ -20,6 +20,7 @@ import { INFRASTRUCTURES } from "../cluster/infrastructure";
 import type { Side } from "../cluster/infrastructure/types";
 import { API_PORT, apiAddressOf } from "../cluster/model";
 import { clusterObjects } from "../cluster/objects";
+import { nameTaken, tenancyOf, tenantOf } from "../cluster/tenancy";
 import { patienceOf, type Session } from "../platform/session";
 import { movableIn } from "./holdings";
 import { runServicesOn } from "./services";
@@ -34,12 +35,23 @@ export interface Provisioned {
 export const IDENTITY = "coppice.dev/identity";
 
 /** Signs that the management cluster exists, seen from outside. */
-async function tracesOf({ stack: { management } }: Session): Promise<string[]> {
+async function tracesOf(session: Session, side: Side | undefined): Promise<string[]> {
+  const { management } = session.stack;
+  const tenant = tenantOf(management, session.reveal);
+  if (tenant) {
+    // An interrupted run may have made the support objects, and not yet the Cluster.
+    const claimed = side ? await claimedNamespaces(side, session) : [];
+    const hasBegun = claimed.some(
+      ({ metadata }) => metadata.name === management.name && metadata.annotations?.[IDENTITY],
+    );
+    const traces = await tenancyOf(tenant).traces(tenant.site, !hasBegun);
+    if (traces.length > 0) return traces;
+  }
   const machines = await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.machines?.(management.name);
   const address = apiAddressOf(management);
   if (machines) return machines.map((name) => `the container ${name} exists`);
   // A load balancer that the site provides answers before any machine does.
-  const isOurs = management.endpoint.type === "virtualIp" || management.settings.infrastructure === "capo";
+  const isOurs = management.endpoint.type === "virtualIp" || tenant !== undefined;
   return when(
     address !== undefined && isOurs && (await answers(address, API_PORT)),
     `${address ?? ""}:${API_PORT} answers`,
@@ -54,12 +66,8 @@ export const isKnownEmpty = async ({ stack: { management } }: Session): Promise<
 export async function refuseSecondCluster(session: Session, side: Side | undefined): Promise<KubeObject | undefined> {
   const { name } = session.stack.management;
   const [held] = side ? await clustersIn(side.kube, name) : [];
-  const traces = held ? [] : await tracesOf(session);
-  if (traces.length > 0)
-    throw new CoppiceError(
-      `A cluster named ${name} already exists (${traces.join(", ")}), and this stack's state does not have it. Nothing was changed.\n` +
-        "Select the stack or backend that made it, or restore that state with `pulumi stack import`. For a second cluster, choose another name and address.",
-    );
+  const traces = held ? [] : await tracesOf(session, side);
+  if (traces.length > 0) throw nameTaken(name, traces);
   return held;
 }
 
@@ -81,6 +89,8 @@ export async function applyCluster(session: Session, kube: Kube, objects: readon
   const first = objects.findIndex(({ kind }) => kind === "Cluster");
   await apply(objects.slice(0, first));
   await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.awaitSupport?.(management, kube, patience);
+  const tenant = tenantOf(management, session.reveal);
+  if (tenant) await tenancyOf(tenant).attach(tenant.site, kube);
   await apply(objects.slice(first));
 }
 
@@ -94,7 +104,7 @@ export async function pruneCluster(
   const wanted = new Set(objects.map(idOf));
   const isOurs = ({ kind, metadata }: KubeObject): boolean =>
     metadata.labels?.[COMPONENT_LABEL] === "cluster" &&
-    /Template$|^(MachineDeployment|MachineHealthCheck|Secret|ConfigMap|IPPool|BareMetalHost)$/.test(kind);
+    /Template$|^(MachineDeployment|MachineHealthCheck|Secret|ConfigMap|IPPool|BareMetalHost|ServerGroup)$/.test(kind);
   await kube.delete(
     (await movableIn(kube, name)).filter((item) => isOurs(item) && only(item) && !wanted.has(idOf(item))),
   );
@@ -122,6 +132,8 @@ export async function provision(session: Session, bootstrapIdentity: string): Pr
   await claimNamespace(side, session);
   await installProviders(side, session, [management]);
   await runServicesOn(management, side, undefined, patienceOf(stack, "machines"));
+  // Another stack may have taken the name while the providers started.
+  await refuseSecondCluster(session, side);
   for (const claimed of await claimedNamespaces(side, session))
     await side.kube.patch(claimed, { metadata: { annotations: { [IDENTITY]: JSON.stringify(identity) } } });
   await applyCluster(session, side.kube, objects);

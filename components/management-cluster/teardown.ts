@@ -2,7 +2,7 @@ import type { Credentials } from "../../lib/credentials";
 import { dig } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
-import { type KubeObject, nameOf } from "../../lib/objects";
+import type { KubeObject } from "../../lib/objects";
 import { log, persevere, phase } from "../../lib/progress";
 import {
   claimedNamespaces,
@@ -16,8 +16,8 @@ import { deleteKind } from "../bootstrap-cluster/kind";
 import { INFRASTRUCTURES } from "../cluster/infrastructure";
 import type { Side } from "../cluster/infrastructure/types";
 import { hasNode } from "../cluster/machines";
-import { CLUSTER_TYPE, MACHINE_TYPE } from "../cluster/objects";
-import { awaitCluster } from "../cluster/rollout";
+import { MACHINE_TYPE } from "../cluster/objects";
+import { deleteAndSweep, tenantOf, vacate } from "../cluster/tenancy";
 import { patienceOf, type Session } from "../platform/session";
 import { clustersOf } from "../platform/stack";
 import { unitObjects } from "../units/objects";
@@ -31,17 +31,15 @@ export const isAbandoned = ({ stack }: Session): boolean => process.env.COPPICE_
 
 const isPaused = (cluster: KubeObject | undefined): boolean => dig(cluster, "spec", "paused") === true;
 
-async function deleteCluster(session: Session, side: Side, name: string): Promise<void> {
+/** Without `credentials`, the cluster's API never answered, and nothing has run in it. */
+async function deleteCluster(session: Session, side: Side, name: string, credentials?: Credentials): Promise<void> {
   const { kube } = side;
   const { management } = session.stack;
   const patience = patienceOf(session.stack, "machines");
-  await phase("Deleting the machines", () =>
-    awaitCluster(kube, name, "the machines to be deleted", patience, async () => {
-      const left = await kube.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: name });
-      await kube.delete(left.filter(({ kind, metadata }) => kind === "Cluster" && !metadata.deletionTimestamp));
-      return left.map((item) => `${nameOf(item)} still exists`);
-    }),
-  );
+  const [cluster] = await clustersIn(kube, name);
+  const tenant = credentials && tenantOf(management, session.reveal);
+  if (tenant && cluster && !cluster.metadata.deletionTimestamp) await vacate(tenant, credentials);
+  await phase("Deleting the machines", () => deleteAndSweep(kube, name, tenant, patience));
   await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.afterDelete?.(name, kube, patience);
   await stopServices(management, side, patience);
 }
@@ -81,20 +79,20 @@ export async function teardown(session: Session, credentials: Credentials): Prom
   const management = await managementSide(credentials);
   const found = await findBootstrap(session);
   const record = found && (await recordOn(found, moveBetween(session, credentials, management, found)));
-  if (found && record?.state === "committed") return deleteCluster(session, found, name);
+  if (found && record?.state === "committed") return deleteCluster(session, found, name, credentials);
 
   if (record?.state !== "started") {
     const heldIn = async (side: Side): Promise<KubeObject | undefined> => (await clustersIn(side.kube, name))[0];
     const isInCharge = async (side: Side): Promise<boolean> =>
       heldIn(side).then((cluster) => cluster !== undefined && !isPaused(cluster));
-    if (found && (await isInCharge(found))) return deleteCluster(session, found, name);
+    if (found && (await isInCharge(found))) return deleteCluster(session, found, name, credentials);
     if (await isKnownEmpty(session)) {
       log("No machine is left.");
       return;
     }
     await refuseOtherClusters(session, credentials, [name]);
     await settle(moveBetween(session, credentials, found, management));
-    if (found && (await isInCharge(found))) return deleteCluster(session, found, name);
+    if (found && (await isInCharge(found))) return deleteCluster(session, found, name, credentials);
     if (!found && (await clustersIn(management.kube, name)).length === 0) throw lostBootstrap(name);
   }
 
@@ -105,7 +103,7 @@ export async function teardown(session: Session, credentials: Credentials): Prom
   await completeMove(moveBetween(session, credentials, management, bootstrap), () =>
     excuseMissingNodes(management.kube, name),
   );
-  await deleteCluster(session, bootstrap, name);
+  await deleteCluster(session, bootstrap, name, credentials);
 }
 
 /** Refuses to forget a bootstrap cluster that is somewhere else, and may still have machines. */

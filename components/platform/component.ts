@@ -1,8 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { mapValues, pick } from "../../lib/data";
 import type { Strings } from "../../lib/objects";
+import { revealFrom } from "../../lib/secrets";
 import { BootstrapCluster } from "../bootstrap-cluster/component";
 import { ClusterApi } from "../cluster-api/component";
+import { tenantOf } from "../cluster/tenancy";
 import { EtcdBackup } from "../etcd-backup/component";
 import { storeOf } from "../etcd-backup/store";
 import { Flux } from "../flux/component";
@@ -49,6 +51,8 @@ export class Platform extends pulumi.ComponentResource {
     const parent = { parent: this };
     const { management: cluster } = stack;
 
+    const reveal = revealFrom(input.secrets);
+
     let flux!: Flux;
     const management = new ManagementCluster(
       cluster.name,
@@ -74,7 +78,9 @@ export class Platform extends pulumi.ComponentResource {
     const connections: Record<string, Connection> = { [cluster.name]: management.connection };
     let previous: pulumi.Resource[] = [];
     for (const workload of rendered.workloads) {
+      const tenant = tenantOf(workload.cluster, reveal);
       const args = {
+        tenant,
         management: management.connection,
         rendered: workload,
         patience: patienceOf(stack, "machines", workload.cluster),
@@ -82,7 +88,18 @@ export class Platform extends pulumi.ComponentResource {
       };
       const { connection, rolledOut } = this.adopt(new WorkloadCluster(workload.cluster.name, args, parent));
       // Flux must uninstall a unit while its cluster is still there, so these are really deleted.
-      this.addOns(workload, connection, { ...management.connection, deletedWith: undefined }, [rolledOut]);
+      const installed = this.addOns(workload, connection, { ...management.connection, deletedWith: undefined }, [
+        rolledOut,
+      ]);
+      // It is deleted before the units are, whose claims would take their volumes with them.
+      if (tenant)
+        this.adopt(
+          step(
+            `${connection.name}/vacate`,
+            { delete: "vacate", input: { tenant, credentials: connection.credentials } },
+            { ...parent, dependsOn: installed },
+          ),
+        );
       connections[workload.cluster.name] = connection;
       previous = [rolledOut];
     }

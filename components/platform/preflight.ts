@@ -9,7 +9,9 @@ import type { Problem } from "../../lib/schema";
 import { tool } from "../../lib/tools";
 import { INFRASTRUCTURES } from "../cluster/infrastructure";
 import type { Survey } from "../cluster/infrastructure/lifecycle";
+import { planBetween } from "../plan/plan";
 import { pathText } from "./issues";
+import { ownObjects } from "./objects";
 import { toolsFor } from "./session";
 import { bootstrapHostOf, clustersOf, type Stack } from "./stack";
 
@@ -43,12 +45,14 @@ export function machineChecks(stack: Stack, root: string, isDeployed: boolean): 
 }
 
 /** What the stack's clouds and servers say of it. */
-export function siteChecks(stack: Stack, survey: Survey): Checks {
+export function siteChecks(stack: Stack, survey: Omit<Survey, "replaced">): Checks {
   return Object.fromEntries(
     Object.entries(INFRASTRUCTURES).flatMap(([name, { lifecycle }]) => {
       const clusters = clustersOf(stack).filter(({ settings }) => settings.infrastructure === name);
       const check = async (): Promise<string> => {
-        const problems = (await lifecycle.survey?.(clusters, survey)) ?? [];
+        const before = survey.deployed.flatMap(({ objects }) => objects);
+        const replaced = before.length > 0 ? planBetween(before, await ownObjects(stack)).replacements : [];
+        const problems = (await lifecycle.survey?.(clusters, { ...survey, replaced })) ?? [];
         const text = ({ path, message }: Problem): string => `${pathText(path)}: ${message}`;
         for (const problem of problems.filter(({ warning }) => warning)) log(`warning: ${text(problem)}`);
         const errors = problems.filter(({ warning }) => !warning);

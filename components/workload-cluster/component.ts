@@ -4,8 +4,10 @@ import { required } from "../../lib/errors";
 import type { Patience } from "../../lib/progress";
 import { rollOut, stagesOf } from "../cluster/component";
 import { isControlPlane } from "../cluster/objects";
+import type { Tenant } from "../cluster/tenancy";
 import type { RenderedCluster } from "../platform/objects";
 import { connect, type Connection } from "../resources/connection";
+import { applyEssentials } from "../resources/essentials";
 import { applyObjects } from "../resources/objects";
 import { step } from "../resources/step";
 
@@ -15,6 +17,8 @@ export interface WorkloadClusterArgs {
   readonly patience: Patience;
   /** The providers, and the cluster that rolls before this one. */
   readonly after: pulumi.Resource[];
+  /** Its place in a cloud that it shares with other stacks. */
+  readonly tenant?: Tenant;
 }
 
 /** A cluster that the management cluster manages. Unlike that one's, its objects are really deleted. */
@@ -25,7 +29,7 @@ export class WorkloadCluster extends pulumi.ComponentResource {
 
   constructor(
     name: string,
-    { management, rendered, patience, after }: WorkloadClusterArgs,
+    { management, rendered, patience, after, tenant }: WorkloadClusterArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
     super("coppice:index:WorkloadCluster", name, {}, opts);
@@ -33,16 +37,32 @@ export class WorkloadCluster extends pulumi.ComponentResource {
     const parent = { parent: this };
     const stages = stagesOf(objects);
 
+    const inCloud = { tenant, credentials: management.credentials };
+    const claimed = tenant
+      ? [step(`${name}/claim`, { create: "claim", input: inCloud }, { ...parent, dependsOn: after })]
+      : [];
+
     // The Cluster depends on its namespace, credentials and hosts, so they outlive its machines.
     const outliving = { ...management, deletedWith: undefined };
-    const foundation = applyObjects(outliving, stages.foundation, { ...parent, dependsOn: after });
+    const foundation = applyObjects(outliving, stages.foundation, { ...parent, dependsOn: [...after, ...claimed] });
     const root = required(
       applyObjects(outliving, stages.cluster, { ...parent, dependsOn: [...after, ...foundation] })[0],
       "The Cluster",
     );
 
+    // Pulumi would wait for ever for a Cluster whose network still has a Service's load balancer.
+    const attached = tenant
+      ? [
+          step(
+            `${name}/cloud`,
+            { create: "attach", delete: "release", input: { ...inCloud, timeout: patience } },
+            { ...parent, dependsOn: root },
+          ),
+        ]
+      : [];
+
     const owned = { ...management, deletedWith: root };
-    const controlPlane = applyObjects(owned, stages.controlPlane, { ...parent, dependsOn: [root] });
+    const controlPlane = applyObjects(owned, stages.controlPlane, { ...parent, dependsOn: [root, ...attached] });
     const { infrastructure, distribution } = cluster.settings;
     const input = {
       credentials: management.credentials,
@@ -62,9 +82,7 @@ export class WorkloadCluster extends pulumi.ComponentResource {
       parent,
     );
 
-    const network = Object.entries(essentials).flatMap(([release, items]) =>
-      applyObjects(this.connection, items, { ...parent, release }),
-    );
+    const network = applyEssentials(this.connection, essentials, tenant, this);
     this.rolledOut = rollOut({
       ...parent,
       name,

@@ -1,5 +1,5 @@
 import type { Kube } from "../../../lib/kube";
-import type { KubeObject } from "../../../lib/objects";
+import type { KubeObject, Strings } from "../../../lib/objects";
 import type { Patience } from "../../../lib/progress";
 import type { Problem } from "../../../lib/schema";
 import type { Reveal } from "../../../lib/secrets";
@@ -12,6 +12,27 @@ export interface Survey {
   readonly reveal: Reveal;
   /** The clusters as the last successful update left them. */
   readonly deployed: readonly ClusterView[];
+  /** The pools whose machines this update replaces. */
+  readonly replaced: readonly { cluster: string; pool: string }[];
+}
+
+/**
+ * For an infrastructure that other stacks share, and in which a cluster makes resources of its own. `Site` is plain
+ * data, which a step keeps in Pulumi's state.
+ */
+export interface Tenancy<Own = unknown, Machine = unknown, Site = unknown> {
+  siteOf(cluster: Cluster<Own, Machine>, reveal: Reveal): Site;
+  /** What exists under the cluster's names. `withSupport` adds what is made before the Cluster is. */
+  traces(site: Site, withSupport: boolean): Promise<string[]>;
+  /** The values of the placeholders in the cloud controller's Secrets. */
+  lookUp(site: Site): Promise<Strings>;
+  /** Connects the tenant's own resources to the cluster's, before any machine exists. `kube` holds its objects. */
+  attach(site: Site, kube: Kube): Promise<void>;
+  /** These two run in a cluster that is about to be deleted. The first describes each volume that stays. */
+  retainVolumes(inside: Kube): Promise<string[]>;
+  deleteLoadBalancers(inside: Kube): Promise<void>;
+  /** Deletes what the cluster's workloads left, once its machines are gone, and says what is not gone yet. */
+  sweep(site: Site): Promise<string[]>;
 }
 
 /** Which cluster runs the providers. */
@@ -29,6 +50,7 @@ export interface Lifecycle<Own = unknown, Machine = unknown> {
   preflight?(cluster: Cluster<Own, Machine>): Promise<void>;
   /** Asks the site whether it has what these clusters need, and changes nothing. Paths start at the stack. */
   survey?(clusters: readonly Cluster<Own, Machine>[], survey: Survey): Promise<Problem[]>;
+  readonly tenancy?: Tenancy<Own, Machine>;
   /** Names the cluster's machines, where the infrastructure can be asked directly. */
   machines?(name: string): Promise<string[]>;
   /** Whether this object is a machine that has run its last start-up command, where the infrastructure knows. */

@@ -1,7 +1,8 @@
-import { firstOf, isHostIn, toNumber } from "../../../../lib/network";
+import { count, unique } from "../../../../lib/data";
+import { firstOf, isHostIn, prefixOf, toNumber } from "../../../../lib/network";
 import { type Problem, problemIf, under, warningIf } from "../../../../lib/schema";
-import { apiAddressOf, poolsOf } from "../../model";
-import { type Capo, hasExistingNetwork } from "./settings";
+import { type Pool, poolsOf } from "../../model";
+import { type Capo, hasExistingNetwork, type Machine } from "./settings";
 
 function checkAddress({ endpoint: { address }, own: { network } }: Capo): Problem[] {
   if (address === undefined || network?.subnet === undefined) return [];
@@ -12,6 +13,52 @@ function checkAddress({ endpoint: { address }, own: { network } }: Capo): Proble
     ...problemIf(!isHostIn(network.subnet, address), [], `must be in the subnet ${network.subnet}, found ${address}`),
     ...problemIf(isGateway, [], `must not be the gateway, found ${address}`),
   ]);
+}
+
+/** Beside its network and broadcast addresses, a subnet gives one each to its gateway, DHCP and the API. */
+const RESERVED_ADDRESSES = 5;
+const MAX_ZONE_LENGTH = 256;
+
+function checkSubnetSize(cluster: Capo): Problem[] {
+  const { subnet } = cluster.own.network ?? {};
+  if (subnet === undefined) return [];
+  const room = Math.max(0, 2 ** (32 - prefixOf(subnet)) - RESERVED_ADDRESSES);
+  const machines = poolsOf(cluster).reduce((sum, { replicas }) => sum + replicas, 0);
+  const surge = Math.max(
+    cluster.controlPlane.maxSurge,
+    cluster.workers.reduce((sum, { replicas, maxSurge }) => sum + Math.min(replicas, maxSurge), 0),
+  );
+  const has = `${subnet} has addresses for ${count(room, "machine")}`;
+  return under(
+    "capo.network.subnet",
+    machines > room
+      ? problemIf(true, [], `${has}, and the cluster has ${machines}`)
+      : warningIf(machines + surge > room, [], `${has}, and a rollout needs ${machines + surge}`),
+  );
+}
+
+function checkMachine({ name, machine: { volumes = [], failureDomain = "" } }: Pool<Machine>): Problem[] {
+  const names = volumes.map((volume) => volume.name);
+  return under("capo", [
+    ...problemIf(names.includes("root"), "volumes", `CAPO reserves the name root, which the pool ${name} uses`),
+    ...problemIf(unique(names).length < names.length, "volumes", `the pool ${name} has two volumes of one name`),
+    ...problemIf(
+      failureDomain.length > MAX_ZONE_LENGTH,
+      "failureDomain",
+      `must have at most ${MAX_ZONE_LENGTH} characters`,
+    ),
+  ]);
+}
+
+function checkSharedSecret({ own, site, settings: { units } }: Capo): Problem[] {
+  const reader = Object.entries(units).find(
+    ([, unit]) => unit.enabled && JSON.stringify(unit.values ?? {}).includes('"cloud-config"'),
+  );
+  return warningIf(
+    reader && site.extraCaCerts && !own.ca,
+    "capo.ca",
+    `the unit ${reader?.[0] ?? ""} reads the Secret cloud-config, which has no extraCaCerts; set this if OpenStack's certificate is from a private authority`,
+  );
 }
 
 export function check(cluster: Capo): Problem[] {
@@ -40,9 +87,9 @@ export function check(cluster: Capo): Problem[] {
         "is required for endpoint.floatingIp",
       ),
       ...problemIf(
-        endpoint.type === "virtualIp" && own.loadBalancerProvider,
+        endpoint.type === "virtualIp" && own.loadBalancerProvider && own.serviceLoadBalancers === false,
         "loadBalancerProvider",
-        "is only for a loadBalancer",
+        "has no use with a virtualIp while serviceLoadBalancers is off",
       ),
     ]),
     ...problemIf(
@@ -51,10 +98,13 @@ export function check(cluster: Capo): Problem[] {
       "a virtualIp needs an existing network, on which its port is reserved first; use loadBalancer with a created one",
     ),
     ...checkAddress(cluster),
+    ...checkSubnetSize(cluster),
+    ...poolsOf(cluster).flatMap(checkMachine),
+    ...checkSharedSecret(cluster),
     ...warningIf(
-      cluster.isManagement && apiAddressOf(cluster) === undefined,
-      "endpoint",
-      "with no address or floatingIp, a run that has lost its state cannot see that the cluster already exists",
+      cluster.isManagement && cluster.settings.name === undefined,
+      "name",
+      `must be unique in the OpenStack project, and is the default, ${cluster.name}; set it, to that same name if the cluster exists`,
     ),
   ];
 }

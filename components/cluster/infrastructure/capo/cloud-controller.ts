@@ -8,7 +8,8 @@ import type { Reveal } from "../../../../lib/secrets";
 import type { Upstream } from "../../../../lib/upstream";
 import { minorOf } from "../../../../lib/version";
 import { onEveryControlPlaneNode } from "../../kube-vip";
-import { caOf, type Capo, cloudOf } from "./settings";
+import { skipsTls, withoutCaPath } from "./clouds-yaml";
+import { type Capo, cloudOf, hasServiceLoadBalancers, type NameOrId, refText } from "./settings";
 
 const NAMESPACE = "kube-system";
 const FOLDER = "/etc/config";
@@ -22,22 +23,41 @@ const schedule: PodEdit = (_, pod) => {
   pod.spec.dnsPolicy = "Default";
 };
 
+/** The controller takes a network's ID alone. For one that is given by name, `up` fills it in. */
+export const externalNetworkPlaceholder = (network: NameOrId): string => `<ID of the network ${refText(network)}>`;
+
+function cloudConf(cluster: Capo, skipTls: string): string {
+  const { ca, externalNetwork: external, loadBalancerProvider: provider } = cluster.own;
+  return lines(
+    "[Global]",
+    "use-clouds = true",
+    `clouds-file = ${FOLDER}/clouds.yaml`,
+    `cloud = ${JSON.stringify(cloudOf(cluster))}`,
+    // Without it, the controller trusts what its node does, `extraCaCerts` included.
+    ...when(ca, `ca-file = ${FOLDER}/ca.pem`),
+    // The controller does not read `verify` in clouds.yaml.
+    `tls-insecure = ${skipTls}`,
+    "[LoadBalancer]",
+    // With this on, the controller does not start in a cloud that has no Octavia.
+    `enabled = ${hasServiceLoadBalancers(cluster)}`,
+    ...when(provider, `lb-provider = ${JSON.stringify(provider)}`),
+    // OVN knows no other method.
+    ...when(provider === "ovn", "lb-method = SOURCE_IP_PORT"),
+    ...(external ? [`floating-network-id = ${external.id ?? externalNetworkPlaceholder(external)}`] : []),
+  );
+}
+
 /** The OpenStack cloud controller, which initialises each node. Its Secret also suits Cinder's CSI driver. */
 export async function cloudController(cluster: Capo, upstream: Upstream, reveal: Reveal): Promise<KubeObject[]> {
-  const ca = caOf(cluster);
+  const cloudsYaml = required(cluster.own.cloudsYaml, "capo.cloudsYaml");
+  const cloud = cloudOf(cluster);
   const files = {
-    "cloud.conf": lines(
-      "[Global]",
-      "use-clouds = true",
-      `clouds-file = ${FOLDER}/clouds.yaml`,
-      `cloud = ${JSON.stringify(cloudOf(cluster))}`,
-      ...when(ca, `ca-file = ${FOLDER}/ca.pem`),
-      "[LoadBalancer]",
-      // With this on, the controller does not start in a cloud that has no Octavia.
-      `enabled = ${cluster.endpoint.type === "loadBalancer"}`,
+    "cloud.conf": cloudConf(
+      cluster,
+      reveal(cloudsYaml, (text) => String(skipsTls(text, cloud))),
     ),
-    "clouds.yaml": reveal(required(cluster.own.cloudsYaml, "capo.cloudsYaml")),
-    "ca.pem": ca,
+    "clouds.yaml": reveal(cloudsYaml, (text) => withoutCaPath(text, cloud)),
+    "ca.pem": cluster.own.ca,
   };
   const proxy = proxyAccess(NAMESPACE, cluster.proxy, reveal);
   const tag = required(

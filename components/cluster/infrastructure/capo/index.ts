@@ -5,9 +5,10 @@ import { API_PORT, apiAddressOf, poolsOf } from "../../model";
 import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../types";
 import { check } from "./checks";
 import { cloudController } from "./cloud-controller";
-import { lifecycle, virtualIpObjects } from "./virtual-ip";
+import { lifecycle } from "./lifecycle";
+import { ownServerGroupOf, serverGroupObjects, virtualIpObjects } from "./orc";
+import { fateOfData, review } from "./review";
 import {
-  caOf,
   type Capo,
   cloudOf,
   cloudSecretOf,
@@ -100,6 +101,8 @@ export const capo: Infrastructure<Own, Machine> = {
   machineSettings,
   defaults: { disposable: false, maxSurge: 1, nodeStartupSeconds: 1200, unhealthySeconds: 600 },
   runsCloudInit: true,
+  // Nova takes 65,535 bytes of base64.
+  maxUserDataBytes: 49_149,
   nodeIdentity: {
     name: "{{ local_hostname }}",
     kubeletArgs: { "cloud-provider": "external", "provider-id": "openstack:///{{ instance_id }}" },
@@ -107,6 +110,8 @@ export const capo: Infrastructure<Own, Machine> = {
   lifecycle,
   subnets: ({ network }) => (network?.subnet === undefined ? [] : [network.subnet]),
   check,
+  review,
+  fateOfData,
   cloudController,
   failureDomain: ({ machine }) => machine.failureDomain,
 
@@ -114,7 +119,8 @@ export const capo: Infrastructure<Own, Machine> = {
     const { name, own, controlPlane } = cluster;
     const zone = controlPlane.machine.failureDomain;
     const zones = own.controlPlaneFailureDomains ?? (zone === undefined ? undefined : [zone]);
-    const credentials = { "clouds.yaml": reveal(required(own.cloudsYaml, "capo.cloudsYaml")), cacert: caOf(cluster) };
+    // CAPO and ORC take `cacert` as their only root. They get `extraCaCerts` as a file beside the public ones.
+    const credentials = { "clouds.yaml": reveal(required(own.cloudsYaml, "capo.cloudsYaml")), cacert: own.ca };
     return {
       object: object(
         API,
@@ -131,11 +137,17 @@ export const capo: Infrastructure<Own, Machine> = {
           },
         },
       ),
-      support: [secret({ name: cloudSecretOf(cluster), namespace: name }, credentials), ...virtualIpObjects(cluster)],
+      support: [
+        secret({ name: cloudSecretOf(cluster), namespace: name }, credentials),
+        ...virtualIpObjects(cluster),
+        ...serverGroupObjects(cluster),
+      ],
     };
   },
 
-  machineTemplate({ name, endpoint }, { objectName, machine, isControlPlane }) {
+  machineTemplate(cluster, pool) {
+    const { name, endpoint } = cluster;
+    const { objectName, machine, isControlPlane } = pool;
     const spec = {
       flavor: machine.flavor,
       image: param(required(machine.image, "capo.image")),
@@ -146,7 +158,7 @@ export const capo: Infrastructure<Own, Machine> = {
         sizeGiB,
         storage: { type: "Volume", volume: nonEmpty({ type }) },
       })),
-      serverGroup: machine.serverGroup && param(machine.serverGroup),
+      serverGroup: machine.serverGroup && param({ name: ownServerGroupOf(cluster, pool), ...machine.serverGroup }),
       securityGroups: machine.securityGroups?.map(param),
       // Neutron drops traffic for an address that the port does not own.
       ports:

@@ -31,14 +31,26 @@ export const machineSettings = z.strictObject({
     .optional()
     .describe("Extra Cinder volumes, which `disks` can mount."),
   failureDomain: text.optional().describe("The availability zone."),
-  serverGroup: nameOrId.optional().describe("An existing server group."),
+  serverGroup: z
+    .strictObject({
+      ...nameOrIdShape,
+      policy: z
+        .enum(["soft-anti-affinity", "anti-affinity", "soft-affinity", "affinity"])
+        .optional()
+        .describe("Has Coppice create and remove a group for each pool."),
+    })
+    .refine(...exactlyOne("name", "id", "policy"))
+    .optional()
+    .describe("An existing server group, or the policy of a new one."),
   securityGroups: z.array(nameOrId).optional().describe("Existing groups to add to the managed ones."),
 });
 
 export const settings = machineSettings.extend({
   cloudsYaml: secretRef.optional().describe("The content of clouds.yaml. Required."),
   cloud: text.optional().describe("The entry of clouds.yaml to use. `openstack` by default."),
-  ca: certificates.optional().describe("The authority of OpenStack's API. `extraCaCerts` by default."),
+  ca: certificates
+    .optional()
+    .describe("The only authority for OpenStack's API. Without it, the public ones and `extraCaCerts` are trusted."),
   network: z
     .strictObject({
       ...nameOrIdShape,
@@ -50,7 +62,12 @@ export const settings = machineSettings.extend({
     .describe("The machines' network. Required."),
   externalNetwork: nameOrId.optional().describe("Where floating IPs come from, and a created network's router leads."),
   controlPlaneFailureDomains: z.array(text).optional().describe("Availability zones to spread the control plane over."),
-  loadBalancerProvider: text.optional().describe("The Octavia provider, such as `ovn`."),
+  loadBalancerProvider: text.optional().describe("The Octavia provider for the API and for Services, such as `ovn`."),
+  serviceLoadBalancers: flag
+    .optional()
+    .describe(
+      "Services of type LoadBalancer use Octavia. On if the API does, or if there is a `loadBalancerProvider`.",
+    ),
   allowAllInClusterTraffic: flag.optional().describe("Open every port between the nodes. On with `cni: none`."),
 });
 
@@ -59,6 +76,8 @@ export type Own = z.output<typeof settings>;
 export type Capo = Cluster<Own, Machine>;
 
 export const cloudOf = ({ own }: Capo): string => own.cloud ?? "openstack";
-export const caOf = ({ own, site }: Capo): string | undefined => own.ca ?? site.extraCaCerts;
+export const refText = ({ name, id }: NameOrId): string => name ?? id ?? "";
+export const hasServiceLoadBalancers = ({ own, endpoint }: Capo): boolean =>
+  own.serviceLoadBalancers ?? (endpoint.type === "loadBalancer" || own.loadBalancerProvider !== undefined);
 export const cloudSecretOf = ({ name }: Capo): string => `${name}-cloud-config`;
 export const hasExistingNetwork = ({ own }: Capo): boolean => (own.network?.name ?? own.network?.id) !== undefined;

@@ -1,0 +1,94 @@
+import { type Data, dig, nonEmpty } from "../../../../lib/data";
+import type { Kube } from "../../../../lib/kube";
+import { type KubeObject, nameOf, unmet } from "../../../../lib/objects";
+import { waitFor } from "../../../../lib/progress";
+import type { Lifecycle, Tenancy } from "../lifecycle";
+import { INFRASTRUCTURE_GROUP } from "../types";
+import { Cloud } from "./api";
+import { externalNetworkPlaceholder } from "./cloud-controller";
+import { attachFloatingIp, externalNetworkId } from "./floating-ip";
+import { deleteServices, sweepLoadBalancers } from "./load-balancers";
+import { ORC } from "./orc";
+import type { Machine, Own } from "./settings";
+import { type Site, siteOf } from "./site";
+import { survey } from "./survey";
+import { tracesIn } from "./traces";
+import { retainVolumes } from "./volumes";
+
+const RESOLVED = "coppice.dev/resolved";
+
+const orcObjects = (kube: Kube, namespace: string, ...plurals: string[]): Promise<KubeObject[]> =>
+  kube.list(plurals.map((plural) => `${plural}.${ORC}`).join(","), { namespace });
+
+async function setOnDelete(kube: Kube, objects: readonly KubeObject[], onDelete: "detach" | "delete"): Promise<void> {
+  for (const item of objects.filter(({ spec }) => dig(spec, "managedOptions", "onDelete") !== onDelete))
+    await kube.patch(item, { spec: { managedOptions: { onDelete } } });
+}
+
+const serversIn = (kube: Kube, namespace: string): Promise<KubeObject[]> =>
+  kube.list(`openstackservers.${INFRASTRUCTURE_GROUP}`, { namespace });
+
+const tenancy: Tenancy<Own, Machine, Site> = {
+  siteOf,
+  traces: async (site, withSupport) => tracesIn(await Cloud.open(site), site.cluster, withSupport),
+
+  async lookUp(site) {
+    const { externalNetwork } = site;
+    if (externalNetwork?.name === undefined) return {};
+    return {
+      [externalNetworkPlaceholder(externalNetwork)]: await externalNetworkId(await Cloud.open(site), externalNetwork),
+    };
+  },
+
+  async attach(site, kube) {
+    // A stack of an earlier release has an ORC object for the address, whose deletion must not release it.
+    await setOnDelete(kube, await orcObjects(kube, site.cluster, "floatingips"), "detach");
+    await attachFloatingIp(site);
+  },
+
+  retainVolumes,
+  deleteLoadBalancers: deleteServices,
+  sweep: sweepLoadBalancers,
+};
+
+export const lifecycle: Lifecycle<Own, Machine> = {
+  survey,
+  tenancy,
+
+  awaitSupport: ({ name }, kube, timeout) =>
+    waitFor("the virtual IP's port and the server groups", timeout, async () =>
+      (await orcObjects(kube, name, "ports", "servergroups")).flatMap((item) => unmet(item, "Available")),
+    ),
+
+  /**
+   * A move drops each server's status. CAPO would look up its image, flavor and group by name again, and cannot even
+   * delete the server if one of them has since gone or got a namesake. So their IDs travel in an annotation.
+   */
+  async beforeMove({ name }, { kube }) {
+    for (const server of await serversIn(kube, name)) {
+      const { imageID, flavorID, serverGroupID } = (dig(server, "status", "resolved") ?? {}) as Data;
+      const ids = nonEmpty({ imageID, flavorID, serverGroupID });
+      if (imageID) await kube.patch(server, { metadata: { annotations: { [RESOLVED]: JSON.stringify(ids) } } });
+    }
+    // ORC knows no pause, and the move deletes the source's objects.
+    await setOnDelete(kube, await orcObjects(kube, name, "servergroups"), "detach");
+  },
+
+  async afterMove({ name }, { kube }) {
+    for (const server of await serversIn(kube, name)) {
+      const ids = server.metadata.annotations?.[RESOLVED];
+      if (ids) await kube.patch(server, { status: { resolved: JSON.parse(ids) as Data } }, "--subresource=status");
+    }
+    await setOnDelete(kube, await orcObjects(kube, name, "servergroups"), "delete");
+  },
+
+  afterDelete: (name, kube, timeout) =>
+    waitFor("the virtual IP's port and the server groups to go", timeout, async () => {
+      const addresses = await orcObjects(kube, name, "floatingips");
+      const own = await orcObjects(kube, name, "ports", "servergroups");
+      await setOnDelete(kube, addresses, "detach");
+      await setOnDelete(kube, own, "delete");
+      await kube.delete([...addresses, ...own]);
+      return [...addresses, ...own].map((item) => `${nameOf(item)} still exists`);
+    }),
+};

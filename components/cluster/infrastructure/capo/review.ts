@@ -1,0 +1,70 @@
+import { type Data, dig, fingerprint, pick, unique, when } from "../../../../lib/data";
+import type { KubeObject } from "../../../../lib/objects";
+import { wantedBy } from "../../machines";
+import type { ClusterView } from "../../view";
+import type { ClusterChange, Review } from "../types";
+
+/** The fields of an OpenStackCluster that CAPO's webhook lets change. It forbids all the others. */
+const MUTABLE = [
+  "identityRef",
+  "bastion",
+  "controlPlaneAvailabilityZones",
+  "controlPlaneOmitAvailabilityZone",
+  "managedSecurityGroups",
+];
+
+const SETTINGS: Record<string, string> = {
+  externalNetwork: "capo.externalNetwork",
+  disableExternalNetwork: "capo.externalNetwork",
+  "apiServerLoadBalancer.provider": "capo.loadBalancerProvider",
+};
+
+const specOf = ({ objects }: ClusterView): Data =>
+  (objects.find(({ kind }) => kind === "OpenStackCluster")?.spec ?? {}) as Data;
+
+function fixedFields(spec: Data): Data {
+  const { apiServerLoadBalancer = {}, managedSubnets, ...rest } = pick(spec, (key) => !MUTABLE.includes(key));
+  const { allowedCIDRs, monitor, ...balancer } = apiServerLoadBalancer as Data;
+  return {
+    ...rest,
+    ...Object.fromEntries(Object.entries(balancer).map(([key, value]) => [`apiServerLoadBalancer.${key}`, value])),
+    managedSubnets: (managedSubnets as Data[] | undefined)?.map(({ dnsNameservers, ...subnet }) => subnet),
+  };
+}
+
+export function review({ was, now }: ClusterChange): Review {
+  if (!now) return {};
+  const [old, current] = [specOf(was), specOf(now)];
+  const [before, after] = [fixedFields(old), fixedFields(current)];
+  const shown = (value: unknown): string => (value === undefined ? "not set" : JSON.stringify(value));
+  const changed = unique([...Object.keys(before), ...Object.keys(after)])
+    .filter((field) => fingerprint(before[field]) !== fingerprint(after[field]))
+    .filter((field, _, all) => field !== "disableExternalNetwork" || !all.includes("externalNetwork"));
+  return {
+    refusals: [
+      ...changed.map(
+        (field) =>
+          `${now.path}.${SETTINGS[field] ?? "patches"}: CAPO does not let ${field} change once the cluster exists; it is ${shown(before[field])}, found ${shown(after[field])}`,
+      ),
+      ...when(
+        old.managedSecurityGroups && !current.managedSecurityGroups,
+        `${now.path}.patches: CAPO does not let managedSecurityGroups be removed once the cluster exists`,
+      ),
+      ...when(
+        old.bastion && dig(old, "bastion", "enabled") !== false && !current.bastion,
+        `${now.path}.patches: CAPO lets the bastion be removed only after an update that sets its enabled to false`,
+      ),
+    ],
+  };
+}
+
+/** CAPO attaches each of a machine's volumes so that Nova deletes it with the server. */
+export function fateOfData({ was }: ClusterChange, pool: string): string | undefined {
+  const object = was.pools.get(pool);
+  const isTemplate = ({ kind, metadata }: KubeObject): boolean =>
+    kind === "OpenStackMachineTemplate" && metadata.name === (object && wantedBy(object).templates[0]?.name);
+  const { rootVolume, additionalBlockDevices = [] } = (dig(was.objects.find(isTemplate), "spec", "template", "spec") ??
+    {}) as { rootVolume?: unknown; additionalBlockDevices?: { name: string }[] };
+  const names = [...when(rootVolume, "root"), ...additionalBlockDevices.map(({ name }) => name)];
+  return names.length > 0 ? `their own volumes (${names.join(", ")}) are deleted with them` : undefined;
+}

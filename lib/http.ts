@@ -1,4 +1,4 @@
-import { rootCertificates } from "node:tls";
+import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { messageOf } from "./errors";
 import type { Strings } from "./objects";
 import { bypasses } from "./proxy";
@@ -35,13 +35,22 @@ function proxyOf(address: URL, { proxy }: Route): string | undefined {
     : read(`${address.protocol.slice(0, -1)}_proxy`);
 }
 
+const contexts = new Map<string, SecureContext>();
+
+/** Parsing the public authorities takes longer than most requests. */
+function trusting(ca: string): SecureContext {
+  const context = contexts.get(ca) ?? createSecureContext({ ca: [...rootCertificates, ca] });
+  contexts.set(ca, context);
+  return context;
+}
+
 /** Resolves with any answer, whatever its status. It rejects, with the cause as the message, only if there is none. */
 export async function request(url: string, route: Route, options: Request = {}): Promise<Answer> {
   // Loaded late: most runs ask nothing.
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   const { Agent, ProxyAgent, fetch } = require("undici") as typeof import("undici");
   const { timeoutSeconds = 30, ...init } = options;
-  const proxyTls = { ca: route.ca === undefined ? undefined : [...rootCertificates, route.ca], timeout: 5000 };
+  const proxyTls = { secureContext: route.ca === undefined ? undefined : trusting(route.ca), timeout: 5000 };
   const tls = { ...proxyTls, rejectUnauthorized: route.verifyTls ?? true };
   const uri = proxyOf(new URL(url), route);
   const limits = { headersTimeout: timeoutSeconds * 1000, bodyTimeout: timeoutSeconds * 1000 };

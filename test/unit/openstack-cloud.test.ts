@@ -7,6 +7,8 @@ import { revealFrom } from "../../lib/secrets";
 import { openStackStandIn } from "../support/openstack";
 import { stackOf } from "../support/stacks";
 
+jest.mock("../../lib/progress", () => ({ ...jest.requireActual("../../lib/progress"), log: () => {} }));
+
 const VIP = "capo-rke2";
 const NETWORK = "k8s-clusterapi-cluster-management-management";
 let cloud;

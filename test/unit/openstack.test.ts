@@ -58,7 +58,7 @@ describe("the cloud controller", () => {
   test("gets no cacert path, which would stop it, and the rest as it was typed", async () => {
     const { "clouds.yaml": text } = await withCloudsYaml("    auth: {password: 0123}\n    cacert: /home/me/ca.pem\n");
     expect([parseYaml(text, "it").clouds.openstack.cacert, text]).toEqual([
-      "",
+      null,
       expect.stringContaining("password: 0123"),
     ]);
   });
@@ -126,15 +126,8 @@ describe("validate", () => {
 });
 
 describe("plan", () => {
-  const patch = (spec) => ({
-    cluster: {
-      patches: [
-        {
-          target: { kind: "OpenStackCluster" },
-          patch: { apiVersion: "v1", kind: "Any", metadata: { name: "any" }, spec },
-        },
-      ],
-    },
+  const patch = (op, path, value) => ({
+    cluster: { patches: [{ target: { kind: "OpenStackCluster" }, patch: [{ op, path: `/spec/${path}`, value }] }] },
   });
 
   test.each([
@@ -165,11 +158,11 @@ describe("plan", () => {
 
   withKustomize("with patches", () => {
     test.each([
-      [{ tags: ["a"] }, ["does not let tags change"]],
-      [{ managedSecurityGroups: null }, ["managedSecurityGroups be removed"]],
-      [{ apiServerLoadBalancer: { monitor: { delay: 3 }, allowedCIDRs: ["10.0.0.0/8"] } }, []],
-    ])("%j", async (spec, messages) => {
-      expect((await planFor(OCTAVIA, patch(spec))).refusals).toEqual(messages.map(expect.stringContaining));
+      [["add", "tags", ["a"]], ["does not let tags change"]],
+      [["remove", "managedSecurityGroups"], ["managedSecurityGroups be removed"]],
+      [["add", "apiServerLoadBalancer/monitor", { delay: 3 }], []],
+    ])("%j", async (operation, messages) => {
+      expect((await planFor(OCTAVIA, patch(...operation))).refusals).toEqual(messages.map(expect.stringContaining));
     });
   });
 

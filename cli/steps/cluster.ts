@@ -1,6 +1,9 @@
 import { awaitCredentials, type ClusterKind } from "../../components/cluster/credentials";
-import { CLUSTER_TYPE } from "../../components/cluster/objects";
-import { awaitCluster, providerDeployments, rolloutObstacles } from "../../components/cluster/rollout";
+import { infrastructureOf } from "../../components/cluster/infrastructure";
+import type { RolloutPart } from "../../components/cluster/infrastructure/types";
+import { advanceRollout, prepareHosts } from "../../components/cluster/inventory";
+import { CLUSTER_TYPE } from "../../components/cluster/kinds";
+import { awaitCluster, providerDeployments } from "../../components/cluster/rollout";
 import { takeSnapshot } from "../../components/etcd-backup/take";
 import { SOURCES_CLAIM } from "../../components/flux/components";
 import { type Access, connect, type Credentials } from "../../lib/credentials";
@@ -40,16 +43,32 @@ export async function rolloutStep({
   cluster,
   pools,
   patience,
-}: Input & { cluster: string; pools: KubeObject[] }): Promise<void> {
-  if (pools.length === 0) return;
+  hosts,
+}: Input & {
+  cluster: string;
+  pools: KubeObject[];
+  hosts?: { wanted: KubeObject[]; part: RolloutPart };
+}): Promise<void> {
+  if (pools.length === 0 && !hosts) return;
+  const { wanted = [], part = "workers" } = hosts ?? {};
   const kube = await connect(credentials);
-  const goal = pools.map(({ metadata }) => metadata.name).join(", ");
+  const goal = pools.map(({ metadata }) => metadata.name).join(", ") || `the hosts of ${cluster}`;
   await phase(`Rolling out ${goal}`, () =>
     awaitCluster(kube, cluster, goal, patience, async () => {
-      const obstacles = await rolloutObstacles(kube, pools, true);
+      const obstacles = await advanceRollout(kube, wanted, { part, pools, ready: true });
       return obstacles.length > 0 ? obstacles : providerObstacles(kube, cluster, pools);
     }),
   );
+}
+
+type HostsInput = Input & { readonly cluster: string; readonly wanted: KubeObject[] };
+
+export async function prepareHostsStep({ credentials, wanted, patience }: HostsInput): Promise<void> {
+  await prepareHosts(await connect(credentials), wanted, patience);
+}
+
+export async function retireHostsStep({ credentials, cluster, wanted, patience }: HostsInput): Promise<void> {
+  await infrastructureOf(wanted)?.inventory?.retire(await connect(credentials), cluster, patience);
 }
 
 export async function accessStep({

@@ -36,10 +36,15 @@ const NAMESPACES: Partial<Record<ReleaseName, string>> = {
 };
 
 /** The others talk only to clusters and to the site's own network. */
-function outsideAccess(release: ReleaseName, { proxy, ca, reveal }: ProviderContext): PodAccess[] {
+function outsideAccess(release: ReleaseName, { clusters, proxy, ca, reveal }: ProviderContext): PodAccess[] {
   const namespace = NAMESPACES[release] ?? "";
-  if (release === "openstack-resource-controller" || release === "infrastructure-openstack")
-    return [proxyAccess(namespace, proxy, reveal), caAccess(namespace, ca)];
+  if (release === "openstack-resource-controller" || release === "infrastructure-openstack") {
+    const own = clusters
+      .filter(({ settings }) => settings.infrastructure === "capo")
+      .map(({ site }) => site.extraCaCerts);
+    const authorities = unique([ca, ...own]).filter((pem) => pem !== undefined);
+    return [proxyAccess(namespace, proxy, reveal), caAccess(namespace, authorities.join("") || undefined)];
+  }
   // Ironic's operator hands these to the container that downloads the ramdisk.
   return release === "ironic-standalone-operator"
     ? [proxyAccess(namespace, proxy, reveal, (name) => `IPA_${name.toUpperCase()}`)]

@@ -4,8 +4,10 @@ import type { Patience } from "../../lib/progress";
 import type { Connection } from "../resources/connection";
 import { applyObjects, type ApplyOptions } from "../resources/objects";
 import { step } from "../resources/step";
+import type { RolloutPart } from "./infrastructure/types";
+import { inventoryIn } from "./inventory";
+import { isControlPlane } from "./kinds";
 import { isPool } from "./machines";
-import { isControlPlane } from "./objects";
 
 /** A cluster's objects in the stages in which they are applied. */
 export interface Stages {
@@ -26,6 +28,34 @@ export function stagesOf(objects: readonly KubeObject[]): Stages {
   };
 }
 
+export interface HostsArgs {
+  readonly name: string;
+  readonly objects: readonly KubeObject[];
+  /** The management cluster. */
+  readonly connection: Connection;
+  readonly patience: Patience;
+}
+
+/**
+ * The steps for a cluster whose stack lists hosts, and none for any other. `prepare` goes before the cluster's objects.
+ * `retire` goes right after a Cluster that Pulumi deletes, so that it runs before that deletion.
+ */
+export function hostsStep(
+  purpose: "prepare" | "retire",
+  { name, objects, connection, patience }: HostsArgs,
+  opts: pulumi.CustomResourceOptions,
+): pulumi.Resource[] {
+  const wanted = inventoryIn(objects);
+  if (!wanted) return [];
+  const input = { credentials: connection.credentials, cluster: name, wanted, patience };
+  // Creating `retire` again takes back what an interrupted destroy began.
+  const commands = {
+    create: "prepare-hosts" as never,
+    delete: purpose === "retire" ? ("retire-hosts" as never) : undefined,
+  };
+  return [step(`${name}/hosts/${purpose}`, { ...commands, input }, opts)];
+}
+
 export interface RolloutArgs extends ApplyOptions {
   readonly name: string;
   readonly stages: Stages;
@@ -38,10 +68,17 @@ export interface RolloutArgs extends ApplyOptions {
 
 /** Waits for the control plane, and only then applies the pools and waits for them. Returns the last wait. */
 export function rollOut({ name, stages, connection, patience, ...options }: RolloutArgs): pulumi.Resource {
-  const wait = (part: string, objects: KubeObject[], dependsOn: pulumi.Resource[]): pulumi.Resource => {
+  const wanted = inventoryIn([...stages.foundation, ...stages.cluster, ...stages.controlPlane, ...stages.workers]);
+  const wait = (part: RolloutPart, objects: KubeObject[], dependsOn: pulumi.Resource[]): pulumi.Resource => {
     const pools = objects.filter(isPool);
     // The Command runs again whenever its input changes, and that holds each pool's spec.
-    const input = { credentials: connection.credentials, cluster: name, pools, patience };
+    const input = {
+      credentials: connection.credentials,
+      cluster: name,
+      pools,
+      patience,
+      hosts: wanted && { wanted, part },
+    };
     return step(`${name}/rollout/${part}`, { create: "rollout", input }, { parent: options.parent, dependsOn });
   };
   const controlPlane = wait("control-plane", stages.controlPlane, options.dependsOn);

@@ -3,6 +3,7 @@ import { object } from "../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import { IMAGES } from "../../lib/releases";
 import { toYaml, toYamlStream } from "../../lib/yaml";
+import { INFRASTRUCTURES } from "./infrastructure";
 import { API_PORT, type Cluster, type Pool } from "./model";
 import type { NodeFile, Steps } from "./node-setup";
 
@@ -24,11 +25,12 @@ export const onEveryControlPlaneNode = {
   },
 };
 
-function container({ endpoint }: Cluster): Data {
+function container(cluster: Cluster): Data {
+  const { endpoint } = cluster;
   const settings = {
     address: endpoint.address,
     port: String(API_PORT),
-    vip_interface: endpoint.interface,
+    vip_interface: INFRASTRUCTURES[cluster.settings.infrastructure].virtualIpInterface?.(cluster) ?? endpoint.interface,
     vip_subnet: "32",
     vip_arp: "true",
     vip_leaderelection: "true",

@@ -1,6 +1,6 @@
 import { dig, unique } from "../../lib/data";
 import { conditionOf, isObserved, type KubeObject, nameOf, typeOf, unmet } from "../../lib/objects";
-import { CLUSTER_LABEL, DEPLOYMENT_LABEL, isControlPlane, MACHINE_TYPE } from "./objects";
+import { CLUSTER_LABEL, DEPLOYMENT_LABEL, isControlPlane, MACHINE_TYPE } from "./kinds";
 
 interface Reference {
   readonly kind: string;
@@ -82,21 +82,31 @@ export function isOutdated(
   );
 }
 
+function deletionOf(machine: KubeObject): string {
+  const message = conditionOf(machine, "Deleting")?.message?.replace(/\s+/g, " ") ?? "";
+  const state = message.includes("disruption budget") ? "waits for a PodDisruptionBudget" : "is being deleted";
+  return `${nameOf(machine)} ${state}: ${message}`;
+}
+
 /**
  * What keeps a pool from being as it should. It looks at the Machines themselves, because a pool's own status can
- * still describe its previous spec. `ready` also asks for health; a move needs only that each has a Node.
+ * still describe its previous spec. `ready` also asks for health; a move needs only that each has a Node. Nothing is
+ * asked of the machines named in `excused`.
  */
-export function poolObstacles(pool: KubeObject, live: readonly KubeObject[], ready: boolean): string[] {
+export function poolObstacles(
+  pool: KubeObject,
+  live: readonly KubeObject[],
+  ready: boolean,
+  excused: readonly string[] = [],
+): string[] {
   if (dig(pool, "status", "observedGeneration") === undefined || !isObserved(pool))
     return [`${nameOf(pool)} has not been reconciled yet`];
   const machines = machinesOf(pool, live);
   const { replicas } = wantedBy(pool);
   const upToDate = dig(pool, "status", "upToDateReplicas") ?? dig(pool, "status", "updatedReplicas") ?? 0;
   const obstacles = machines.flatMap((machine) => {
-    if (machine.metadata.deletionTimestamp)
-      return [
-        `${nameOf(machine)} is being deleted: ${conditionOf(machine, "Deleting")?.message?.replace(/\s+/g, " ") ?? ""}`,
-      ];
+    if (excused.includes(machine.metadata.name)) return [];
+    if (machine.metadata.deletionTimestamp) return [deletionOf(machine)];
     if (!hasNode(machine)) return [`${nameOf(machine)} has no Node yet`, ...unmet(machine, "InfrastructureReady")];
     if (isOutdated(machine, pool, live)) return [`${nameOf(machine)} is yet to be replaced`];
     return ready ? unmet(machine, "Ready") : [];

@@ -3,7 +3,7 @@ import type { Kube } from "../../lib/kube";
 import { conditionsOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
 import { log, type Patience, waitFor } from "../../lib/progress";
 import { hasNode, isOutdated, machinesOf, poolObstacles, typesFor } from "./machines";
-import { CLUSTER_TYPE, isControlPlane, MACHINE_TYPE } from "./objects";
+import { CLUSTER_TYPE, isControlPlane, MACHINE_TYPE } from "./kinds";
 
 export const providerDeployments = (kube: Kube): Promise<KubeObject[]> =>
   kube.list("deployments", { namespace: "*", selector: "cluster.x-k8s.io/provider" });
@@ -62,6 +62,7 @@ export async function rolloutObstacles(
   pools: readonly KubeObject[],
   ready: boolean,
   seen?: readonly KubeObject[],
+  excused?: readonly string[],
 ): Promise<string[]> {
   if (pools.length === 0) return [];
   const live = seen ?? (await livePools(kube, pools));
@@ -71,7 +72,7 @@ export async function rolloutObstacles(
     const failed = pool ? stillborn(pool, live) : [];
     for (const machine of failed) log(`Deleting ${nameOf(machine)}, which never came up and is out of date.`);
     await kube.delete(failed);
-    obstacles.push(...(pool ? poolObstacles(pool, live, ready) : [`${nameOf(wanted)} does not exist`]));
+    obstacles.push(...(pool ? poolObstacles(pool, live, ready, excused) : [`${nameOf(wanted)} does not exist`]));
   }
   return obstacles;
 }

@@ -3,11 +3,13 @@ import { credentialsIn } from "../../lib/credentials";
 import type { KubeObject } from "../../lib/objects";
 import type { Patience } from "../../lib/progress";
 import type { BootstrapCluster } from "../bootstrap-cluster/component";
-import { rollOut, stagesOf } from "../cluster/component";
+import { hostsStep, rollOut, stagesOf } from "../cluster/component";
 import { clusterIdentity, identityChanges } from "../cluster/identity";
 import { isControlPlane } from "../cluster/objects";
+import type { Tenant } from "../cluster/tenancy";
 import type { StackInput } from "../platform/session";
 import { connect, type Connection } from "../resources/connection";
+import { applyEssentials } from "../resources/essentials";
 import { applyObjects } from "../resources/objects";
 import { Refusal } from "../resources/refusal";
 import { step } from "../resources/step";
@@ -20,6 +22,8 @@ export interface ManagementClusterArgs {
   readonly objects: readonly KubeObject[];
   /** What a node needs to become Ready, and the guard: each list is one release. */
   readonly essentials: Readonly<Record<string, readonly KubeObject[]>>;
+  /** Its place in a cloud that it shares with other stacks. */
+  readonly tenant?: Tenant;
   readonly services: readonly KubeObject[];
   readonly patience: Readonly<Record<"ready" | "machines", Patience>>;
   /** Installs what the cluster needs in order to manage itself. The pivot waits for what this returns. */
@@ -55,9 +59,7 @@ export class ManagementCluster extends pulumi.ComponentResource {
 
     const shared = { access, deletedWith: teardown, patience: patience.ready, crds: new Map() };
     const early = connect(name, shared, { ...parent, dependsOn: teardown });
-    const essentials = Object.entries(args.essentials).flatMap(([release, items]) =>
-      applyObjects(early, items, { ...parent, release }),
-    );
+    const essentials = applyEssentials(early, args.essentials, args.tenant, this);
     const dependsOn = [teardown, ...essentials, ...args.install(early)];
     const pivot = step(
       "pivot",
@@ -73,10 +75,12 @@ export class ManagementCluster extends pulumi.ComponentResource {
     const isCore = (item: KubeObject): boolean => isControlPlane(item) || /^(Namespace|\w*Cluster)$/.test(item.kind);
     const options = { ...parent, optionsFor: (item: KubeObject) => ({ retainOnDelete: isCore(item) || undefined }) };
     const services = applyObjects(this.connection, args.services, { ...parent, dependsOn: [pivot] });
+    const hosts = { name, objects, connection: this.connection, patience: patience.machines };
+    const prepared = hostsStep("prepare", hosts, { ...parent, dependsOn: [pivot, ...services] });
     const controlPlane = applyObjects(
       this.connection,
       [...stages.foundation, ...stages.cluster, ...stages.controlPlane],
-      { ...options, dependsOn: [pivot, ...services] },
+      { ...options, dependsOn: [pivot, ...services, ...prepared] },
     );
     this.rolledOut = rollOut({
       ...options,

@@ -1,6 +1,8 @@
 import type { z } from "zod";
 import type { Data } from "../../../lib/data";
+import type { Kube } from "../../../lib/kube";
 import type { KubeObject } from "../../../lib/objects";
+import type { Patience } from "../../../lib/progress";
 import type { ReleaseName } from "../../../lib/releases";
 import type { Problem } from "../../../lib/schema";
 import type { Reveal } from "../../../lib/secrets";
@@ -30,6 +32,30 @@ export interface Review {
   readonly warnings?: string[];
   /** Machines that go although their pool does not shrink by as many. */
   readonly deletions?: { pool: string; machines: number; reasons: string[] }[];
+}
+
+export type RolloutPart = "control-plane" | "workers";
+
+/** What a rollout has yet to wait for among the hosts. */
+export interface HostProgress {
+  readonly obstacles: string[];
+  /** Machines that can have no host until one is back from repair. */
+  readonly excused: string[];
+}
+
+/**
+ * For an infrastructure whose machines run on hosts that the stack lists. Pulumi deletes what a stack has lost only at
+ * the end of an update, and in no useful order, so these steps take a host out of use first. Each may run again.
+ */
+export interface Inventory {
+  /** Which of a cluster's objects the steps are given as `wanted`. They include the Cluster, and no Secret. */
+  concerns(item: KubeObject): boolean;
+  /** Runs before the objects are applied. It refuses, before it changes anything, what only the live hosts can show. */
+  prepare(kube: Kube, wanted: readonly KubeObject[], patience: Patience): Promise<void>;
+  /** Runs on each poll of a rollout, once the control plane, or the workers too, have been applied. */
+  advance(kube: Kube, wanted: readonly KubeObject[], part: RolloutPart): Promise<HostProgress>;
+  /** Runs before a cluster is deleted. */
+  retire(kube: Kube, name: string, patience: Patience): Promise<void>;
 }
 
 /** Where machines come from. `Own` is its block on the cluster, and `Machine` the part that a pool may override. */
@@ -67,6 +93,11 @@ export interface Infrastructure<Own = unknown, Machine = unknown> {
   review?(change: ClusterChange): Review;
   /** What becomes of the data on a pool's machines when they are replaced or deleted, as a clause for the plan. */
   fateOfData?(change: ClusterChange, pool: string, fate: "replaced" | "deleted"): string | undefined;
+  readonly inventory?: Inventory;
+  /** Whether a new machine of this pool may find on its disks what an earlier one left. */
+  reusesDisks?(cluster: Cluster<Own, Machine>, pool: Pool<Machine>): boolean;
+  /** The device that announces the virtual IP, where the infrastructure knows better than `endpoint.interface`. */
+  virtualIpInterface?(cluster: Cluster<Own, Machine>): string | undefined;
   failureDomain?(pool: Pool<Machine>): string | undefined;
   cloudController?(cluster: Cluster<Own, Machine>, upstream: Upstream, reveal: Reveal): Promise<KubeObject[]>;
   /** Adapts one of its releases. */

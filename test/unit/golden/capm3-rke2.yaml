@@ -18,7 +18,7 @@ spec:
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
         kind: Metal3MachineTemplate
-        name: management-control-plane-d34af21e33
+        name: management-control-plane-379c248b29
   registrationMethod: address
   registrationAddress: 192.168.20.5
   serverConfig:
@@ -174,4 +174,4 @@ spec:
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
         kind: Metal3MachineTemplate
-        name: management-storage-579566ad10
+        name: management-storage-6511003161

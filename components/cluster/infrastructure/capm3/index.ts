@@ -3,18 +3,24 @@ import { required } from "../../../../lib/errors";
 import { edit, type KubeObject, MOVE_LABEL, object, secret, withLabels } from "../../../../lib/objects";
 import { type Reveal, usernameAndPassword } from "../../../../lib/secrets";
 import { API_PORT, poolsOf } from "../../model";
+import { withInPlaceFields } from "../../template-names";
 import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../types";
 import { check } from "./checks";
 import { checkTogether } from "./checks-together";
-import { IRONIC_PORTS, IRONIC_VERSION, ironicObjects, useIronicObject } from "./ironic";
+import { keepsDisks, reusesDisks } from "./disks";
+import { MAINTENANCE, RUNS_IRONIC, UNCLAIMABLE } from "./fleet";
+import { inventory } from "./inventory";
+import { IRONIC_PORTS, IRONIC_VERSION, ironicObjects, ironicPoolsOf, useIronicObject } from "./ironic";
 import { lifecycle } from "./lifecycle";
+import { virtualIpInterface } from "./links";
 import { ipPools, networkData } from "./network-data";
+import { fateOfData, review } from "./review";
 import { type Capm3, hostsOf, type Machine, machineSettings, type Own, settings } from "./settings";
 
 const API = `${INFRASTRUCTURE_GROUP}/v1beta2`;
 
 const hostObjects = (cluster: Capm3, reveal: Reveal): KubeObject[] =>
-  hostsOf(cluster).flatMap(({ name, bmc, bootMac, bootMode, rootDeviceHints, labels }) => [
+  hostsOf(cluster).flatMap(({ name, bmc, bootMac, bootMode, rootDeviceHints, labels, maintenance, wipe }) => [
     secret(
       { name: `${name}-bmc`, namespace: cluster.name },
       usernameAndPassword(required(bmc?.credentials, "bmc.credentials"), reveal),
@@ -23,13 +29,14 @@ const hostObjects = (cluster: Capm3, reveal: Reveal): KubeObject[] =>
     object(
       "metal3.io/v1alpha1",
       "BareMetalHost",
-      { name, namespace: cluster.name, labels },
+      { name, namespace: cluster.name, labels, annotations: maintenance ? { [UNCLAIMABLE]: MAINTENANCE } : undefined },
       {
         spec: {
           online: true,
           bootMACAddress: bootMac,
           bootMode,
           rootDeviceHints,
+          automatedCleaningMode: wipe === false ? "disabled" : undefined,
           bmc: {
             address: bmc?.address,
             credentialsName: `${name}-bmc`,
@@ -67,6 +74,11 @@ export const capm3: Infrastructure<Own, Machine> = {
   subnets: ({ networks = {} }) => sortedEntries(networks).map(([, { subnet }]) => subnet),
   check,
   checkTogether,
+  review,
+  fateOfData,
+  inventory,
+  reusesDisks,
+  virtualIpInterface,
   services: ironicObjects,
   adapt: (release, objects) => (release === "baremetal-operator" ? moveHosts(useIronicObject(objects)) : objects),
 
@@ -82,7 +94,8 @@ export const capm3: Infrastructure<Own, Machine> = {
     support: [...hostObjects(cluster, reveal), ...ipPools(cluster)],
   }),
 
-  machineTemplate(cluster, { objectName, machine }) {
+  machineTemplate(cluster, pool) {
+    const { objectName, machine } = pool;
     const metadata = { name: objectName, namespace: cluster.name };
     const { url, checksum, format } = required(machine.image, "capm3.image");
     const spec = {
@@ -98,11 +111,20 @@ export const capm3: Infrastructure<Own, Machine> = {
     const metaData = {
       objectNames: ["name", "local-hostname", "local_hostname"].map((key) => ({ key, object: "machine" })),
     };
+    const annotations = ironicPoolsOf(cluster).includes(pool) ? { [RUNS_IRONIC]: "true" } : undefined;
+    const template = object(
+      API,
+      "Metal3MachineTemplate",
+      { ...metadata, annotations },
+      { spec: { template: { spec } } },
+    );
     return {
-      template: object(API, "Metal3MachineTemplate", metadata, { spec: { template: { spec } } }),
+      template: keepsDisks(cluster, pool)
+        ? withInPlaceFields(template, { nodeReuse: true, "template.spec.automatedCleaningMode": "disabled" })
+        : template,
       support: [
         object(API, "Metal3DataTemplate", metadata, {
-          spec: { clusterName: cluster.name, metaData, networkData: networkData(cluster, machine) },
+          spec: { clusterName: cluster.name, metaData, networkData: networkData(cluster, pool) },
         }),
       ],
     };

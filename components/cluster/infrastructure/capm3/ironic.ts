@@ -1,11 +1,69 @@
-import { edit, type KubeObject, object } from "../../../../lib/objects";
+import { rootCertificates } from "node:tls";
+import { type Data, lines, unique, when } from "../../../../lib/data";
+import { isHostIn } from "../../../../lib/network";
+import { configMap, edit, type KubeObject, object } from "../../../../lib/objects";
+import { CONTROL_PLANE_ROLE } from "../../../../lib/pods";
+import { type Pool, poolsOf } from "../../model";
 import type { Host } from "../types";
-import type { Capm3 } from "./settings";
+import { deviceFor } from "./links";
+import type { Capm3, Ironic, Machine } from "./settings";
 
 export const IRONIC_VERSION = "35.0";
 /** Ironic's API, and its image server. */
 export const IRONIC_PORTS = [6385, 6180];
 const IRONIC = { name: "ironic", namespace: "baremetal-operator-system" };
+/** The operator reads only Secrets and ConfigMaps with this label. */
+const READABLE = { "environment.metal3.io/ironic-standalone-operator": "true" };
+const TRUSTED_CA = { kind: "ConfigMap", name: "ironic-trusted-ca" };
+
+/** Labels that the kubelet sets, of which the stack knows nothing. */
+const KUBELET_LABEL = /^(kubernetes\.io|metal3\.io)\//;
+
+/** The management cluster's pools whose nodes can take Ironic's pod, which tolerates no taint. */
+export const ironicPoolsOf = (cluster: Capm3): Pool<Machine>[] =>
+  poolsOf(cluster).filter(
+    ({ isControlPlane, taints = [], nodeLabels }) =>
+      cluster.isManagement &&
+      (!isControlPlane || cluster.schedulable) &&
+      taints.every(({ effect }) => effect === "PreferNoSchedule") &&
+      Object.entries(cluster.own.ironic?.nodeSelector ?? {}).every(
+        ([key, value]) =>
+          nodeLabels[key] === value || KUBELET_LABEL.test(key) || (key === CONTROL_PLANE_ROLE && isControlPlane),
+      ),
+  );
+
+/** What `ironic.interface` is called on the nodes of each pool that may run Ironic. */
+export function ironicDevicesOf(cluster: Capm3, ironic: Ironic): { pool: Pool<Machine>; device: string | undefined }[] {
+  const pools = ironicPoolsOf(cluster).filter(({ replicas }) => replicas > 0);
+  // With no such pool, nodeSelector names labels that something other than the stack sets.
+  return (pools.length > 0 ? pools : poolsOf(cluster)).map((pool) => ({
+    pool,
+    device: deviceFor(cluster, pool, ironic.interface, ironic.address),
+  }));
+}
+
+function dhcpOf(
+  clusters: readonly Capm3[],
+  { subnet, start, end, gateway, dnsServer }: NonNullable<Ironic["dhcp"]>,
+): Data {
+  const gateways = clusters.flatMap(({ own }) =>
+    Object.values(own.networks ?? {}).flatMap((item) => item.gateway ?? []),
+  );
+  return {
+    networkCIDR: subnet,
+    rangeBegin: start,
+    rangeEnd: end,
+    gatewayAddress: gateway ?? gateways.find((address) => isHostIn(subnet, address)),
+    dnsAddress: dnsServer ?? clusters.flatMap(({ own }) => own.dnsServers ?? [])[0],
+  };
+}
+
+/** Ironic trusts this file alone, so it holds the public authorities too. */
+function trustedCa(clusters: readonly Capm3[]): KubeObject[] {
+  const own = unique(clusters.flatMap(({ site }) => site.extraCaCerts ?? []));
+  const metadata = { name: TRUSTED_CA.name, namespace: IRONIC.namespace, labels: READABLE };
+  return when(own.length > 0, configMap(metadata, { "ca.crt": own.join("") + lines(...rootCertificates) }));
+}
 
 /** Points the Bare Metal Operator at the Ironic object, in place of upstream's development addresses. */
 export const useIronicObject = (objects: KubeObject[]): KubeObject[] =>
@@ -18,22 +76,30 @@ export function ironicObjects(clusters: readonly Capm3[], host: Host): KubeObjec
   const ironic = clusters.find(({ own }) => own.ironic)?.own.ironic;
   if (!ironic) return [];
   const { address, bootstrapAddress, dhcp, ramdisk } = ironic;
-  const serveDhcp = dhcp && { networkCIDR: dhcp.subnet, rangeBegin: dhcp.start, rangeEnd: dhcp.end };
+  const serveDhcp = dhcp && dhcpOf(clusters, dhcp);
+  const management = clusters.find(({ isManagement }) => isManagement);
+  const device = management && ironicDevicesOf(management, ironic).find((item) => item.device)?.device;
   const networking = {
     // kind's node is a container, so hosts are given the address that forwards to it.
     kind: { externalIP: bootstrapAddress },
     existing: { ipAddress: bootstrapAddress, dhcp: serveDhcp },
-    management: { ipAddress: address, interface: ironic.interface, ipAddressManager: "keepalived", dhcp: serveDhcp },
+    management: {
+      ipAddress: address,
+      interface: device ?? ironic.interface,
+      ipAddressManager: "keepalived",
+      dhcp: serveDhcp,
+    },
   }[host];
   const service = `${IRONIC.name}.${IRONIC.namespace}.svc`;
   const secretName = "ironic-tls";
+  const authorities = trustedCa(clusters);
   return [
+    ...authorities,
     object("cert-manager.io/v1", "Issuer", IRONIC, { spec: { selfSigned: {} } }),
     object("cert-manager.io/v1", "Certificate", IRONIC, {
       spec: {
         secretName,
-        // The operator reads only Secrets with this label.
-        secretTemplate: { labels: { "environment.metal3.io/ironic-standalone-operator": "true" } },
+        secretTemplate: { labels: READABLE },
         issuerRef: { name: IRONIC.name },
         commonName: IRONIC.name,
         dnsNames: [service, `${service}.cluster.local`],
@@ -45,8 +111,12 @@ export function ironicObjects(clusters: readonly Capm3[], host: Host): KubeObjec
         version: IRONIC_VERSION,
         networking,
         nodeSelector: host === "management" ? ironic.nodeSelector : undefined,
-        // Few BMCs can be taught a private authority.
-        tls: { certificateName: secretName, disableVirtualMediaTLS: true },
+        tls: {
+          certificateName: secretName,
+          // Few BMCs can be taught a private authority.
+          disableVirtualMediaTLS: true,
+          ...(authorities.length > 0 && { trustedCA: TRUSTED_CA, bmcCA: TRUSTED_CA }),
+        },
         deployRamdisk: ramdisk && { disableDownloader: true },
         overrides: ramdisk && { agentImages: [ramdisk] },
       },

@@ -4,6 +4,7 @@ import { type KubeObject, nameOf } from "../../../../lib/objects";
 import { waitFor } from "../../../../lib/progress";
 import type { Lifecycle } from "../types";
 import type { Machine, Own } from "./settings";
+import { survey } from "./survey";
 
 const PAUSED = "baremetalhost.metal3.io/paused";
 const STATUS = "baremetalhost.metal3.io/status";
@@ -27,6 +28,8 @@ export function hostObstacles(host: KubeObject): string[] {
 }
 
 export const lifecycle: Lifecycle<Own, Machine> = {
+  survey,
+
   /**
    * A move drops each object's status, and a host without one is inspected again. CAPM3 saves it only for hosts in
    * use, and races the copy to do so. Here every host is paused with its status saved before the move starts.

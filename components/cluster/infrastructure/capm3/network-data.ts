@@ -1,7 +1,9 @@
-import { type Data, nonEmpty, sortedEntries, unique } from "../../../../lib/data";
-import { prefixOf } from "../../../../lib/network";
+import { type Data, nonEmpty, sortedEntries } from "../../../../lib/data";
+import { firstOf, prefixOf } from "../../../../lib/network";
 import { type KubeObject, object } from "../../../../lib/objects";
-import type { Capm3, Machine } from "./settings";
+import type { Pool } from "../../model";
+import { ANYWHERE, attachmentsOf, ethernetsOf, namesInterfaces } from "./links";
+import type { Capm3, Machine, Network } from "./settings";
 
 const poolName = (cluster: Capm3, network: string): string => `${cluster.name}-${network}`;
 
@@ -24,51 +26,54 @@ export const ipPools = (cluster: Capm3): KubeObject[] =>
     );
   });
 
-/** The links and addresses that CAPM3 renders for each host. MAC addresses come from the host's inspection. */
-export function networkData(cluster: Capm3, { interfaces = {}, bonds = {}, mtu = 1500 }: Machine): Data {
-  const attachments = sortedEntries(interfaces).map(([network, { device, vlan }]) => ({
-    network,
-    device,
-    vlan,
-    link: vlan === undefined ? device : `${device}.${vlan}`,
+const routesOf = ({ gateway, routes = [] }: Partial<Network>): Data[] =>
+  [...(gateway === undefined ? [] : [{ to: ANYWHERE, via: gateway }]), ...routes].map(({ to, via }) => ({
+    network: firstOf(to),
+    prefix: prefixOf(to),
+    gateway: { string: via },
   }));
-  const physical = unique([
-    ...sortedEntries(bonds).flatMap(([, bond]) => bond.interfaces),
-    ...attachments.map(({ device }) => device).filter((device) => !bonds[device]),
-  ]);
+
+/** The links and addresses that CAPM3 renders for each host. MAC addresses come from the host's inspection. */
+export function networkData(cluster: Capm3, pool: Pool<Machine>): Data {
+  const { bonds = {}, mtu = 1500 } = pool.machine;
+  const attachments = attachmentsOf(pool.machine);
   const link = (id: string, device = id): Data => ({
     id,
     mtu,
     macAddress: { fromHostInterface: bonds[device]?.interfaces[0] ?? device },
   });
+  // CAPM3 renders a missing policy as an empty one, which cloud-init before 24.2 passes on, and SUSE's wicked rejects.
+  const defaultPolicy = pool.os === "suse" ? "layer2" : "unset";
   return {
     links: {
-      ethernets: physical.map((id) => ({ ...link(id), type: "phy" })),
+      ethernets: ethernetsOf(pool.machine).map((id) => ({
+        ...link(id),
+        type: "phy",
+        name: namesInterfaces(cluster, pool) ? id : undefined,
+      })),
       bonds: nonEmpty(
-        sortedEntries(bonds).map(([id, bond]) => ({
+        sortedEntries(bonds).map(([id, { mode, interfaces, transmitHashPolicy = defaultPolicy }]) => ({
           ...link(id),
-          bondMode: bond.mode,
-          bondLinks: bond.interfaces,
+          bondMode: mode,
+          bondXmitHashPolicy: transmitHashPolicy === "unset" ? undefined : transmitHashPolicy,
+          bondLinks: interfaces,
           // The CRD demands one parameter, and takes no number or text as its value. cloud-init skips an unknown one.
           parameters: [{ name: "unused" }],
         })),
       ),
       vlans: nonEmpty(
-        attachments.flatMap(({ link: id, device, vlan }) =>
-          vlan === undefined ? [] : [{ ...link(id, device), vlanID: vlan, vlanLink: device }],
+        [...new Map(attachments.map((item) => [item.id, item])).values()].flatMap(({ id, parent, vlan }) =>
+          vlan === undefined ? [] : [{ ...link(id, parent), vlanID: vlan, vlanLink: parent }],
         ),
       ),
     },
     networks: {
-      ipv4: attachments.map(({ network, link: id }) => {
-        const gateway = cluster.own.networks?.[network]?.gateway;
-        return {
-          id: network,
-          link: id,
-          ipAddressFromIPPool: poolName(cluster, network),
-          routes: gateway === undefined ? undefined : [{ network: "0.0.0.0", prefix: 0, gateway: { string: gateway } }],
-        };
-      }),
+      ipv4: attachments.map(({ network, id }) => ({
+        id: network,
+        link: id,
+        ipAddressFromIPPool: poolName(cluster, network),
+        routes: nonEmpty(routesOf(cluster.own.networks?.[network] ?? {})),
+      })),
     },
     services: nonEmpty({ dns: nonEmpty(cluster.own.dnsServers ?? []) }),
   };

@@ -1,0 +1,153 @@
+// Brings the live hosts, and what decides their cleaning, into line with the stack. Nothing here acts.
+import { type Data, dig, isData, mapValues, nonEmpty } from "../../../../lib/data";
+import type { KubeObject } from "../../../../lib/objects";
+import { baseNameOf } from "../../template-names";
+import { INFRASTRUCTURE_GROUP } from "../types";
+import { type Fleet, isInMaintenance, MAINTENANCE, skipsCleaning, UNCLAIMABLE } from "./fleet";
+import { keepsData, type LiveHost, REUSE_LABEL, stateOf, WIPE_ON_REMOVAL } from "./live-hosts";
+
+const LEAVING = "coppice.dev/leaving";
+/** Has a pool that shrinks or rolls take this machine first. */
+const DELETE_FIRST = "cluster.x-k8s.io/delete-machine";
+const CLONED_FROM = "cluster.x-k8s.io/cloned-from-name";
+/** CAPM3 copies a template's cleaning mode only to the machines that have this. */
+const CLONED_FROM_KIND = "cluster.x-k8s.io/cloned-from-groupkind";
+export const WIPING = "coppice.dev/wiping";
+
+export interface Patch {
+  readonly target: KubeObject;
+  readonly patch: Data;
+}
+
+/** The part of a merge patch that would change something. */
+function effectOf(patch: unknown, current: unknown): unknown {
+  if (isData(patch)) return nonEmpty(mapValues(patch, (value, key) => effectOf(value, dig(current, key))));
+  return patch === (current ?? null) ? undefined : patch;
+}
+
+function patchOf(target: KubeObject | undefined, wanted: Data): Patch[] {
+  const patch = effectOf(wanted, target);
+  return target && isData(patch) ? [{ target, patch }] : [];
+}
+
+/** Sets an annotation that others use too, or removes it if it is Coppice's. */
+function mark(item: KubeObject | undefined, key: string, value: string | undefined): Data {
+  const current = item?.metadata.annotations?.[key];
+  return current === undefined || current.startsWith("coppice.dev/") ? { [key]: value ?? null } : {};
+}
+
+const modeOf = (keeps: boolean): string => (keeps ? "disabled" : "metadata");
+
+const isTemplate = ({ kind }: KubeObject): boolean => kind === "Metal3MachineTemplate";
+
+/** What the stack wants in place of a live template. For a worker, CAPM3 reads `nodeReuse` from the outgoing one. */
+const successorOf = (template: KubeObject, { pools }: Fleet): KubeObject | undefined =>
+  pools.find((pool) => pool.template && baseNameOf(pool.template) === baseNameOf(template))?.template;
+
+function templatePatches(template: KubeObject, fleet: Fleet): Patch[] {
+  const spec = successorOf(template, fleet)?.spec;
+  if (!spec) return [];
+  const automatedCleaningMode = dig(spec, "template", "spec", "automatedCleaningMode") ?? null;
+  return patchOf(template, {
+    spec: { nodeReuse: dig(spec, "nodeReuse") ?? false, template: { spec: { automatedCleaningMode } } },
+  });
+}
+
+/** The template sets the Metal3Machine's mode, and that sets the host's, so one host differs only if it is cut loose. */
+function machinePatches(item: LiveHost, fleet: Fleet, templates: readonly KubeObject[]): Patch[] {
+  const { machine, metal3Machine, fate } = item;
+  const keeps = keepsData(item);
+  const origin = templates.find(({ metadata }) => metadata.name === metal3Machine?.metadata.annotations?.[CLONED_FROM]);
+  const imposed = dig(
+    origin && (successorOf(origin, fleet) ?? origin),
+    "spec",
+    "template",
+    "spec",
+    "automatedCleaningMode",
+  );
+  const follows = imposed === undefined || imposed === modeOf(keeps);
+  const hasMode = keeps || dig(metal3Machine, "spec", "automatedCleaningMode") !== undefined;
+  return [
+    ...patchOf(metal3Machine, {
+      metadata: origin && {
+        annotations: { [CLONED_FROM_KIND]: follows ? `${origin.kind}.${INFRASTRUCTURE_GROUP}` : null },
+      },
+      spec: { automatedCleaningMode: hasMode ? modeOf(keeps) : undefined },
+    }),
+    ...patchOf(machine, {
+      metadata: { annotations: mark(machine, DELETE_FIRST, fate === "stays" ? undefined : LEAVING) },
+    }),
+  ];
+}
+
+/** An idle host that still has a pool's data, and may not keep it. */
+export const awaitsWipe = (item: LiveHost): boolean =>
+  !item.isClaimed &&
+  (item.fate === "removed" || (item.fate === "moves" && !(item.wanted && isInMaintenance(item.wanted)))) &&
+  item.host.metadata.labels?.[REUSE_LABEL] !== undefined &&
+  !keepsData(item);
+
+/**
+ * Ironic cleans a host only on its way to or from an image: deleting an idle one wipes nothing. So an idle host is
+ * given an image, with no user data, and then loses it.
+ */
+function wipePatch(item: LiveHost, templates: readonly KubeObject[]): Data | undefined {
+  const { host } = item;
+  const isWiping = host.metadata.annotations?.[WIPING] !== undefined;
+  if (isWiping && dig(host, "spec", "image"))
+    return stateOf(host) === "provisioned" || !awaitsWipe(item)
+      ? { spec: { image: null, online: false, automatedCleaningMode: modeOf(keepsData(item)) } }
+      : undefined;
+  if (stateOf(host) !== "available" || item.isClaimed) return undefined;
+  if (!awaitsWipe(item) || !skipsCleaning(host)) {
+    const isFree = awaitsWipe(item) || (item.fate === "moves" && keepsData(item));
+    return { metadata: { annotations: { [WIPING]: null }, labels: { [REUSE_LABEL]: isFree ? null : undefined } } };
+  }
+  const own = templates.filter(
+    (template) => host.metadata.labels?.[REUSE_LABEL]?.slice("md-".length) === baseNameOf(template),
+  );
+  const newest = (own.length > 0 ? own : templates)
+    .toSorted((a, b) => (a.metadata.creationTimestamp ?? "").localeCompare(b.metadata.creationTimestamp ?? ""))
+    .at(-1);
+  const { diskFormat: format, ...image } = (dig(newest, "spec", "template", "spec", "image") ?? {}) as Data;
+  return (
+    newest && {
+      metadata: { annotations: { [WIPING]: "" } },
+      spec: { image: { ...image, format }, online: true, automatedCleaningMode: "metadata" },
+    }
+  );
+}
+
+function hostPatches(item: LiveHost): Patch[] {
+  const { host, wanted, fate, isClaimed } = item;
+  const keeps = keepsData(item);
+  const isOut = !wanted || host.metadata.annotations?.[WIPING] !== undefined;
+  const reason = wanted && isInMaintenance(wanted) ? MAINTENANCE : isOut ? LEAVING : undefined;
+  // An idle host's mode tells whether it still has data. A new one gets its pool's when it is claimed.
+  const holdsData = host.metadata.labels?.[REUSE_LABEL] !== undefined;
+  const setsMode = isClaimed || (fate === "stays" && !holdsData && !keeps);
+  return patchOf(host, {
+    metadata: {
+      annotations: {
+        ...mark(host, UNCLAIMABLE, reason),
+        [WIPE_ON_REMOVAL]: String(wanted ? !skipsCleaning(wanted) : !keeps),
+      },
+    },
+    spec: { automatedCleaningMode: setsMode || (holdsData && keeps && !isOut) ? modeOf(keeps) : undefined },
+  });
+}
+
+/** In the order in which they are safe to apply: a machine is cut loose before its template changes. */
+export function patchesFor(fleet: Fleet, hosts: readonly LiveHost[], live: readonly KubeObject[]): Patch[] {
+  const templates = live.filter(isTemplate);
+  return [
+    ...hosts.flatMap((item) => [...machinePatches(item, fleet, templates), ...hostPatches(item)]),
+    ...templates.flatMap((template) => templatePatches(template, fleet)),
+  ];
+}
+
+/** The next step in wiping each idle host that needs it. */
+export function wipePatchesFor(hosts: readonly LiveHost[], live: readonly KubeObject[]): Patch[] {
+  const templates = live.filter(isTemplate);
+  return hosts.flatMap((item) => patchOf(item.host, wipePatch(item, templates) ?? {}));
+}

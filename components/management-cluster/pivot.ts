@@ -6,9 +6,10 @@ import { phase } from "../../lib/progress";
 import { claimedNamespaces, clustersIn, findBootstrap } from "../bootstrap-cluster/access";
 import { deleteKind } from "../bootstrap-cluster/kind";
 import type { Side } from "../cluster/infrastructure/types";
+import { advanceRollout } from "../cluster/inventory";
 import { isPool } from "../cluster/machines";
 import { CLUSTER_TYPE, clusterObjects } from "../cluster/objects";
-import { awaitCluster, rolloutObstacles } from "../cluster/rollout";
+import { awaitCluster } from "../cluster/rollout";
 import { patienceOf, type Session } from "../platform/session";
 import { completeMove, type Move, settle } from "./move";
 import { applyCluster, pruneCluster } from "./provision";
@@ -41,7 +42,7 @@ function converge(session: Session, { kube }: Side): Promise<void> {
     await applyCluster(session, kube, objects);
     await pruneCluster(kube, name, objects, (item) => item.kind === "MachineDeployment");
     await awaitCluster(kube, name, "the machines", patienceOf(stack, "machines"), () =>
-      rolloutObstacles(kube, objects.filter(isPool), false),
+      advanceRollout(kube, objects, { part: "workers", pools: objects.filter(isPool), ready: false }),
     );
     // Old templates and Secrets go only once no machine is made from them.
     await pruneCluster(kube, name, objects, () => true);

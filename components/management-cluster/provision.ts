@@ -18,6 +18,7 @@ import { awaitCredentials } from "../cluster/credentials";
 import { clusterIdentity, type Identity, identityChanges } from "../cluster/identity";
 import { INFRASTRUCTURES } from "../cluster/infrastructure";
 import type { Side } from "../cluster/infrastructure/types";
+import { prepareHosts } from "../cluster/inventory";
 import { API_PORT, apiAddressOf } from "../cluster/model";
 import { clusterObjects } from "../cluster/objects";
 import { nameTaken, tenancyOf, tenantOf } from "../cluster/tenancy";
@@ -87,7 +88,11 @@ export async function applyCluster(session: Session, kube: Kube, objects: readon
   const apply = (part: readonly KubeObject[]): Promise<void> =>
     persevere("the providers to accept the cluster", patience, () => kube.applyThroughWebhooks(part));
   const first = objects.findIndex(({ kind }) => kind === "Cluster");
+  const prepare = (): Promise<void> => prepareHosts(kube, objects, patienceOf(session.stack, "machines"));
+  await prepare();
   await apply(objects.slice(0, first));
+  // Again, for the hosts that are new.
+  await prepare();
   await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.awaitSupport?.(management, kube, patience);
   const tenant = tenantOf(management, session.reveal);
   if (tenant) await tenancyOf(tenant).attach(tenant.site, kube);

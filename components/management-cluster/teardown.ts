@@ -39,6 +39,7 @@ async function deleteCluster(session: Session, side: Side, name: string, credent
   const [cluster] = await clustersIn(kube, name);
   const tenant = credentials && tenantOf(management, session.reveal);
   if (tenant && cluster && !cluster.metadata.deletionTimestamp) await vacate(tenant, credentials);
+  await INFRASTRUCTURES[management.settings.infrastructure].inventory?.retire(kube, name, patience);
   await phase("Deleting the machines", () => deleteAndSweep(kube, name, tenant, patience));
   await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.afterDelete?.(name, kube, patience);
   await stopServices(management, side, patience);

@@ -62,6 +62,7 @@ export class Platform extends pulumi.ComponentResource {
         objects: rendered.management.objects,
         essentials: { ...rendered.management.essentials, platform: rendered.platform },
         services: rendered.services,
+        tenant: tenantOf(cluster, reveal),
         patience: { ready: patienceOf(stack, "ready"), machines: patienceOf(stack, "machines") },
         install: (connection) => {
           flux = new Flux("flux", { connection, settings: stack.settings.flux, objects: rendered.flux }, parent);

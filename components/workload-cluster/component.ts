@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Access } from "../../lib/credentials";
 import { required } from "../../lib/errors";
 import type { Patience } from "../../lib/progress";
-import { rollOut, stagesOf } from "../cluster/component";
+import { hostsStep, rollOut, stagesOf } from "../cluster/component";
 import { isControlPlane } from "../cluster/objects";
 import type { Tenant } from "../cluster/tenancy";
 import type { RenderedCluster } from "../platform/objects";
@@ -42,9 +42,15 @@ export class WorkloadCluster extends pulumi.ComponentResource {
       ? [step(`${name}/claim`, { create: "claim", input: inCloud }, { ...parent, dependsOn: after })]
       : [];
 
+    const hosts = { name, objects, connection: management, patience };
+    const prepared = hostsStep("prepare", hosts, { ...parent, dependsOn: after });
+
     // The Cluster depends on its namespace, credentials and hosts, so they outlive its machines.
     const outliving = { ...management, deletedWith: undefined };
-    const foundation = applyObjects(outliving, stages.foundation, { ...parent, dependsOn: [...after, ...claimed] });
+    const foundation = applyObjects(outliving, stages.foundation, {
+      ...parent,
+      dependsOn: [...after, ...claimed, ...prepared],
+    });
     const root = required(
       applyObjects(outliving, stages.cluster, { ...parent, dependsOn: [...after, ...foundation] })[0],
       "The Cluster",
@@ -61,8 +67,13 @@ export class WorkloadCluster extends pulumi.ComponentResource {
         ]
       : [];
 
+    const retiring = hostsStep("retire", hosts, { ...parent, dependsOn: root });
+
     const owned = { ...management, deletedWith: root };
-    const controlPlane = applyObjects(owned, stages.controlPlane, { ...parent, dependsOn: [root, ...attached] });
+    const controlPlane = applyObjects(owned, stages.controlPlane, {
+      ...parent,
+      dependsOn: [root, ...attached, ...retiring],
+    });
     const { infrastructure, distribution } = cluster.settings;
     const input = {
       credentials: management.credentials,

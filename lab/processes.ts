@@ -28,6 +28,8 @@ export const familyOf = (pid: number): number[] => [
 export const residentMegabytes = (pid: number): number =>
   Number(/VmRSS:\s*(\d+)/.exec(about(pid, "status"))?.[1] ?? 0) / 1024;
 
-/** Of every process, with a NUL after each argument. */
+/** Of every process, with spaces between the arguments. */
 export const commandLines = (): string[] =>
-  fs.readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) ? about(Number(name), "cmdline") : []));
+  fs
+    .readdirSync("/proc")
+    .flatMap((name) => (/^\d+$/.test(name) ? about(Number(name), "cmdline").replaceAll("\0", " ") : []));

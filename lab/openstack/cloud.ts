@@ -51,7 +51,7 @@ const logOf = ({ name }: Daemon): string => `openstack-${name}`;
 /** The daemons that do not run, from this checkout or any other. */
 function missing(daemons: readonly Daemon[]): Daemon[] {
   const running = commandLines();
-  const endOf = ({ command }: Daemon): string => command.join("\0").split(scriptPath()).at(-1) ?? "";
+  const endOf = ({ command }: Daemon): string => command.join(" ").split(scriptPath()).at(-1) ?? "";
   return daemons.filter((daemon) => !running.some((line) => line.includes(endOf(daemon))));
 }
 

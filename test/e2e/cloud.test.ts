@@ -146,7 +146,7 @@ test("drops traffic for an address until the port is allowed it, and leads a flo
 test("takes a member out of a load balancer, and back in, at its monitor's pace", async () => {
   const healthmonitor = { type: "TCP", delay: 4, timeout: 1, max_retries: 3, max_retries_down: 1 };
   const members = [{ address: server.address, protocol_port: PORT }];
-  const pool = { protocol: "TCP", lb_algorithm: "ROUND_ROBIN", healthmonitor, members };
+  const pool = { name: "web", protocol: "TCP", lb_algorithm: "ROUND_ROBIN", healthmonitor, members };
   const { vip_address: address } = await tenant.create("octavia", "/v2/lbaas/loadbalancers", "loadbalancer", {
     vip_subnet_id: subnet.id,
     listeners: [{ protocol: "TCP", protocol_port: PORT, default_pool: pool }],

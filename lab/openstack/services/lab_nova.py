@@ -1,8 +1,8 @@
 """A stand-in for a hypervisor: a server is a container with its first port's addresses and Nova's own config drive."""
 
-import json
 import os
 import shutil
+import socket
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from nova.api.metadata.base import InstanceMetadata
 from nova.network import neutron
 from nova.virt import fake
 
-from host import LABEL, STATE, bridge_of, run
+from host import LABEL, STATE, run
 
 # Docker has already given eth0 its port's address.
 NO_NETWORK_CONFIG = "network: {config: disabled}\n"
@@ -44,9 +44,8 @@ def boot(instance: Any, port: Any, mounts: list[str]) -> None:
         os.environ["MACHINE_IMAGE"],
     )
     # A server's packet to its own floating IP leaves the bridge by the link on which it came.
-    links = json.loads(run("ip", "-json", "link", "show", "master", bridge_of(address["subnet_id"])))
-    commands = (f"link set {link['ifname']} type bridge_slave hairpin on\n" for link in links if link)
-    run("ip", "-force", "-batch", "-", stdin="".join(commands))
+    index = int(run("docker", "exec", instance.uuid, "cat", "/sys/class/net/eth0/iflink"))
+    run("ip", "link", "set", socket.if_indextoname(index), "type", "bridge_slave", "hairpin", "on")
 
 
 class Driver(fake.FakeDriverWithoutFakeNodes):

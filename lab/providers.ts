@@ -1,5 +1,6 @@
 import { dig, merge, type Data } from "../lib/data";
 import { DEFAULT_KUBERNETES } from "../lib/releases";
+import { metal } from "./metal";
 import { openstack } from "./openstack";
 import { SOCKET } from "./paths";
 import type { LabProvider } from "./provider";
@@ -16,7 +17,11 @@ const docker: LabProvider = {
 };
 
 /** By the name of the infrastructure. */
-export const PROVIDERS: Readonly<Partial<Record<string, LabProvider>>> = { capd: docker, capo: openstack };
+export const PROVIDERS: Readonly<Partial<Record<string, LabProvider>>> = {
+  capd: docker,
+  capo: openstack,
+  capm3: metal,
+};
 
 export const providersOf = (names: readonly string[] = Object.keys(PROVIDERS)): LabProvider[] =>
   names.flatMap((name) => PROVIDERS[name] ?? []);

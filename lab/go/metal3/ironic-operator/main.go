@@ -99,7 +99,7 @@ func (i installation) acquire(ctx context.Context, reference operator.Reference)
 	if reference.Kind != "Secret" {
 		return nil
 	}
-	_, err := controllerutil.CreateOrUpdate(ctx, i, found, func() error {
+	_, err := controllerutil.CreateOrUpdate(ctx, i.Client, found, func() error {
 		return controllerutil.SetOwnerReference(i.object, found, i.Scheme())
 	})
 	return err
@@ -119,7 +119,7 @@ func (i installation) install(ctx context.Context) error {
 		deployment: func() { i.fillDeployment(deployment) },
 		service:    func() { i.fillService(service) },
 	} {
-		if _, err := controllerutil.CreateOrPatch(ctx, i, owned, func() error {
+		if _, err := controllerutil.CreateOrPatch(ctx, i.Client, owned, func() error {
 			fill()
 			return controllerutil.SetControllerReference(i.object, owned, i.Scheme())
 		}); err != nil {

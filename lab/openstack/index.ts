@@ -3,6 +3,7 @@ import { resolveCluster } from "../../components/cluster/resolve";
 import { clusterSettings } from "../../components/cluster/settings";
 import { type Data, dig, merge } from "../../lib/data";
 import { machineImageTasks } from "../machine-image";
+import { kubeVipTasks } from "../metal/kube-vip";
 import type { LabProvider } from "../provider";
 import { clearState, startCloud } from "./cloud";
 import { CA_FILE, cloudsYaml } from "./layout";
@@ -22,7 +23,7 @@ function calicoRulesPatch(): Data {
 
 /** Real OpenStack services, whose servers are containers. */
 export const openstack: LabProvider = {
-  tasks: [...machineImageTasks, ...cloudTasks, ...controllerTasks],
+  tasks: [...machineImageTasks, ...cloudTasks, ...controllerTasks, ...kubeVipTasks],
   releases: ["openstack-resource-controller", "infrastructure-openstack", "cloud-provider-openstack"],
   start: startCloud,
   clear: clearState,

@@ -31,10 +31,10 @@ verb(program, "render <stack>", "print the objects as YAML, with placeholders fo
   .option("--own", "leave out upstream releases")
   .action(lazy(async () => (await import("./render.js")).render));
 
-verb(program, "plan <stack>", "say what would change, and which machines would be replaced or deleted")
+verb(program, "plan <stack>", "say what would change: what is uninstalled, and which machines are replaced or deleted")
   .option("--against <file>", "compare with an earlier `render --own`, in place of what is deployed")
   .addOption(new Option("--format <format>").choices(["markdown", "json"]).default("markdown"))
-  .option("--fail-on <kinds>", "exit with 2 on `replace`, `delete` or `replace,delete`")
+  .option("--fail-on <kinds>", "exit with 2 on any of `replace`, `delete` and `uninstall`, joined by commas")
   .option("--limit <characters>", "the longest Markdown to write", "65000")
   .action(lazy(async () => (await import("./plan.js")).plan));
 

@@ -1,13 +1,14 @@
 import { COMMENT_LIMIT, planMarkdown } from "../components/plan/markdown";
-import { type Plan, planBetween } from "../components/plan/plan";
-import { hashSecrets } from "../components/platform/deployed";
-import { ownObjects } from "../components/platform/objects";
+import type { Plan } from "../components/plan/plan";
 import { userPath } from "../components/platform/project";
-import { CoppiceError } from "../lib/errors";
+import { type Baseline, reviewStack } from "../components/platform/review";
+import { upstreamOf } from "../components/platform/session";
+import { CoppiceError, messageOf } from "../lib/errors";
 import { readText } from "../lib/files";
 import { componentOf, isObject, type KubeObject } from "../lib/objects";
+import { noUpstream, type Upstream } from "../lib/upstream";
 import { parseDocuments } from "../lib/yaml";
-import { openTarget, readState, secretsFor, type Target } from "./target";
+import { openTarget, outsideFor, readState, secretsFor, type Target } from "./target";
 
 interface Options {
   readonly against?: string;
@@ -17,7 +18,7 @@ interface Options {
 }
 
 const MAX_RENDERING_BYTES = 64 * 1024 * 1024;
-const GATES = { replace: "replacements", delete: "deletions" } as const;
+const GATES = { replace: "replacements", delete: "deletions", uninstall: "uninstalls" } as const;
 
 function gatesOf(list = ""): (keyof typeof GATES)[] {
   const names = list
@@ -25,7 +26,7 @@ function gatesOf(list = ""): (keyof typeof GATES)[] {
     .map((name) => name.trim())
     .filter(Boolean);
   if (names.every((name): name is keyof typeof GATES => Object.hasOwn(GATES, name))) return names;
-  throw new CoppiceError(`--fail-on: must be replace, delete or both, found ${list}`);
+  throw new CoppiceError(`--fail-on: must be any of replace, delete and uninstall, found ${list}`);
 }
 
 /** An empty or foreign file would read as "nothing is deployed", and so hide every replacement. */
@@ -38,19 +39,34 @@ function readRendering(file: string): KubeObject[] {
   );
 }
 
-async function planAgainstDeployed(target: Target, objects: readonly KubeObject[]): Promise<Plan> {
+async function readDeployed(target: Target): Promise<Baseline | undefined> {
   const { deployed, steps } = await readState(target);
   if (!deployed && steps.includes("provision"))
     throw new CoppiceError(
       "This stack's first update has not finished, so there is nothing to compare with. Run pulumi up.",
     );
-  if (!deployed) return planBetween([], objects);
-  const now = hashSecrets(await secretsFor(target, target.stack.settings));
-  return planBetween(
-    deployed.objects,
-    objects,
-    Object.keys(now).filter((name) => (deployed.secrets[name] ?? now[name]) !== now[name]),
-  );
+  return deployed && { ...deployed, hasCalico: (cluster) => steps.includes(`${cluster}/crds/calico`) };
+}
+
+/** A merge request's runner may not reach the releases. Its plan is still worth having, and says what it left out. */
+async function planOf(target: Target, against: string | undefined): Promise<Plan> {
+  const { stack } = target;
+  const baseline = against === undefined ? await readDeployed(target) : { objects: readRendering(against) };
+  const secrets = baseline?.secrets && (await secretsFor(target, stack.settings));
+  const source = upstreamOf(stack, await outsideFor(target));
+  let missing: string | undefined;
+  const upstream: Upstream = async (name, adapt) =>
+    adapt(
+      await source(name, (objects) => objects).catch((error: unknown) => {
+        missing ??= messageOf(error);
+        throw error;
+      }),
+    );
+  const { plan: whole } = await reviewStack(stack, baseline, upstream, secrets);
+  if (missing === undefined) return whole;
+  const { plan: partial } = await reviewStack(stack, baseline, noUpstream, secrets);
+  const warning = `Neither flux.patches nor the CRDs were checked, so pulumi up may still refuse this. ${missing}`;
+  return { ...partial, warnings: [...partial.warnings, warning] };
 }
 
 const asJson = ({ changes, ...rest }: Plan): string =>
@@ -73,11 +89,7 @@ export async function plan(argument: string, options: Options): Promise<void> {
   if (!(limit >= 4000))
     throw new CoppiceError(`--limit: must be a number from 4000, such as ${COMMENT_LIMIT}, found ${options.limit}`);
   const target = openTarget(argument);
-  const objects = await ownObjects(target.stack);
-  const result =
-    options.against === undefined
-      ? await planAgainstDeployed(target, objects)
-      : planBetween(readRendering(options.against), objects);
+  const result = await planOf(target, options.against);
   console.log(options.format === "json" ? asJson(result) : planMarkdown(target.name, result, limit));
   if (result.refusals.length > 0) throw new CoppiceError(result.refusals.join("\n"));
   if (gates.some((gate) => result[GATES[gate]].length > 0)) process.exitCode = 2;

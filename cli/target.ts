@@ -34,7 +34,7 @@ export async function secretsFor({ stack, root, name, file }: Target, settings: 
   const { secrets } = stack.settings;
   if (!names.some((secret) => dig(secrets[secret], "secure"))) return readSecrets(secrets, names, root);
   const decrypted = await pulumi(root, "config", "get", `${NAMESPACE}secrets`, "--stack", name, "--config-file", file);
-  return readSecrets(JSON.parse(decrypted) as SecretSources, names, root);
+  return readSecrets({ ...secrets, ...(JSON.parse(decrypted) as SecretSources) }, names, root);
 }
 
 /** How this machine gets files. A secret is read only if a download may need it, so that `render` works without any. */

@@ -1,66 +1,160 @@
-import { structuredPatch } from "diff";
 import { count, unique, when } from "../../lib/data";
-import { toYaml } from "../../lib/yaml";
 import { CONTROL_PLANE } from "../cluster/settings";
-import type { Change, Consequence, Plan } from "./plan";
+import type { Change, Edit } from "./diff";
+import type { Uninstall } from "./losses";
+import type { Consequence, Plan } from "./plan";
 
 /** GitHub takes 65,536 characters in a comment, and GitLab a million. */
 export const COMMENT_LIMIT = 65_000;
 const MAX_REASONS = 8;
+const MAX_NAMES = 60;
+const MAX_CODE_LENGTH = 1000;
 
 const fenceFor = (text: string, least: number): string =>
   "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 
 /** Nothing in a code span is markup, a mention or a link, so all text that comes from the stack goes in one. */
 function code(text: string): string {
-  const line = text.replace(/\s+/g, " ").slice(0, 500);
+  const line = text.replace(/\s+/g, " ").slice(0, MAX_CODE_LENGTH);
   const fence = fenceFor(line, 1);
   return line.includes("`") ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
 }
 
-function reasonText(reason: string): string {
-  const [, subject, rest] = /^(.*) (changed(?: (?:from|to) [\w.:+ -]+)?)$/s.exec(reason) ?? [];
-  return subject === undefined ? code(reason) : `${code(subject)} ${rest ?? ""}`;
+/** Plain words need no code span. */
+const prose = (text: string): string => (/^[A-Za-z\d ,;'-]+$/.test(text) ? text : code(text));
+
+const listed = (items: readonly string[], most: number): string =>
+  [...items.slice(0, most), ...when(items.length > most, `${items.length - most} more`)].join(", ");
+
+/** The items that have each key, in the order in which the keys first come. */
+function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key) ?? [];
+    group.push(item);
+    groups.set(key, group);
+  }
+  return groups;
 }
 
-function sentence(verb: string, { cluster, pool, machines, reasons, pace, data }: Consequence): string {
+function reasonText(reason: string): string {
+  const [, subject, rest] = /^(.*) (changed(?: (?:from|to) [\w.:+ -]+)?)$/s.exec(reason) ?? [];
+  return subject === undefined ? prose(reason) : `${code(subject)} ${rest ?? ""}`;
+}
+
+const why = ({ reasons, data }: Pick<Consequence, "reasons" | "data">): string =>
+  `because ${listed(reasons.map(reasonText), MAX_REASONS)}${data ? `; ${prose(data)}` : ""}`;
+
+function machinesText(verb: string, item: Consequence): string {
+  const { pool, machines, pace } = item;
   const what =
     pool === CONTROL_PLANE
       ? count(machines, "control plane machine")
       : `${count(machines, "machine")} of the pool ${code(pool)}`;
-  const shown = [
-    ...reasons.slice(0, MAX_REASONS).map(reasonText),
-    ...when(reasons.length > MAX_REASONS, `${reasons.length - MAX_REASONS} more`),
-  ];
-  return `- ${code(cluster)}: ${verb} ${what}${pace ? `, ${pace}` : ""}, because ${shown.join(", ")}${data ? `; ${code(data)}` : ""}`;
+  return `${verb} ${what}${pace ? `, ${pace}` : ""}, ${why(item)}`;
 }
 
-function diffOf({ id, before, after }: Change): string {
-  const { hunks } = structuredPatch("", "", before ? toYaml(before) : "", after ? toYaml(after) : "", "", "", {
-    context: 2,
+const NOUNS: Record<Uninstall["kind"], string> = {
+  unit: "the unit ",
+  cni: "the pod network ",
+  sync: "what came through the sync ",
+  controller: "",
+  resource: "",
+};
+
+const uninstallText = (item: Uninstall): string => `**uninstalls** ${NOUNS[item.kind]}${code(item.name)}, ${why(item)}`;
+
+/** One line for all the clusters of which the same is true. */
+const sentences = <T extends { cluster: string }>(items: readonly T[], textOf: (item: T) => string): string[] =>
+  [...groupBy(items, textOf)].map(([text, group]) => {
+    const names = group.map(({ cluster }) => code(cluster));
+    return `- ${names.length > 1 ? "each of " : ""}${listed(names, MAX_NAMES)}: ${text}`;
   });
-  return [`@@ ${id} @@`, hunks.map((hunk) => hunk.lines.join("\n")).join("\n ...\n")].join("\n");
+
+/** The same for texts that start with where they apply. */
+function notices(title: string, texts: readonly string[]): string[] {
+  const parts = texts.map((text) => /^(?:(\S+): )?(.*)$/s.exec(text) ?? []);
+  return [...groupBy(parts, ([, , what = ""]) => what)].map(([what, group]) => {
+    const places = group.flatMap(([, where]) => where ?? []);
+    const text =
+      places.length > 1 ? `${listed(places.map(code), MAX_NAMES)}: ${code(what)}` : code(group[0]?.[0] ?? "");
+    return `- **${title}:** ${text}`;
+  });
+}
+
+/** Edits that differ only in the name of their own cluster become one. */
+function generalised(edits: readonly Edit[]): Edit[] {
+  const masked = edits.map((edit) => {
+    const name = edit.cluster && new RegExp(`(?<![A-Za-z\\d])${edit.cluster}(?![A-Za-z\\d])`, "g");
+    return { edit, text: name ? edit.text.replace(name, "<cluster>") : edit.text };
+  });
+  const isShared = (groups: Map<string, typeof masked>): Set<string> =>
+    new Set(
+      [...groups].flatMap(([text, group]) => when(unique(group.map(({ edit }) => edit.cluster)).length > 1, text)),
+    );
+  const [asIs, alike] = [
+    isShared(groupBy(masked, ({ edit }) => edit.text)),
+    isShared(groupBy(masked, ({ text }) => text)),
+  ];
+  return masked.map(({ edit, text }) => (!asIs.has(edit.text) && alike.has(text) ? { ...edit, text } : edit));
+}
+
+function headerOf(edits: readonly Edit[]): string {
+  const places = [...groupBy(edits, ({ subject }) => subject)].map(([subject, group]) => ({
+    subject,
+    clusters: listed(unique(group.flatMap(({ cluster }) => cluster ?? [])), MAX_NAMES),
+  }));
+  return [...groupBy(places, ({ clusters }) => clusters)]
+    .map(([clusters, group]) => {
+      const subjects = group.map(({ subject }) => subject);
+      return `@@ ${clusters ? `${clusters}: ` : ""}${listed(subjects, MAX_NAMES)} @@`;
+    })
+    .join("\n");
+}
+
+/** Each edit once, under the objects that have it. */
+function diffOf(changes: readonly Change[]): string[] {
+  const shared = groupBy(generalised(changes.flatMap(({ edits }) => edits())), ({ text }) => text);
+  const blocks = [...shared].map(([text, edits]) => ({ text, header: headerOf(edits) }));
+  return [...groupBy(blocks, ({ header }) => header)].map(([header, group]) =>
+    [header, ...group.map(({ text }) => text)].join("\n"),
+  );
+}
+
+/** Short texts stay whole, and the long ones share the rest of the room. */
+function fitted(texts: readonly string[], room: number): string[] {
+  const lengths = texts.map(({ length }) => length + 1).sort((a, b) => a - b);
+  let left = room;
+  const first = lengths.findIndex((length, index) => {
+    if (length * (lengths.length - index) > left) return true;
+    left -= length;
+    return false;
+  });
+  if (first < 0) return [...texts];
+  const share = Math.max(Math.floor(left / (lengths.length - first)), 600);
+  left = room;
+  return texts.flatMap((text) => {
+    const cut = text.length < share ? text : `${text.slice(0, share - 6)}\n ...`;
+    if (cut.length + 1 > left) return [];
+    left -= cut.length + 1;
+    return [cut];
+  });
 }
 
 function folded(component: string, changes: readonly Change[], room: number): string {
-  const diffs: string[] = [];
-  let left = room;
-  for (const diff of changes.map(diffOf)) {
-    if (diff.length + 1 > left) continue;
-    diffs.push(diff);
-    left -= diff.length + 1;
-  }
-  const fence = fenceFor(diffs.join(""), 3);
-  const omitted = changes.length - diffs.length;
+  const whole = diffOf(changes);
+  const fence = fenceFor(whole.join("\n"), 3);
+  const shown = fitted(whole, room - 2 * fence.length).join("\n");
   return [
     `<details><summary>${component.replace(/[^\w-]/g, "")}: ${count(changes.length, "object")}</summary>\n`,
-    ...when(diffs.length > 0, `${fence}diff\n${diffs.join("\n")}\n${fence}\n`),
-    ...when(omitted > 0, `${count(omitted, "object")} left out for length; \`coppice render --own\` prints them.\n`),
+    ...when(shown, `${fence}diff\n${shown}\n${fence}\n`),
+    ...when(shown !== whole.join("\n"), "Some of this is left out for length; a higher `--limit` shows it.\n"),
     "</details>\n",
   ].join("\n");
 }
 
-function headline({ refusals, replacements, deletions, changes }: Plan): string {
+function headline({ refusals, uninstalls, replacements, deletions, changes }: Plan): string {
   const total = (list: readonly Consequence[]): string =>
     count(
       list.reduce((sum, { machines }) => sum + machines, 0),
@@ -68,25 +162,27 @@ function headline({ refusals, replacements, deletions, changes }: Plan): string 
     );
   if (refusals.length > 0) return "**This change is refused.**";
   const parts = [
+    ...when(uninstalls.length > 0, `uninstalls ${count(uninstalls.length, "add-on")}`),
     ...when(deletions.length > 0, `deletes ${total(deletions)}`),
     ...when(replacements.length > 0, `replaces ${total(replacements)}`),
   ];
-  if (parts.length > 0) return `**This change ${parts.join(" and ")}.**`;
+  if (parts.length > 0) return `**This change ${parts.join(", ").replace(/, (?!.*,)/, " and ")}.**`;
   return changes.length > 0 ? "No machine is replaced or deleted." : "Nothing changes.";
 }
 
-/** For a merge request: the consequences first, then as much of the diff as fits. */
+/** For a merge request: the consequences first, the gravest at the top, and then as much of the diff as fits. */
 export function planMarkdown(stack: string, plan: Plan, limit = COMMENT_LIMIT): string {
   const items = [
-    ...plan.refusals.map((refusal) => `- **Refused:** ${code(refusal)}`),
-    ...plan.deletions.map((item) => sentence("**deletes**", item)),
-    ...plan.replacements.map((item) => sentence("replaces", item)),
-    ...plan.warnings.map((warning) => `- **Warning:** ${code(warning)}`),
-    ...plan.creations.map((item) => sentence("creates", item)),
+    ...notices("Refused", plan.refusals),
+    ...sentences(plan.uninstalls, uninstallText),
+    ...sentences(plan.deletions, (item) => machinesText("**deletes**", item)),
+    ...sentences(plan.replacements, (item) => machinesText("replaces", item)),
+    ...notices("Warning", plan.warnings),
+    ...sentences(plan.creations, (item) => machinesText("creates", item)),
   ];
   const components = unique(plan.changes.map(({ component }) => component)).sort();
-  const reserved = 400 * (components.length + 1);
-  let text = `## Coppice plan for ${code(stack)}\n\n${headline(plan)}\n\n`;
+  const reserved = 200 * (components.length + 1);
+  let text = `## Coppice plan for ${code(stack)}\n\n${headline(plan)}\n${items.length > 0 ? "\n" : ""}`;
   for (const [index, item] of items.entries()) {
     if (text.length + item.length > limit - reserved) {
       text += `- and ${items.length - index} more; \`--format json\` has them all\n`;
@@ -96,7 +192,7 @@ export function planMarkdown(stack: string, plan: Plan, limit = COMMENT_LIMIT): 
   }
   for (const [index, component] of components.entries()) {
     const left = components.length - index;
-    const room = (limit - text.length) / left - 400;
+    const room = (limit - text.length) / left - 200;
     text += `\n${folded(
       component,
       plan.changes.filter((change) => change.component === component),

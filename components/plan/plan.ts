@@ -1,15 +1,19 @@
-import { count, dig, fingerprint, sortKeys, unique, when } from "../../lib/data";
-import { componentOf, idOf, type KubeObject, type Strings } from "../../lib/objects";
+import { count, dig, fingerprint, unique, when } from "../../lib/data";
+import { idOf, type KubeObject, type Strings } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
 import { infrastructureOf } from "../cluster/infrastructure";
 import type { ClusterChange } from "../cluster/infrastructure/types";
 import { wantedBy } from "../cluster/machines";
 import { isControlPlane } from "../cluster/objects";
-import { isTemplate } from "../cluster/template-names";
 import { clustersAmong, type ClusterView, successorOf } from "../cluster/view";
 import { clusterChanges, reviewOf } from "./clusters";
-import { refusalsOf } from "./refusals";
+import { type Change, changesBetween } from "./diff";
+import type { Uninstall } from "./losses";
+import type { ClusterRecord } from "./record";
+import { isLeftBehind, refusalsOf } from "./refusals";
 import { replacementReasons, rollingDifferences } from "./rolling";
+import { safeguardWarnings } from "./safeguards";
+import { lossesOf } from "./uninstalls";
 
 /** Machines of one pool that are replaced, deleted or created. */
 export interface Consequence {
@@ -23,16 +27,10 @@ export interface Consequence {
   readonly data?: string;
 }
 
-export interface Change {
-  readonly component: string;
-  readonly id: string;
-  readonly before?: KubeObject;
-  readonly after?: KubeObject;
-}
-
 export interface Plan {
   /** Changes that `pulumi preview` refuses. */
   readonly refusals: string[];
+  readonly uninstalls: Uninstall[];
   readonly replacements: Consequence[];
   readonly deletions: Consequence[];
   readonly creations: Consequence[];
@@ -42,10 +40,12 @@ export interface Plan {
 
 function paceOf(pool: KubeObject): string {
   const strategy = dig(pool, "spec", "rollout", "strategy") ?? dig(pool, "spec", "rolloutStrategy");
-  const [surge = 1, unavailable = 0] = ["maxSurge", "maxUnavailable"].map(
-    (key) => dig(strategy, "rollingUpdate", key) as number | undefined,
-  );
-  const atOnce = isControlPlane(pool) ? 1 : surge + unavailable;
+  const amount = (key: string, round: (share: number) => number): number | undefined => {
+    const value = dig(strategy, "rollingUpdate", key) as number | string | undefined;
+    return typeof value === "string" ? round((parseInt(value) * wantedBy(pool).replicas) / 100) : value;
+  };
+  const [surge = 1, unavailable = 0] = [amount("maxSurge", Math.ceil), amount("maxUnavailable", Math.floor)];
+  const atOnce = isControlPlane(pool) ? 1 : Math.max(1, surge + unavailable);
   return `${atOnce === 1 ? "one" : `up to ${atOnce}`} at a time${surge === 0 ? ", each removed before its successor exists" : ""}`;
 }
 
@@ -119,6 +119,10 @@ function comparePools(
       warnings.push(
         `${where}: version changes, but the machine image does not. Unless its nodes download Kubernetes, they would start the old version.`,
       );
+    if (isLeftBehind(now, pool) && !isLeftBehind(was, old))
+      warnings.push(
+        `${where}: it stays a minor version behind the control plane, so kubeadm can add or replace none of its machines until it follows.`,
+      );
     const stale = secretsOnNodes(now, pool).filter((secret) => {
       const previous = was.objects.find((item) => idOf(item) === idOf(secret));
       const values = Object.values(secret.stringData as Strings);
@@ -135,30 +139,15 @@ function comparePools(
   return { replacements, warnings };
 }
 
-/** A template is followed across its renaming, so that its diff shows what changed. */
-function changesBetween(before: readonly KubeObject[], after: readonly KubeObject[]): Change[] {
-  const byId = (objects: readonly KubeObject[]): Map<string, KubeObject> =>
-    new Map(
-      objects.map((item) => [isTemplate(item) ? idOf(item).replace(/-[0-9a-f]{10}$/, "") : idOf(item), sortKeys(item)]),
-    );
-  const [old, current] = [byId(before), byId(after)];
-  return [...new Map([...current, ...old])]
-    .filter(([id]) => JSON.stringify(old.get(id)) !== JSON.stringify(current.get(id)))
-    .map(([id, item]) => ({
-      component: componentOf(item) ?? "other",
-      id,
-      before: old.get(id),
-      after: current.get(id),
-    }));
-}
-
 function consequencesOf(
   change: ClusterChange,
   rotated: readonly string[],
-): Pick<Plan, "replacements" | "deletions" | "warnings"> {
+  known: ClusterRecord,
+): Pick<Plan, "uninstalls" | "replacements" | "deletions" | "warnings"> {
   const { was } = change;
   const now = change.now?.name === was.name ? change.now : undefined;
   const review = reviewOf(change);
+  const losses = lossesOf(change, known);
   const { replacements = [], warnings = [] } = now ? comparePools(was, now, rotated) : {};
   const shrunk = shrinkage(was, now, {
     cluster: "the cluster is removed or renamed",
@@ -173,26 +162,39 @@ function consequencesOf(
   const withData = (list: readonly Consequence[], fate: "replaced" | "deleted"): Consequence[] =>
     list.map((item) => ({ ...item, data: infrastructureOf(was.objects)?.fateOfData?.(change, item.pool, fate) }));
   return {
+    uninstalls: losses.uninstalls,
     replacements: withData(replacements, "replaced"),
     deletions: withData(deletions, "deleted"),
-    warnings: [...warnings, ...(review.warnings ?? [])],
+    warnings: [
+      ...safeguardWarnings(change, known, rotated),
+      ...losses.warnings,
+      ...warnings,
+      ...(review.warnings ?? []),
+    ],
   };
 }
 
-/** Compares two renderings of a stack. `rotated` names the secrets whose values differ between them. */
+/**
+ * Compares two renderings of a stack. `rotated` names the secrets whose values differ between them, and `known` gives
+ * what an earlier Coppice did not record of a cluster in `before`.
+ */
 export function planBetween(
   before: readonly KubeObject[],
   after: readonly KubeObject[],
   rotated: readonly string[] = [],
+  known: (cluster: string) => ClusterRecord = () => ({}),
 ): Plan {
   const old = clustersAmong(before);
   const namesake = (cluster: ClusterView): ClusterView | undefined => {
     const found = successorOf(cluster, old);
     return found?.name === cluster.name ? found : undefined;
   };
-  const consequences = clusterChanges(before, after).map((change) => consequencesOf(change, rotated));
+  const consequences = clusterChanges(before, after).map((change) =>
+    consequencesOf(change, rotated, known(change.was.name)),
+  );
   return {
-    refusals: refusalsOf(before, after),
+    refusals: refusalsOf(before, after, known),
+    uninstalls: consequences.flatMap(({ uninstalls }) => uninstalls),
     replacements: consequences.flatMap(({ replacements }) => replacements),
     deletions: consequences.flatMap(({ deletions }) => deletions),
     creations: clustersAmong(after).flatMap((now) =>

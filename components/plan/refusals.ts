@@ -1,33 +1,146 @@
-import { when } from "../../lib/data";
-import type { KubeObject } from "../../lib/objects";
+import { dig, fingerprint, unique, when } from "../../lib/data";
+import { componentOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
 import { compareVersions, minorOf } from "../../lib/version";
 import { clusterIdentity, identityChanges } from "../cluster/identity";
+import type { ClusterChange } from "../cluster/infrastructure/types";
 import { wantedBy } from "../cluster/machines";
-import type { ClusterView } from "../cluster/view";
+import { CONTROL_PLANE } from "../cluster/settings";
+import { clustersAmong, type ClusterView, successorOf } from "../cluster/view";
+import { SOURCES_CLAIM } from "../flux/components";
+import { admissionRefusals } from "./admission";
 import { clusterChanges, reviewOf } from "./clusters";
+import { protectedRefusal } from "./protect";
+import { type ClusterRecord, recordOf } from "./record";
+import { replacementReasons } from "./rolling";
 
-function versionRefusals(was: ClusterView, now: ClusterView): string[] {
+const SKIP_CHECKS = "machineset.cluster.x-k8s.io/skip-preflight-checks";
+
+const planeMinorOf = ({ pools }: ClusterView): number | undefined => {
+  const plane = pools.get(CONTROL_PLANE);
+  return plane && minorOf(wantedBy(plane).version);
+};
+
+/** Whether Cluster API holds back a pool's new machines, because kubeadm joins only a control plane of its own minor. */
+export function isLeftBehind(cluster: ClusterView, pool: KubeObject): boolean {
+  const { templates, version } = wantedBy(pool);
+  return (
+    templates[1]?.kind === "KubeadmConfigTemplate" &&
+    minorOf(version) !== (planeMinorOf(cluster) ?? minorOf(version)) &&
+    !/\b(All|KubeadmVersionSkew)\b/.test(pool.metadata.annotations?.[SKIP_CHECKS] ?? "")
+  );
+}
+
+function versionRefusals(was: ClusterView | undefined, now: ClusterView): string[] {
   return [...now.pools].flatMap(([name, pool]) => {
-    const old = was.pools.get(name);
-    if (!old) return [];
-    const [from, to] = [wantedBy(old).version, wantedBy(pool).version];
+    const old = was?.pools.get(name);
+    const { version: to, replicas, templates } = wantedBy(pool);
+    const from = old ? wantedBy(old).version : to;
     const at = `${now.path}.version: the pool ${name} runs ${from}`;
-    return [
-      ...when(compareVersions(to, from) < 0, `${at}, and a downgrade is not possible; found ${to}`),
-      ...when(
-        minorOf(to) > minorOf(from) + 1,
-        `${at}, and an upgrade cannot skip a minor version; go to 1.${minorOf(from) + 1} first, found ${to}`,
-      ),
-    ];
+    if (compareVersions(to, from) < 0) return [`${at}, and a downgrade is not possible; found ${to}`];
+    // No kubeadm worker can be made at the version in between, so one that is far behind goes straight to the end.
+    const catchesUp = was && templates[1]?.kind === "KubeadmConfigTemplate" && planeMinorOf(was) !== minorOf(from);
+    if (minorOf(to) > minorOf(from) + 1 && !catchesUp)
+      return [`${at}, and an upgrade cannot skip a minor version; go to 1.${minorOf(from) + 1} first, found ${to}`];
+    if (replicas === 0 || !isLeftBehind(now, pool)) return [];
+    return when(
+      !was ||
+        !old ||
+        replicas > wantedBy(old).replicas ||
+        replacementReasons({ pool: old, objects: was.objects }, { pool, objects: now.objects }).length > 0,
+      `${now.path}.workers.${name}.version: this change makes new machines, and kubeadm joins them only to a control plane of their own minor version; set a 1.${planeMinorOf(now) ?? ""} version, found ${to}`,
+    );
   });
 }
 
-/** The changes between two renderings that no running cluster can make. */
-export function refusalsOf(before: readonly KubeObject[], after: readonly KubeObject[]): string[] {
-  return clusterChanges(before, after).flatMap((change) => {
-    const { was, now } = change;
-    const changes = now ? identityChanges(now.path, clusterIdentity(was.objects), clusterIdentity(now.objects)) : [];
-    if (changes.length > 0) return changes;
-    return [...(now ? versionRefusals(was, now) : []), ...(reviewOf(change).refusals ?? [])];
+/** A patch can delete or rename any object, but a cluster cannot change or lose these two. */
+function referenceRefusals(was: ClusterView | undefined, now: ClusterView): string[] {
+  return ["infrastructureRef", "controlPlaneRef"].flatMap((key) => {
+    const targetIn = (cluster: ClusterView): string => {
+      const reference = dig(
+        cluster.objects.find(({ kind }) => kind === "Cluster"),
+        "spec",
+        key,
+      );
+      return `${String(dig(reference, "kind"))} ${String(dig(reference, "name"))}`;
+    };
+    const target = targetIn(was ?? now);
+    return when(
+      targetIn(now) !== target || !now.objects.some((item) => nameOf(item) === target),
+      `${now.path}.patches: the cluster cannot do without its ${target}, which would be deleted or renamed`,
+    );
   });
+}
+
+const ownRefusals = (was: ClusterView | undefined, now: ClusterView): string[] => [
+  ...referenceRefusals(was, now),
+  ...versionRefusals(was, now),
+  ...admissionRefusals(was, now),
+];
+
+function changeRefusals(change: ClusterChange): string[] {
+  const { was, now } = change;
+  if (was.isManagement && !now) return ["cluster.patches: the management cluster's Cluster cannot be deleted"];
+  const changes = now ? identityChanges(now.path, clusterIdentity(was.objects), clusterIdentity(now.objects)) : [];
+  if (changes.length > 0) return changes;
+  return [...(now ? ownRefusals(was, now) : []), ...(reviewOf(change).refusals ?? [])];
+}
+
+function bytesOf(size: string): number {
+  const [, amount, prefix = "", binary] = /^([\d.]+)([kKMGT]?)(i?)$/.exec(size) ?? [];
+  return Number(amount) * (binary ? 1024 : 1000) ** (prefix ? "KMGT".indexOf(prefix.toUpperCase()) + 1 : 0);
+}
+
+/** The API server lets a claim neither shrink nor change its class, and keeps it while source-controller uses it. */
+function volumeRefusals(before: readonly KubeObject[], after: readonly KubeObject[]): string[] {
+  const [was, now] = [before, after].map((objects) =>
+    objects.find(({ kind, metadata }) => kind === "PersistentVolumeClaim" && metadata.name === SOURCES_CLAIM.name),
+  );
+  if (!was || !now || recordOf(after).flux.managedBy === "git") return [];
+  const classOf = (claim: KubeObject): string => String(dig(claim, "spec", "storageClassName"));
+  const sizeOf = (claim: KubeObject): string => String(dig(claim, "spec", "resources", "requests", "storage"));
+  const advice = "Remove flux.persistentSources and run pulumi up first.";
+  return [
+    ...when(
+      classOf(was) !== classOf(now),
+      `flux.persistentSources.storageClass: the volume is of ${classOf(was)} and cannot change, found ${classOf(now)}. ${advice}`,
+    ),
+    ...when(
+      bytesOf(sizeOf(now)) < bytesOf(sizeOf(was)),
+      `flux.persistentSources.size: the volume has ${sizeOf(was)} and cannot shrink, found ${sizeOf(now)}. ${advice}`,
+    ),
+  ];
+}
+
+/** Pulumi refuses two resources of one name in a component, and across components each would overwrite the other. */
+function duplicateRefusals(objects: readonly KubeObject[]): string[] {
+  const seen = new Map<string, KubeObject>();
+  const contentOf = (item: KubeObject): string => fingerprint({ ...item, metadata: undefined });
+  return objects.flatMap((item) => {
+    const other = seen.get(idOf(item));
+    seen.set(idOf(item), item);
+    return when(
+      other && (componentOf(other) === componentOf(item) || contentOf(other) !== contentOf(item)),
+      `The stack makes ${idOf(item)} twice. Rename the unit, pool or host that it is named after.`,
+    );
+  });
+}
+
+/** Every change between two renderings that cannot be carried out. `known` adds to what `before` records. */
+export function refusalsOf(
+  before: readonly KubeObject[],
+  after: readonly KubeObject[],
+  known: (cluster: string) => ClusterRecord,
+): string[] {
+  const changes = clusterChanges(before, after);
+  const guarded = changes
+    .filter(({ was, now }) => !now && (recordOf(before).cluster(was.name).protect ?? known(was.name).protect))
+    .map(({ was }) => was.name);
+  const old = changes.map(({ was }) => was);
+  return unique([
+    ...when(guarded.length > 0, protectedRefusal(guarded)),
+    ...changes.flatMap(changeRefusals),
+    ...clustersAmong(after).flatMap((now) => (successorOf(now, old) ? [] : ownRefusals(undefined, now))),
+    ...volumeRefusals(before, after),
+    ...duplicateRefusals(after),
+  ]);
 }

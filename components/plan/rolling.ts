@@ -1,20 +1,29 @@
-import { type Data, dig, isData, pick, unique } from "../../lib/data";
+import { type Data, dig, fingerprint, isData, pick, sortKeys, unique } from "../../lib/data";
 import type { KubeObject } from "../../lib/objects";
 import { wantedBy } from "../cluster/machines";
 import { isTemplate, referencedKind, rollingSpecOf } from "../cluster/template-names";
 
+/** What the first machine's configuration must share with the others' for Cluster API to take it for one of them. */
+const INIT_AS_JOIN = ["nodeRegistration", "patches", "skipPhases", "timeouts"];
+
+const joinsAsItStarted = (config: unknown): boolean =>
+  fingerprint([
+    ...INIT_AS_JOIN.map((key) => dig(config, "initConfiguration", key)),
+    dig(config, "initConfiguration", "localAPIEndpoint"),
+  ]) ===
+  fingerprint([
+    ...INIT_AS_JOIN.map((key) => dig(config, "joinConfiguration", key)),
+    dig(config, "joinConfiguration", "controlPlane", "localAPIEndpoint"),
+  ]);
+
 /** The part of each kind's spec whose change makes its controller replace machines, apart from templates and version. */
-const ROLLING: Record<string, (spec: Data) => unknown> = {
+const ROLLING: Record<string, (spec: Data, earlier: Data) => unknown> = {
   MachineDeployment: (spec) => ({ failureDomain: dig(spec, "template", "spec", "failureDomain") }),
-  KubeadmControlPlane(spec) {
-    const config = structuredClone(spec.kubeadmConfigSpec ?? {}) as {
-      clusterConfiguration?: Data;
-      joinConfiguration?: Data;
-    };
-    delete config.clusterConfiguration?.dns;
-    delete config.joinConfiguration?.discovery;
-    return { ...config, renewal: dig(spec, "rollout", "before") };
-  },
+  KubeadmControlPlane: ({ kubeadmConfigSpec = {} }, earlier) =>
+    pick(
+      kubeadmConfigSpec as Data,
+      (key) => key !== "initConfiguration" || !joinsAsItStarted(earlier.kubeadmConfigSpec),
+    ),
   RKE2ControlPlane: (spec) =>
     pick(spec, (key) =>
       /^(serverConfig|agentConfig|files|preRKE2Commands|postRKE2Commands|privateRegistriesConfig|gzipUserData)$/.test(
@@ -24,11 +33,24 @@ const ROLLING: Record<string, (spec: Data) => unknown> = {
   CK8sControlPlane: (spec) => spec.spec,
 };
 
+/** What a control plane's controller does not compare. */
+const IGNORED =
+  /^config\.(clusterConfiguration\.dns|joinConfiguration\.discovery|\w+\.timeouts\.controlPlaneComponentHealthCheckSeconds)\b/;
+
+/** Values that mean the same to a controller as no value. */
+const DEFAULTS: readonly [RegExp, string][] = [
+  [/^config\.(agentConfig\.)?format$/, '"cloud-config"'],
+  [/nodeRegistration\.imagePullPolicy$/, '"IfNotPresent"'],
+  [/^config\.(agentConfig\.)?airGapped$/, "false"],
+  // kubeadm gives a control plane node its taint if there is no list, and none if the list is empty.
+  [/(?<!nodeRegistration\.taints)$/, "[]"],
+];
+
 const ARGUMENT_LISTS = /[eE]xtraArgs$/;
 
 /** Every leaf by its path. Arguments and files are keyed by name, so that a change names the one that changed. */
 function flatten(value: unknown, path: string, leaves = new Map<string, string>()): Map<string, string> {
-  if (Array.isArray(value) && (ARGUMENT_LISTS.test(path) || path.endsWith("files"))) {
+  if (Array.isArray(value) && value.length > 0 && (ARGUMENT_LISTS.test(path) || path.endsWith("files"))) {
     const keyOf = (item: unknown): string =>
       typeof item === "string" ? item.replace(/=.*/s, "") : String(dig(item, "name") ?? dig(item, "path"));
     for (const item of value)
@@ -93,17 +115,19 @@ export interface PoolState {
   readonly objects: readonly KubeObject[];
 }
 
-function leavesOf({ pool, objects }: PoolState): Map<string, string> {
+function leavesOf({ pool, objects }: PoolState, earlier: KubeObject): Map<string, string> {
   const [machine, bootstrap] = wantedBy(pool).templates.map((reference) => contentOf({ ...reference }, "", objects));
-  return flatten(
-    { machine, config: { ...(bootstrap as Data | undefined), ...(ROLLING[pool.kind]?.(pool.spec as Data) as Data) } },
-    "",
-  );
+  const own = ROLLING[pool.kind]?.(pool.spec as Data, earlier.spec as Data) as Data | undefined;
+  // kustomize sorts every map's keys, which means nothing to a controller.
+  const leaves = flatten(sortKeys({ machine, config: { ...(bootstrap as Data | undefined), ...own } }), "");
+  const isMeant = ([path, value]: [string, string]): boolean =>
+    !IGNORED.test(path) && !DEFAULTS.some(([pattern, usual]) => value === usual && pattern.test(path));
+  return new Map([...leaves].filter(isMeant));
 }
 
 /** The paths at which two states of a pool differ in a way that its machines would have to follow. */
 export function rollingDifferences(was: PoolState, now: PoolState): string[] {
-  const [before, after] = [leavesOf(was), leavesOf(now)];
+  const [before, after] = [leavesOf(was, was.pool), leavesOf(now, was.pool)];
   const [from, to] = [wantedBy(was.pool), wantedBy(now.pool)];
   const isRenamed = (index: number): boolean => from.templates[index]?.name !== to.templates[index]?.name;
   const paths = unique([...before.keys(), ...after.keys()]).filter((path) => before.get(path) !== after.get(path));
@@ -119,14 +143,18 @@ export function rollingDifferences(was: PoolState, now: PoolState): string[] {
   ];
 }
 
+/** A time that has passed has replaced every machine made before it, and so an earlier one finds none. */
+function isDueAgain(from: string | undefined, to: string | undefined): boolean {
+  const [was, now] = [Date.parse(from ?? ""), Date.parse(to ?? "")];
+  return to !== undefined && to !== from && now !== was && !(now < was && was <= Date.now());
+}
+
 /** Why a pool's machines would be replaced. Empty if they would not. */
 export function replacementReasons(was: PoolState, now: PoolState): string[] {
   const [from, to] = [wantedBy(was.pool), wantedBy(now.pool)];
   return unique([
     ...(from.version === to.version ? [] : [`version changed from ${from.version} to ${to.version}`]),
-    ...(to.rolloutAfter === undefined || to.rolloutAfter === from.rolloutAfter
-      ? []
-      : [`rolloutAfter changed to ${to.rolloutAfter}`]),
+    ...(isDueAgain(from.rolloutAfter, to.rolloutAfter) ? [`rolloutAfter changed to ${to.rolloutAfter ?? ""}`] : []),
     ...rollingDifferences(was, now).map((path) => `${causeOf(path.replace("#order", " order"))} changed`),
   ]);
 }

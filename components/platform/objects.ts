@@ -1,9 +1,7 @@
-import { fingerprint, mapValues, nonEmpty } from "../../lib/data";
-import { componentOf, configMap, type KubeObject, ownedBy } from "../../lib/objects";
-import { type ReleaseName, RELEASES } from "../../lib/releases";
+import { componentOf, type KubeObject } from "../../lib/objects";
+import type { ReleaseName } from "../../lib/releases";
 import { placeholders, type Reveal } from "../../lib/secrets";
 import { noUpstream, type Upstream } from "../../lib/upstream";
-import { toYaml } from "../../lib/yaml";
 import { type Installation, providerInstallations, serviceObjects } from "../cluster-api/objects";
 import { cloudControllerObjects, cniObjects } from "../cluster/addons";
 import type { Cluster } from "../cluster/model";
@@ -12,6 +10,7 @@ import { backupObjects } from "../etcd-backup/objects";
 import { type FluxContext, fluxObjects } from "../flux/objects";
 import { guardObjects } from "../management-cluster/guard";
 import { nodeAnnotationObjects } from "../node-annotations/objects";
+import { recordObjects } from "../plan/record";
 import { unitObjects, type UnitObjects } from "../units/objects";
 import { clustersOf, type Stack } from "./stack";
 
@@ -60,26 +59,6 @@ async function renderCluster(cluster: Cluster, upstream: Upstream, reveal: Revea
   };
 }
 
-/** Records what only upstream objects and other clusters reflect, so that `render --own` and `plan` show its changes too. */
-function summary({ settings, management, workloads }: Stack, releases: readonly ReleaseName[]): KubeObject[] {
-  const { components, controllers, patches, directory, managedBy } = settings.flux;
-  const data = {
-    releases: Object.fromEntries(releases.toSorted().map((name) => [name, RELEASES[name].version])),
-    flux: {
-      components,
-      controllers,
-      managedBy,
-      patches: nonEmpty(patches),
-      directory: directory && mapValues(directory.files, fingerprint),
-      proxy: management.proxy,
-    },
-    ...Object.fromEntries(
-      workloads.map(({ name, cni, settings: { backup } }) => [`workload.${name}`, { cni, backup }]),
-    ),
-  };
-  return ownedBy("platform", [configMap({ name: "coppice-stack", namespace: "kube-system" }, mapValues(data, toYaml))]);
-}
-
 /** Also names the upstream releases that the stack uses. */
 export async function renderStack(
   stack: Stack,
@@ -104,7 +83,11 @@ export async function renderStack(
     workloads: await Promise.all(stack.workloads.map((cluster) => renderCluster(cluster, upstream, reveal))),
   };
   const releases = [...used];
-  return { ...rendered, releases, platform: [...guardObjects(management.name), ...summary(stack, releases)] };
+  return {
+    ...rendered,
+    releases,
+    platform: [...guardObjects(management.name), ...recordObjects(clusters, stack.settings.flux, releases)],
+  };
 }
 
 /** The objects that live in a cluster itself, beside its nodes. */

@@ -5,17 +5,15 @@ import { CoppiceError } from "../../lib/errors";
 import { readSecrets, revealFrom, secretNamesIn } from "../../lib/secrets";
 import { downloadToolsFrom } from "../../lib/tools";
 import { clustersAmong } from "../cluster/view";
-import { clusterChanges, reviewOf } from "../plan/clusters";
-import { refusalsOf } from "../plan/refusals";
 import { Refusal } from "../resources/refusal";
 import { Platform, type PlatformArgs, type PlatformOutputs } from "./component";
 import { type Deployed, hashSecrets, packDeployed, unpackDeployed } from "./deployed";
-import { ownObjects, renderStack } from "./objects";
 import { parseStack } from "./parse";
 import { machineChecks, requireChecks, siteChecks } from "./preflight";
 import { NAMESPACE, ownKeys, projectRoot } from "./project";
+import { reviewStack } from "./review";
 import { outsideOf, upstreamOf } from "./session";
-import { clustersOf, protectedNamesOf, refuseProtected } from "./stack";
+import { protectedNamesOf } from "./stack";
 
 function parseValue(text: string): unknown {
   try {
@@ -54,15 +52,12 @@ export async function loadPlatform(): Promise<PlatformArgs> {
   const outside = outsideOf(stack, reveal, root);
   downloadToolsFrom(() => outside);
 
-  const [previous, objects] = await Promise.all([readDeployed(), ownObjects(stack)]);
-  const refusals = previous ? refusalsOf(previous.objects, objects) : [];
-  if (refusals.length > 0) throw new CoppiceError(refusals.join("\n"));
-  for (const change of clusterChanges(previous?.objects ?? [], objects))
-    for (const warning of reviewOf(change).warnings ?? []) await pulumi.log.warn(warning);
-  refuseProtected(
-    (previous?.protected ?? []).filter((name) => !clustersOf(stack).some((cluster) => cluster.name === name)),
-  );
-  const rendered = await renderStack(stack, upstreamOf(stack, outside), reveal);
+  const previous = await readDeployed();
+  const { plan, objects, rendered } = await reviewStack(stack, previous, upstreamOf(stack, outside), secrets);
+  if (!rendered || plan.refusals.length > 0) throw new CoppiceError(plan.refusals.join("\n"));
+  for (const { cluster, name, reasons, data } of plan.uninstalls)
+    await pulumi.log.warn(`${cluster}: this uninstalls ${name}, because ${reasons.join(", ")}; ${data}.`);
+  for (const warning of plan.warnings) await pulumi.log.warn(warning);
   if (!pulumi.runtime.isDryRun())
     await requireChecks({
       ...machineChecks(stack, root, previous !== undefined),

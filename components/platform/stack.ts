@@ -3,6 +3,7 @@ import { CoppiceError } from "../../lib/errors";
 import type { Host } from "../cluster/infrastructure/types";
 import type { Cluster } from "../cluster/model";
 import { resolveCluster } from "../cluster/resolve";
+import { protectedRefusal } from "../plan/protect";
 import type { StackSettings } from "./settings";
 
 /** One environment, with every default filled in. */
@@ -32,10 +33,7 @@ export const protectedNamesOf = (stack: Stack): string[] =>
   clustersOf(stack).flatMap(({ name, protect }) => (protect ? [name] : []));
 
 export function refuseProtected(names: readonly string[]): void {
-  if (names.length > 0)
-    throw new CoppiceError(
-      `Nothing was deleted, because protect is on for ${names.join(", ")}. Set it to false, and run pulumi up first.`,
-    );
+  if (names.length > 0) throw new CoppiceError(protectedRefusal(names));
 }
 
 export const bootstrapHostOf = ({ settings }: Stack): Host => (settings.bootstrap.kubeconfig ? "existing" : "kind");

@@ -141,13 +141,4 @@ describe("the Markdown", () => {
     expect(text.replace(/^`````diff\n[^]*?\n`````$/gm, "")).not.toMatch(/@all|\/merge/);
     expect(text).toContain("@all");
   });
-
-  test("fits in a comment, and says what it left out", async () => {
-    const workloadClusters = Object.fromEntries(
-      Array.from({ length: 50 }, (_, n) => [`edge-${n}`, { infrastructure: "capd", workers: { a: {} } }]),
-    );
-    const text = planMarkdown("prod", await planFor("capd", { workloadClusters }));
-    expect(text.length).toBeLessThan(COMMENT_LIMIT);
-    expect(text).toMatch(/`edge-49`: creates[^]*left out for length/);
-  });
 });

@@ -1,0 +1,199 @@
+import path from "node:path";
+import { dig, fingerprint, when } from "../../lib/data";
+import { componentOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
+import { parseDocuments } from "../../lib/yaml";
+import type { ClusterChange } from "../cluster/infrastructure/types";
+import { FLUX_NAMESPACE, SOURCES_CLAIM } from "../flux/components";
+import { COMPONENTS_FILE, KUSTOMIZATION_FILES, SYNC_FILE } from "../flux/directory";
+import { allLosses, type Losses, type Uninstall } from "./losses";
+import { recordOf } from "./record";
+
+const ALL_OF_IT = "all that it installed is deleted, with the data in any volume claim, namespace or CRD among that";
+const SOME_OF_IT =
+  "Flux deletes whatever it no longer finds, with the data in any volume claim, namespace or CRD among that";
+
+/** A HelmRelease or a Kustomization, among the objects of its rendering. */
+interface Installer {
+  readonly item: KubeObject;
+  readonly byId: ReadonlyMap<string, KubeObject>;
+}
+
+type Facts = Record<string, string | undefined>;
+
+const textAt = (value: unknown, ...keys: string[]): string | undefined => dig(value, ...keys) as string | undefined;
+
+const differences = (was: Facts, now: Facts): string[] =>
+  Object.keys(was).flatMap((key) =>
+    when(was[key] !== now[key], `${key} changed from ${was[key] ?? "none"} to ${now[key] ?? "none"}`),
+  );
+
+/** helm-controller uninstalls a release, and installs another, when one of these changes. */
+const releaseTarget = ({ spec }: KubeObject): Facts => ({
+  namespace: textAt(spec, "targetNamespace"),
+  "helm.chart": textAt(spec, "chart", "spec", "chart"),
+});
+
+function sourceOf({ item: { spec, metadata }, byId }: Installer): unknown {
+  const [kind, name] = [textAt(spec, "sourceRef", "kind"), textAt(spec, "sourceRef", "name")];
+  return byId.get(`${kind ?? ""}.source.toolkit.fluxcd.io/${metadata.namespace ?? ""}/${name ?? ""}`)?.spec;
+}
+
+/** What decides which objects a Kustomization has. A repository is the same one by any protocol and as any user. */
+function contentOf(installer: Installer): Facts {
+  const { spec } = installer.item;
+  const hashOf = (key: string): string | undefined => (dig(spec, key) ? fingerprint(dig(spec, key)) : undefined);
+  return {
+    url: textAt(sourceOf(installer), "url")?.replace(
+      /^\w+:\/\/(?:[^/]*@)?([^/:]+)(?::\d+)?(.*?)(?:\.git)?\/*$/,
+      "$1$2",
+    ),
+    path: path.posix.join(textAt(spec, "path") ?? "", ".").replace(/\/$/, ""),
+    namespace: textAt(spec, "targetNamespace"),
+    namePrefix: textAt(spec, "namePrefix"),
+    nameSuffix: textAt(spec, "nameSuffix"),
+    components: hashOf("components"),
+    "the source's ignore": textAt(sourceOf(installer), "ignore"),
+  };
+}
+
+function deletesWhenRemoved({ kind, spec }: KubeObject): boolean {
+  const policy = dig(spec, "deletionPolicy") ?? "MirrorPrune";
+  if (dig(spec, "suspend") === true) return false;
+  return kind === "HelmRelease" || (policy === "MirrorPrune" ? dig(spec, "prune") === true : policy !== "Orphan");
+}
+
+type Subject = Pick<Uninstall, "cluster" | "kind" | "name">;
+
+const titleOf = ({ cluster, kind, name }: Subject): string =>
+  `${cluster}: ${kind === "sync" ? "Flux's sync" : `the unit ${name}`}`;
+
+/** What Flux removes when an installer that stays is edited. */
+function edited(subject: Subject, was: Installer, now: Installer): Losses {
+  if (now.item.kind === "HelmRelease") {
+    const reasons = differences(releaseTarget(was.item), releaseTarget(now.item));
+    return { uninstalls: when(reasons.length > 0, { ...subject, reasons, data: ALL_OF_IT }) };
+  }
+  if (dig(now.item, "spec", "prune") !== true) return {};
+  const [from, to] = [was, now].map((side) => (dig(sourceOf(side), "ref") ?? {}) as Facts) as [Facts, Facts];
+  const reasons = [
+    ...differences(contentOf(was), contentOf(now)),
+    ...(from.branch && to.branch ? differences({ branch: from.branch }, to) : []),
+  ];
+  return {
+    uninstalls: when(reasons.length > 0, { ...subject, reasons, data: SOME_OF_IT }),
+    warnings: [
+      // A new tag is to a Kustomization what a new version is to a chart, so it does not count as an uninstall.
+      ...when(
+        reasons.length === 0 && fingerprint(from) !== fingerprint(to),
+        `${titleOf(subject)} moves to another revision, and Flux deletes whatever that revision lacks.`,
+      ),
+      ...when(
+        dig(was.item, "spec", "prune") !== true,
+        `${titleOf(subject)} now prunes, so whatever leaves its source is deleted from the cluster.`,
+      ),
+    ],
+  };
+}
+
+const indexes = new WeakMap<readonly KubeObject[], Map<string, KubeObject>>();
+
+function indexOf(objects: readonly KubeObject[]): Map<string, KubeObject> {
+  const index = indexes.get(objects) ?? new Map(objects.map((item) => [idOf(item), item]));
+  indexes.set(objects, index);
+  return index;
+}
+
+const installersIn = (objects: readonly KubeObject[], component: string, namespace: string): Installer[] =>
+  objects
+    .filter((item) => item.metadata.namespace === namespace && componentOf(item) === component)
+    .filter(({ kind }) => kind === "HelmRelease" || kind === "Kustomization")
+    .map((item) => ({ item, byId: indexOf(objects) }));
+
+/** The units that a change takes from one cluster. */
+export function unitLosses({ was, now, before, after }: ClusterChange): Losses {
+  const namespace = was.isManagement ? FLUX_NAMESPACE : was.name;
+  const current = new Map(installersIn(after, "units", namespace).map((unit) => [unit.item.metadata.name, unit]));
+  return allLosses(
+    installersIn(before, "units", namespace).map((old) => {
+      const subject = { cluster: was.name, kind: "unit", name: old.item.metadata.name } as const;
+      const successor = current.get(subject.name);
+      if (successor?.item.kind === old.item.kind) return edited(subject, old, successor);
+      const reason = successor
+        ? `it changes from a ${old.item.kind} to a ${successor.item.kind}`
+        : now
+          ? "it is removed, renamed or disabled"
+          : "the cluster is removed or renamed";
+      return { uninstalls: [{ ...subject, reasons: [reason], data: ALL_OF_IT }] };
+    }),
+  );
+}
+
+function syncLosses({ was: { name: cluster }, before, after }: ClusterChange): Losses {
+  const [[old], current] = [installersIn(before, "flux", FLUX_NAMESPACE), installersIn(after, "flux", FLUX_NAMESPACE)];
+  if (!old) return {};
+  const subject = { cluster, kind: "sync", name: old.item.metadata.name } as const;
+  const successor = current.find(({ item }) => idOf(item) === idOf(old.item));
+  if (successor) return edited(subject, old, successor);
+  // Pulumi leaves behind what it has handed over to Git.
+  if (recordOf(before).flux.managedBy === "git")
+    return { warnings: [`${titleOf(subject)} leaves the stack and keeps running, because Git manages it.`] };
+  return deletesWhenRemoved(old.item)
+    ? { uninstalls: [{ ...subject, reasons: ["flux.sync is removed"], data: ALL_OF_IT }] }
+    : { warnings: [`${titleOf(subject)} stops. What it applied keeps running, and nothing updates it.`] };
+}
+
+/** The objects of Flux's release that `flux.patches` take out. */
+const deletedByPatches = (objects: readonly KubeObject[]): string[] =>
+  (recordOf(objects).flux.patches ?? []).flatMap(({ patch = "", target }) =>
+    parseDocuments(patch, "flux.patches")
+      .filter((document) => dig(document, "$patch") === "delete")
+      .map((document) => (target ? Object.values(target).sort().join(" ") : nameOf(document as KubeObject))),
+  );
+
+const missingFrom = (now: readonly string[] = [], was: readonly string[] = []): string[] =>
+  was.filter((name) => !now.includes(name));
+
+const hasVolume = (objects: readonly KubeObject[]): boolean =>
+  indexOf(objects).has(`PersistentVolumeClaim/${SOURCES_CLAIM.namespace}/${SOURCES_CLAIM.name}`);
+
+/** What a change to the management cluster takes from Flux itself, and from its sync. */
+export function fluxLosses(change: ClusterChange): Losses {
+  const { before, after } = change;
+  const cluster = change.was.name;
+  const [was, now] = [recordOf(before).flux, recordOf(after).flux];
+  const losses = (kind: Uninstall["kind"], names: readonly string[], reason: string, data: string): Uninstall[] =>
+    names.map((name) => ({ cluster, kind, name, reasons: [reason], data }));
+  const withIt = "whatever it holds or has installed may be deleted with it";
+  // Without the record of a folder's objects, a file that has gone stands for those that it may have held.
+  const filesGone = missingFrom(
+    [...Object.keys(now.directory ?? {}), ...KUSTOMIZATION_FILES, COMPONENTS_FILE, SYNC_FILE],
+    Object.keys((was.resources ? undefined : was.directory) ?? {}),
+  );
+  const uninstalls = [
+    ...losses(
+      "controller",
+      missingFrom(now.components, was.components).map((name) => `${name}-controller`),
+      "it is no longer in flux.components",
+      "its objects stay, and nothing acts on them any more",
+    ),
+    ...losses("resource", missingFrom(now.resources, was.resources), "flux.directory no longer has it", withIt),
+    ...losses("resource", missingFrom(deletedByPatches(before), deletedByPatches(after)), "a patch deletes it", withIt),
+    ...losses(
+      "resource",
+      when(hasVolume(before) && !hasVolume(after), `PersistentVolumeClaim ${SOURCES_CLAIM.name}`),
+      "flux.persistentSources is removed",
+      "Flux must fetch every source again",
+    ),
+  ];
+  const warnings = [
+    ...when(
+      filesGone.length > 0,
+      `${cluster}: flux.directory no longer has ${filesGone.join(", ")}. Any object that came from there is deleted.`,
+    ),
+    ...when(
+      was.managedBy === "git" && now.managedBy !== "git",
+      `${cluster}: Flux's sync still holds the exported flux-system folder, and would prune Flux itself if that left Git.`,
+    ),
+  ];
+  return allLosses([syncLosses(change), { uninstalls, warnings }]);
+}

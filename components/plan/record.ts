@@ -1,0 +1,97 @@
+import { type Data, dig, fingerprint, mapValues, nonEmpty, unique } from "../../lib/data";
+import { configMap, isObject, type KubeObject, nameOf, ownedBy, type Strings } from "../../lib/objects";
+import { type ReleaseName, RELEASES } from "../../lib/releases";
+import { parseDocuments, parseYaml, toYaml } from "../../lib/yaml";
+import type { Cluster } from "../cluster/model";
+import { readDirectory } from "../flux/directory";
+import type { FluxSettings } from "../flux/settings";
+import { carriedKeysOf } from "../node-annotations/metadata";
+
+// This file defines a stored format. `deployed` and a saved `render --own` hold the record, and an earlier Coppice
+// wrote neither `cluster.NAME` nor `flux.resources`.
+
+const RECORD = { name: "coppice-stack", namespace: "kube-system" };
+
+export interface ClusterRecord {
+  readonly protect?: boolean;
+  readonly cni?: string;
+  /** The keys of the annotations that labels carry. */
+  readonly annotations?: string[];
+  /** Of a workload cluster only. */
+  readonly backup?: Cluster["settings"]["backup"];
+}
+
+export interface StackRecord {
+  readonly releases: string[];
+  readonly flux: Partial<Pick<FluxSettings, "components" | "managedBy" | "patches">> & {
+    /** A hash of each file of `flux.directory`. */
+    readonly directory?: Strings;
+    /** What `flux.directory` adds to Flux's own objects. */
+    readonly resources?: string[];
+  };
+  cluster(name: string): ClusterRecord;
+}
+
+/** A file stands for its objects, so that moving one to another file is no loss. Anything else stands for itself. */
+function resourcesOf(directory: NonNullable<FluxSettings["directory"]>): string[] {
+  const entries = readDirectory(directory).overlay.fields.resources as string[];
+  return unique(
+    entries.flatMap((entry) => {
+      const content = directory.files[entry.replace(/^\.\//, "")];
+      if (content === undefined) return [entry];
+      return parseDocuments(content, `${directory.path}/${entry}`)
+        .filter(isObject)
+        .map((item) => nameOf(item) + (item.metadata.namespace ? ` in ${item.metadata.namespace}` : ""));
+    }),
+  ).sort();
+}
+
+/** Records what no own object of the management cluster reflects, so that `render --own` and `plan` show it too. */
+export function recordObjects(
+  clusters: readonly Cluster[],
+  { components, controllers, patches, directory, managedBy }: FluxSettings,
+  releases: readonly ReleaseName[],
+): KubeObject[] {
+  const data: Data = {
+    releases: Object.fromEntries(releases.toSorted().map((name) => [name, RELEASES[name].version])),
+    flux: {
+      components,
+      controllers,
+      managedBy,
+      patches: nonEmpty(patches),
+      directory: directory && mapValues(directory.files, fingerprint),
+      resources: directory && resourcesOf(directory),
+      proxy: clusters[0]?.proxy,
+    },
+  };
+  for (const cluster of clusters) {
+    const { name, protect, cni, isManagement, settings } = cluster;
+    data[`cluster.${name}`] = { protect, cni, annotations: carriedKeysOf(cluster) };
+    if (!isManagement) data[`workload.${name}`] = { cni, backup: settings.backup };
+  }
+  return ownedBy("platform", [configMap(RECORD, mapValues(data, toYaml))]);
+}
+
+export const isRecord = ({ kind, metadata }: KubeObject): boolean =>
+  kind === "ConfigMap" && metadata.name === RECORD.name && metadata.namespace === RECORD.namespace;
+
+const parsed = new WeakMap<readonly KubeObject[], Data>();
+
+/** The record's entries, parsed. */
+export function entriesOf(objects: readonly KubeObject[]): Data {
+  const entries =
+    parsed.get(objects) ??
+    mapValues((dig(objects.find(isRecord), "data") ?? {}) as Strings, (text) => parseYaml(text, RECORD.name));
+  parsed.set(objects, entries);
+  return entries;
+}
+
+export function recordOf(objects: readonly KubeObject[]): StackRecord {
+  const entries = entriesOf(objects);
+  const entry = (key: string): Data => (entries[key] ?? {}) as Data;
+  return {
+    releases: Object.keys(entry("releases")),
+    flux: entry("flux"),
+    cluster: (name) => ({ ...entry(`workload.${name}`), ...entry(`cluster.${name}`) }),
+  };
+}

@@ -1,0 +1,141 @@
+import { dig, when } from "../../lib/data";
+import { componentOf, type KubeObject } from "../../lib/objects";
+import { placeholders } from "../../lib/secrets";
+import { infrastructureOf } from "../cluster/infrastructure";
+import type { ClusterChange } from "../cluster/infrastructure/types";
+import { wantedBy } from "../cluster/machines";
+import { CONTROL_PLANE } from "../cluster/settings";
+import type { ClusterView } from "../cluster/view";
+import { parseEndpoint, trimFolder } from "../etcd-backup/store";
+import { type ClusterRecord, recordOf } from "./record";
+
+/** Of `backup`, and of RKE2 by itself. */
+const DEFAULT_RETENTION = { backup: 28, rke2: 5 };
+
+/** A cluster's snapshots of etcd, as a rendering shows them. */
+interface Backups {
+  /** Undefined if they stay on the nodes. */
+  readonly place?: string;
+  readonly retention: number;
+  readonly verifiesTls: boolean;
+  /** The placeholder of the encryption key. */
+  readonly key?: string;
+}
+
+function rke2Backups(plane: KubeObject): Backups | undefined {
+  const config = dig(plane, "spec", "serverConfig", "etcd", "backupConfig");
+  const s3 = dig(config, "s3") as Record<string, string | boolean | undefined> | undefined;
+  if (dig(config, "disableAutomaticSnapshots") === true) return undefined;
+  return {
+    place: s3 && [s3.endpoint, s3.bucket, s3.folder].filter(Boolean).join("/"),
+    retention: Number(dig(config, "retention") ?? DEFAULT_RETENTION.rke2),
+    verifiesTls: s3?.enforceSslVerify === true,
+  };
+}
+
+function jobBackups(objects: readonly KubeObject[]): Backups | undefined {
+  const part = (kind: string): unknown =>
+    objects.find((item) => item.kind === kind && componentOf(item) === "etcd-backup");
+  const env = dig(part("CronJob"), "spec", "jobTemplate", "spec", "template", "spec", "containers", 0, "env");
+  if (!Array.isArray(env)) return undefined;
+  const variable = (name: string): string =>
+    (env as { name: string; value?: string }[]).find((item) => item.name === name)?.value ?? "";
+  const { host = "", isHttps = false } = parseEndpoint(variable("RCLONE_CONFIG_S3_ENDPOINT")) ?? {};
+  return {
+    place: `${host}/${variable("FOLDER").replace(/^s3:|\/$/g, "")}`,
+    retention: Number(variable("RETENTION")),
+    verifiesTls: isHttps && variable("RCLONE_NO_CHECK_CERTIFICATE") !== "true",
+    key: dig(part("Secret"), "stringData", "ENCRYPTION_KEY") as string | undefined,
+  };
+}
+
+function recordedBackups(name: string, { backup }: ClusterRecord): Backups | undefined {
+  if (!backup) return undefined;
+  const { s3, retention = DEFAULT_RETENTION.backup, encryptionKey } = backup;
+  const named = (text: string): string => text.replaceAll("${cluster.name}", name);
+  const { host = s3.endpoint, isHttps = true } = parseEndpoint(named(s3.endpoint)) ?? {};
+  return {
+    place: [host, s3.bucket, trimFolder(named(s3.folder ?? name))].filter(Boolean).join("/"),
+    retention,
+    verifiesTls: isHttps && s3.verifyTls !== false,
+    key: encryptionKey && placeholders(encryptionKey),
+  };
+}
+
+function backupsOf({ name, pools, isManagement }: ClusterView, objects: readonly KubeObject[]): Backups | undefined {
+  const plane = pools.get(CONTROL_PLANE);
+  if (plane?.kind === "RKE2ControlPlane") return rke2Backups(plane);
+  return isManagement ? jobBackups(objects) : recordedBackups(name, recordOf(objects).cluster(name));
+}
+
+function backupWarnings(was: Backups | undefined, now: Backups | undefined, rotated: readonly string[]): string[] {
+  if (!was) return [];
+  if (!now) return ["backups stop: etcd gets no more snapshots."];
+  if (was.place !== undefined && now.place === undefined) return ["backups stop: no more snapshots of etcd go to S3."];
+  const isKeyNew = was.key !== now.key || rotated.some((secret) => placeholders({ secret }) === now.key);
+  return [
+    ...when(
+      was.place !== undefined && was.place !== now.place,
+      `backups move, and backup restore will not find the snapshots in ${was.place ?? ""}.`,
+    ),
+    ...when(
+      now.retention < was.retention,
+      `the backups' retention falls from ${was.retention} to ${now.retention}, so the next backup deletes older snapshots.`,
+    ),
+    ...when(was.verifiesTls && !now.verifiesTls, "backups go to an endpoint whose certificate is no longer verified."),
+    ...when(
+      was.key !== undefined && isKeyNew,
+      `${now.key === undefined ? "backups are no longer encrypted" : "backup.encryptionKey changes"}. Keep the old key: no earlier snapshot can be restored without it.`,
+    ),
+  ];
+}
+
+const hasHealthCheck = ({ objects }: ClusterView, pool: KubeObject): boolean =>
+  objects.some(({ kind, metadata }) => kind === "MachineHealthCheck" && metadata.name === pool.metadata.name);
+
+function poolWarnings(was: ClusterView, now: ClusterView): string[] {
+  return [...now.pools].flatMap(([name, pool]) => {
+    const old = was.pools.get(name);
+    if (!old) return [];
+    const [from = 0, to = 0] = [old, pool].map(
+      (item) => dig(item, "spec", "rollout", "before", "certificatesExpiryDays") as number | undefined,
+    );
+    return [
+      ...when(
+        hasHealthCheck(was, old) && !hasHealthCheck(now, pool),
+        "healthCheck is turned off, so an unhealthy machine is no longer replaced.",
+      ),
+      ...when(
+        name === CONTROL_PLANE && wantedBy(old).replicas >= 3 && wantedBy(pool).replicas < 3,
+        "etcd will no longer survive the loss of a machine.",
+      ),
+      ...when(from > 0 && to === 0, "its machines are no longer replaced before their certificates expire."),
+      ...when(to > from, `any machine whose certificates expire within ${to} days is replaced at once.`),
+    ].map((warning) => `${now.name}/${name}: ${warning}`);
+  });
+}
+
+/** The safeguards that a cluster gives up. `known` is what is known of it beside its record. */
+export function safeguardWarnings(
+  { was, now, before, after }: ClusterChange,
+  known: ClusterRecord,
+  rotated: readonly string[],
+): string[] {
+  const wasProtected = recordOf(before).cluster(was.name).protect ?? known.protect;
+  const unknown = `${was.name}: an earlier Coppice did not record protect.`;
+  if (!now)
+    return when(wasProtected === undefined, `${unknown} If it was on, pulumi up refuses to remove this cluster.`);
+  const isProtected = recordOf(after).cluster(now.name).protect === true;
+  const isOnByDefault = infrastructureOf(was.objects)?.defaults.disposable === false;
+  return [
+    ...when(
+      wasProtected === undefined && isOnByDefault && !isProtected,
+      `${unknown} It is now off, so nothing stops the cluster's deletion.`,
+    ),
+    ...[
+      ...when(wasProtected && !isProtected, "protect is turned off, so nothing stops the cluster's deletion."),
+      ...backupWarnings(backupsOf(was, before), backupsOf(now, after), rotated),
+    ].map((warning) => `${was.name}: ${warning}`),
+    ...poolWarnings(was, now),
+  ];
+}

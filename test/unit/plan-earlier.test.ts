@@ -1,0 +1,76 @@
+// The fixtures are a stack file, and its `render --own` by the commit in their name.
+import fs from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { planMarkdown } from "../../components/plan/markdown";
+import { reviewStack } from "../../components/platform/review";
+import { noUpstream } from "../../lib/upstream";
+import { parseDocuments } from "../../lib/yaml";
+import { fixture, stackOf } from "../support/stacks";
+
+const text = gunzipSync(fs.readFileSync(fixture("renderings/6f888a4.own.yaml.gz"))).toString();
+const rendering = { objects: parseDocuments(text, "the rendering") };
+const deployed = { ...rendering, protected: ["edge"], hasCalico: () => true };
+
+const planFor = async (baseline, changes) =>
+  (await reviewStack(stackOf(fixture("renderings/6f888a4.yaml"), changes), baseline, noUpstream)).plan;
+const both = (settings) => ({ cluster: settings, workloadClusters: { edge: settings } });
+const lost = ({ uninstalls }) => uninstalls.map(({ cluster, name }) => `${cluster} ${name}`);
+
+describe.each([
+  ["a rendering", rendering],
+  ["what is deployed", deployed],
+])("against %s of an earlier Coppice", (_, baseline) => {
+  test("the same stack loses nothing", async () => {
+    expect(await planFor(baseline, {})).toMatchObject({
+      refusals: [],
+      uninstalls: [],
+      replacements: [],
+      deletions: [],
+      warnings: [],
+    });
+  });
+
+  test("units, Kyverno, the sync and backups are seen to go", async () => {
+    const plan = await planFor(baseline, { ...both({ units: null, nodeAnnotations: null, backup: null }), flux: null });
+    expect(lost(plan)).toEqual([
+      "management storage",
+      "management flux-system",
+      "management kyverno",
+      "edge storage",
+      "edge kyverno",
+    ]);
+    expect(plan.warnings).toEqual(
+      ["management", "edge"].map((name) => expect.stringContaining(`${name}: backups stop`)),
+    );
+  });
+
+  test("files and annotations are text on both sides", async () => {
+    const cluster = { files: [{ path: "/etc/example", content: "pages=40" }], nodeAnnotations: { note: "two" } };
+    expect(planMarkdown("a", await planFor(baseline, { cluster }))).toMatch(/pages=20[^]*note \(annotation\): one/);
+  });
+});
+
+test("what is deployed tells which clusters have protect and Calico", async () => {
+  expect((await planFor(deployed, { workloadClusters: null })).refusals).toEqual([
+    expect.stringContaining("protect is on"),
+  ]);
+  expect((await planFor(deployed, both({ protect: false }))).warnings).toEqual([
+    expect.stringMatching(/^edge: protect is turned off/),
+  ]);
+  expect(lost(await planFor(deployed, both({ network: { cni: "none" } })))).toEqual([
+    "management calico",
+    "edge calico",
+  ]);
+});
+
+test("where a rendering does not tell, the plan says so", async () => {
+  expect(await planFor(rendering, { workloadClusters: null })).toMatchObject({
+    refusals: [],
+    warnings: [expect.stringContaining("edge: an earlier Coppice did not record protect")],
+  });
+  const plan = await planFor(rendering, both({ network: { cni: "none" } }));
+  expect([lost(plan), plan.warnings]).toEqual([
+    ["edge calico"],
+    [expect.stringContaining("did not record network.cni")],
+  ]);
+});

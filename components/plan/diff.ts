@@ -1,15 +1,14 @@
 import { structuredPatch } from "diff";
-import { type Data, dig, isData, pick, sortKeys, unique } from "../../lib/data";
+import { type Data, dig, fingerprint, isData, pick, sortKeys, unique } from "../../lib/data";
 import { componentOf, idOf, type KubeObject } from "../../lib/objects";
 import { toYaml } from "../../lib/yaml";
-import { isTemplate } from "../cluster/template-names";
+import { baseNameOf, isTemplate } from "../cluster/template-names";
 import { clustersAmong } from "../cluster/view";
 import { readable } from "./readable";
 import { entriesOf, isRecord, recordOf } from "./record";
 
 /** Past this many differing lines, finding the shortest diff takes too long, and both texts are shown whole. */
 const MAX_EDIT_LENGTH = 2000;
-const HASH = /-[0-9a-f]{10}$/;
 /** Where each kind keeps what matters. Without these, one change reads the same in a control plane and in a pool. */
 const WRAPPERS = /^spec\.(template\.spec\.|kubeadmConfigSpec\.|spec\.)?((init|join)Configuration\.)?/;
 
@@ -82,16 +81,18 @@ function wholeObject(mark: string, content: Data): string[] {
   return [marked(`${mark} `, toYaml(content)).map(visible).join("\n")];
 }
 
-const withoutHashes = (value: unknown, names: ReadonlySet<string>): Data =>
-  JSON.parse(
-    JSON.stringify(value, (_, item: unknown) =>
-      typeof item === "string" && names.has(item) ? item.replace(HASH, "") : item,
-    ),
-  ) as Data;
+const baseNamesOf = (objects: readonly KubeObject[]): Map<unknown, string> =>
+  new Map(objects.filter(isTemplate).map((template) => [template.metadata.name, baseNameOf(template)]));
+
+const withoutHashes = (value: unknown, names: ReadonlyMap<unknown, string>): Data =>
+  JSON.parse(JSON.stringify(value, (_, item: unknown) => names.get(item) ?? item)) as Data;
+
+const unhashed = (item: KubeObject): KubeObject =>
+  isTemplate(item) ? { ...item, metadata: { ...item.metadata, name: baseNameOf(item) } } : item;
 
 /** Gives each object of a rendering as a person reads it. A template's hash would only repeat that it changed. */
 function readerOf(objects: readonly KubeObject[], other: readonly KubeObject[]): (item: KubeObject) => Data {
-  const templates = new Set(objects.filter(isTemplate).map(({ metadata }) => metadata.name));
+  const templates = baseNamesOf(objects);
   const clusters = new Map(clustersAmong(objects).map((cluster) => [cluster.name, cluster.objects]));
   return (item) => {
     const plain = withoutHashes(item, templates);
@@ -122,15 +123,15 @@ function recordEdits(before: readonly KubeObject[], after: readonly KubeObject[]
 /** The objects that differ. A template is followed across its renaming, so that its diff shows what changed. */
 export function changesBetween(before: readonly KubeObject[], after: readonly KubeObject[]): Change[] {
   const byId = (objects: readonly KubeObject[]): Map<string, KubeObject> =>
-    new Map(objects.map((item) => [isTemplate(item) ? idOf(item).replace(HASH, "") : idOf(item), sortKeys(item)]));
+    new Map(objects.map((item) => [idOf(unhashed(item)), sortKeys(item)]));
   const [old, current] = [byId(before), byId(after)];
   const [readOld, readNew] = [readerOf(before, after), readerOf(after, before)];
+  const templates = baseNamesOf([...before, ...after]);
   const clusters = new Set([...clustersAmong(before), ...clustersAmong(after)].map(({ name }) => name));
 
   function editsFor(item: KubeObject, was?: KubeObject, now?: KubeObject): Edit[] {
     if (isRecord(item)) return recordEdits(before, after);
-    const { namespace } = item.metadata;
-    const name = isTemplate(item) ? item.metadata.name.replace(HASH, "") : item.metadata.name;
+    const { namespace, name } = unhashed(item).metadata;
     const home = namespace ?? (item.kind === "Namespace" ? name : "");
     const cluster = clusters.has(home) ? home : undefined;
     const short = cluster && `${name}-`.startsWith(`${cluster}-`) ? name.slice(cluster.length + 1) : name;
@@ -139,8 +140,8 @@ export function changesBetween(before: readonly KubeObject[], after: readonly Ku
       was && now
         ? unique(editsOf(readOld(was), readNew(now), ""))
         : wholeObject(was ? "-" : "+", was ? readOld(was) : readNew(item));
-    const unhashed = (side?: KubeObject): string => JSON.stringify(side ?? {}).replace(/-[0-9a-f]{10}"/g, "");
-    const isRelinked = unhashed(was) === unhashed(now);
+    const isRelinked =
+      was && now && fingerprint(withoutHashes(was, templates)) === fingerprint(withoutHashes(now, templates));
     const rest = isRelinked
       ? "  (only a template's name)"
       : "  (only an order, an encoding, or a file shown elsewhere)";

@@ -21,7 +21,7 @@ function code(text: string): string {
 }
 
 /** Plain words need no code span. */
-const prose = (text: string): string => (/^[A-Za-z\d ,;'-]+$/.test(text) ? text : code(text));
+const prose = (text: string): string => (/^[A-Za-z\d ,;'()-]+$/.test(text) ? text : code(text));
 
 const listed = (items: readonly string[], most: number): string =>
   [...items.slice(0, most), ...when(items.length > most, `${items.length - most} more`)].join(", ");

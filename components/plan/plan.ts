@@ -61,28 +61,6 @@ function shrinkage(larger: ClusterView, smaller: ClusterView | undefined, words:
   });
 }
 
-/** Removing a host wipes it, whether or not a machine runs on it. */
-function removedHosts(was: ClusterView, now: ClusterView, shrunk: readonly Consequence[]): Consequence[] {
-  const gone = was.objects.filter(
-    (item) => item.kind === "BareMetalHost" && !now.objects.some((other) => idOf(other) === idOf(item)),
-  );
-  return [...was.pools].flatMap(([pool, object]) => {
-    const template = was.objects.find(
-      (item) => item.kind === "Metal3MachineTemplate" && item.metadata.name === wantedBy(object).templates[0]?.name,
-    );
-    const selector = Object.entries(dig(template, "spec", "template", "spec", "hostSelector", "matchLabels") ?? {});
-    const hosts = gone.filter(({ metadata }) => selector.every(([key, value]) => metadata.labels?.[key] === value));
-    const machines =
-      Math.min(hosts.length, replicasOf(object)) - (shrunk.find((item) => item.pool === pool)?.machines ?? 0);
-    return when(machines > 0, {
-      cluster: was.name,
-      pool,
-      machines,
-      reasons: hosts.map(({ metadata }) => `the host ${metadata.name} is removed, with any machine on it`),
-    });
-  });
-}
-
 /** The Secrets whose content is written to a node once, when its machine is made. */
 function secretsOnNodes({ name, objects }: ClusterView, pool: KubeObject): KubeObject[] {
   const names = [
@@ -119,6 +97,11 @@ function comparePools(
       warnings.push(
         `${where}: version changes, but the machine image does not. Unless its nodes download Kubernetes, they would start the old version.`,
       );
+    const isDisposable = infrastructureOf(now.objects)?.defaults.disposable;
+    if (reasons.length > 0 && isControlPlane(pool) && replicasOf(pool) === 1 && !isDisposable)
+      warnings.push(
+        `${where}: it has one machine, so the API is away until its endpoint has found the new one. Three machines avoid that.`,
+      );
     if (isLeftBehind(now, pool) && !isLeftBehind(was, old))
       warnings.push(
         `${where}: it stays a minor version behind the control plane, so kubeadm can add or replace none of its machines until it follows.`,
@@ -154,11 +137,7 @@ function consequencesOf(
     pool: "the pool is removed or renamed",
     replicas: "replicas is lowered",
   });
-  const deletions = [
-    ...shrunk,
-    ...(now ? removedHosts(was, now, shrunk) : []),
-    ...(review.deletions ?? []).map((item) => ({ cluster: was.name, ...item })),
-  ];
+  const deletions = [...shrunk, ...(review.deletions ?? []).map((item) => ({ cluster: was.name, ...item }))];
   const withData = (list: readonly Consequence[], fate: "replaced" | "deleted"): Consequence[] =>
     list.map((item) => ({ ...item, data: infrastructureOf(was.objects)?.fateOfData?.(change, item.pool, fate) }));
   return {

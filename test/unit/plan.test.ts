@@ -1,7 +1,7 @@
-import { COMMENT_LIMIT, planMarkdown } from "../../components/plan/markdown";
+import { planMarkdown } from "../../components/plan/markdown";
 import { planBetween } from "../../components/plan/plan";
 import { merge } from "../../lib/data";
-import { CA, config, rendered } from "../support/stacks";
+import { CA, rendered } from "../support/stacks";
 
 const planFor = async (name, changes, { from = {}, rotated } = {}) =>
   planBetween(await rendered(name, from), await rendered(name, merge(from, changes)), rotated);
@@ -67,7 +67,7 @@ test("a rollout that a new release of Coppice would cause is caught", async () =
   ]);
 });
 
-test("a renamed pool or cluster, fewer replicas and a removed host are deletions", async () => {
+test("a renamed pool or cluster, and fewer replicas, are deletions", async () => {
   expect(brief((await planFor("capo-rke2", { cluster: { workers: { default: null, other: {} } } })).deletions)).toEqual(
     ["management/default 2: the pool is removed or renamed"],
   );
@@ -86,10 +86,6 @@ test("a renamed pool or cluster, fewer replicas and a removed host are deletions
       ).deletions,
     ),
   ).toEqual(["edge/control-plane 1: the cluster is removed or renamed", "edge/a 4: the cluster is removed or renamed"]);
-  const hosts = { "server-6": null, "server-7": config("capm3-kubeadm").cluster.capm3.hosts["server-6"] };
-  expect(brief((await planFor("capm3-kubeadm", { cluster: { capm3: { hosts } } })).deletions)).toEqual([
-    expect.stringContaining("storage 1: the host server-6 is removed"),
-  ]);
 });
 
 test("it warns of a rotated secret that nodes will not see, and of a version without a new image", async () => {
@@ -115,6 +111,13 @@ test.each([
   expect((await planFor(name, { cluster }, { from: { cluster: from } })).refusals[0]).toContain(reason);
 });
 
+test("it warns that replacing a control plane of one takes the API away", async () => {
+  const from = { cluster: { controlPlane: { replicas: 1 } } };
+  const warningsFor = async (cluster) => (await planFor("capo-kubeadm", { cluster }, { from })).warnings;
+  expect(await warningsFor({ apiServerArgs: { v: 2 } })).toEqual([expect.stringContaining("the API is away")]);
+  expect(await warningsFor({ drainTimeout: "1m" })).toEqual([]);
+});
+
 test("another infrastructure is refused", async () => {
   const { refusals } = planBetween(await rendered("capd"), await rendered("capo-kubeadm"));
   expect(refusals).toEqual([expect.stringContaining("cluster.infrastructure: cannot change")]);
@@ -129,7 +132,7 @@ describe("the Markdown", () => {
     expect(lines.slice(2, 5)).toEqual([
       "**This change replaces 3 machines.**",
       "",
-      "- `management`: replaces 3 control plane machines, one at a time, because `kubeletArgs.max-pods` changed",
+      "- `management`: replaces 3 control plane machines, one at a time, because `kubeletArgs.max-pods` changed; their own volumes (root) are deleted with them",
     ]);
   });
 

@@ -1,6 +1,7 @@
 import { bootstrapFlux, bootstrapProviders } from "../components/bootstrap-cluster/objects";
 import { serviceObjects } from "../components/cluster-api/objects";
 import { clusterObjects } from "../components/cluster/objects";
+import { requireCrdFit, requireCrdFitIfKnown } from "../components/platform/crd-check";
 import { managementObjects, objectsInside, renderStack } from "../components/platform/objects";
 import { upstreamOf } from "../components/platform/session";
 import { bootstrapHostOf, type Stack } from "../components/platform/stack";
@@ -53,7 +54,9 @@ export async function render(argument: string, options: Options): Promise<void> 
   const cluster = clusterOf(target, options);
   if (options.target === "bootstrap" && !cluster.isManagement)
     throw new CoppiceError("--cluster cannot go with --target bootstrap.");
-  const upstream = options.own ? noUpstream : upstreamOf(stack, await outsideFor(target));
+  const releases = upstreamOf(stack, await outsideFor(target));
+  await (options.own ? requireCrdFitIfKnown : requireCrdFit)(stack, releases);
+  const upstream = options.own ? noUpstream : releases;
 
   const objectsOf = async (): Promise<KubeObject[]> => {
     if (options.target === "bootstrap") return bootstrapObjects(stack, upstream);

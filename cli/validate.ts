@@ -1,10 +1,12 @@
+import { tokensOf } from "../components/platform/urls";
 import { log } from "../lib/progress";
 import { openTarget } from "./target";
 
 export function validate(argument: string): void {
   const { name, stack } = openTarget(argument);
+  const tokens = tokensOf(stack);
   for (const [secret, source] of Object.entries(stack.settings.secrets))
-    if (typeof source === "string")
+    if (typeof source === "string" && !(secret in tokens))
       log(`warning: secrets.${secret}: is not encrypted; set it with pulumi config set --secret`);
   console.log(`The stack ${name} is valid.`);
 }

@@ -34,12 +34,14 @@ export const nonEmpty = <T extends object>(value: T): T | undefined =>
 /** A copy without undefined values. */
 export const plain = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
 
-/** Maps merge; anything else, and any key in `whole`, is replaced by the nearer value. */
+/** Maps merge; anything else, a frozen map, and any key in `whole`, is replaced by the nearer value. */
 export function merge(far: unknown, near: unknown, whole: readonly string[] = []): unknown {
   if (near === undefined) return far;
-  if (!isData(far) || !isData(near)) return near;
+  if (!isData(far) || !isData(near) || Object.isFrozen(near)) return near;
+  // A user's key may be `constructor`, which every object inherits.
+  const own = (map: Data, key: string): unknown => (Object.hasOwn(map, key) ? map[key] : undefined);
   return mapValues({ ...far, ...near }, (_, key) =>
-    whole.includes(key) ? (near[key] ?? far[key]) : merge(far[key], near[key], whole),
+    whole.includes(key) ? (own(near, key) ?? own(far, key)) : merge(own(far, key), own(near, key), whole),
   );
 }
 

@@ -3,12 +3,16 @@ import { sortedEntries, unique } from "./data";
 import { contains, isCidr, isIpv4 } from "./network";
 import type { Strings } from "./objects";
 import { flag, matching, type SecretRef, secretRef, url } from "./schema";
+import { withTraits } from "./schema-walk";
 import { type Reveal, trimmed } from "./secrets";
 
 const splitEntries = (items: readonly unknown[]): unknown[] =>
   items.flatMap((item): unknown[] => (typeof item === "string" ? item.split(/[\s,]+/) : [item])).filter(Boolean);
 
-const proxyUrl = z.union([url("http", "https"), secretRef], "must be an http:// or https:// URL, or {secret: NAME}");
+const proxyUrl = withTraits(
+  z.union([url("http", "https"), secretRef], "must be an http:// or https:// URL, or {secret: NAME}"),
+  { tokenGoesTo: { value: (_, address) => address } },
+);
 const entry = matching(/^[\w.:/*[\]-]+$/, "a host, a domain, an address or a network");
 
 export const proxySettings = z.strictObject({

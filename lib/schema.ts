@@ -4,7 +4,9 @@ import { lines } from "./data";
 import { toSeconds } from "./duration";
 import { messageOf } from "./errors";
 import { isCidr, isIpv4 } from "./network";
-import { parseYaml } from "./yaml";
+import { withTraits } from "./schema-walk";
+import { hasPassword } from "./url-credentials";
+import { readData } from "./written-yaml";
 
 /** Something wrong with a setting. A warning is reported and does not stop the run. */
 export interface Problem {
@@ -82,35 +84,49 @@ export const ipv4 = z.string().refine(isIpv4, "must be an IPv4 address, such as 
 
 export const cidr = z.string().refine(isCidr, "must be an IPv4 network with no host bits, such as 10.1.0.0/16");
 
-export const hasPassword = (address: string): boolean => /^([a-z0-9+]+:\/\/)?[^/@:]*:(?!\/\/)[^/]*@/i.test(address);
+export const NO_PASSWORD = "must not hold a password; name an entry of coppice:secrets instead";
 
+/** A password in a well-formed URL is refused by a check across the settings, so that stored ones still parse. */
 export const url = (...schemes: string[]): z.ZodString =>
-  z
-    .string()
-    .trim()
-    .refine(
-      (value) => schemes.some((scheme) => value.startsWith(`${scheme}://`)) && !/\s/.test(value) && URL.canParse(value),
-      `must be a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(" or ")}`,
-    )
-    .refine((value) => !hasPassword(value), "must not hold a password; name an entry of coppice:secrets instead");
+  withTraits(
+    z
+      .string()
+      .trim()
+      .refine(
+        (value) =>
+          schemes.some((scheme) => value.startsWith(`${scheme}://`)) && !/\s/.test(value) && URL.canParse(value),
+        {
+          error: ({ input }) =>
+            hasPassword(String(input))
+              ? NO_PASSWORD
+              : `must be a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(" or ")}`,
+        },
+      ),
+    { isUrl: true },
+  );
+
+/** Text in which "" is a value. */
+export const mayBeEmpty = <T extends z.ZodType>(schema: T): T => withTraits(schema, { mayBeEmpty: true });
 
 /** A duration such as `1h30m`, as a number of seconds. */
 export const duration = matching(/^(\d+[hms])+$/, "a duration such as 90s, 10m or 1h30m").transform(toSeconds);
 
+/** Frozen, which tells it from a user's own map with the key `secret`, and keeps a merge from taking it apart. */
 export const secretRef = z
   .strictObject({ secret: text }, { error: "must be {secret: NAME}, naming an entry of coppice:secrets" })
+  .transform((ref) => Object.freeze(ref))
   .meta({ secretRef: true });
 export type SecretRef = z.output<typeof secretRef>;
 
 /** Marks a value that may be given as `{file: PATH}`. The file's text is put in its place before parsing. */
 export const orFile = <T extends z.ZodType>(schema: T): T => schema.meta({ orFile: true });
 
-/** Structured data that may come from a YAML file. */
+/** Settings that may come from a YAML file. Its scalars stay text, for the schema to convert. */
 export const dataOrFile = <T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> =>
   orFile(
     z.preprocess((value, context) => {
       try {
-        return typeof value === "string" ? (parseYaml(value, "it") ?? {}) : value;
+        return typeof value === "string" ? (readData("text", value, "it") ?? {}) : value;
       } catch (error) {
         context.addIssue(messageOf(error));
         return z.NEVER;

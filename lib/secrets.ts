@@ -1,7 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import path from "node:path";
 import { z } from "zod";
-import { isData, mapValues, unique } from "./data";
+import { type Data, isData, mapValues, unique } from "./data";
 import { CoppiceError, required } from "./errors";
 import type { Strings } from "./objects";
 import { type SecretRef, text } from "./schema";
@@ -10,7 +11,7 @@ import { type SecretRef, text } from "./schema";
 export const secretSources = z.record(
   z.string(),
   z.union(
-    [z.string(), z.strictObject({ secure: text }), z.strictObject({ env: text }), z.strictObject({ file: text })],
+    [text, z.strictObject({ secure: text }), z.strictObject({ env: text }), z.strictObject({ file: text })],
     "must be set with `pulumi config set --secret`, or be {env: NAME} or {file: PATH}",
   ),
 );
@@ -24,9 +25,21 @@ export type Reveal = (ref: SecretRef, derive?: (value: string) => string) => str
 
 export const placeholders: Reveal = ({ secret }) => `<secret ${secret}>`;
 
+/** Undoes what editors and shells add: a byte-order mark, CRLF, and the newline after a single line. */
+function asTyped(value: string): string {
+  const unix = value.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  return /^([^\n]*)\n*$/.exec(unix)?.[1] ?? unix;
+}
+
+/** For a key file, which ssh takes only with a final newline. */
+export const asFile = (value: string): string => asTyped(value).replace(/\n?$/, "\n");
+
+/** For a node's file, which gets the secret's exact bytes. */
+export const unchanged = (value: string): string => value;
+
 export const revealFrom =
   (values: Strings): Reveal =>
-  ({ secret }, derive = (value) => value) =>
+  ({ secret }, derive = asTyped) =>
     derive(required(values[secret], `The secret ${secret}`));
 
 /** For one-line secrets, which often gain a newline in a file or a shell. */
@@ -35,10 +48,11 @@ export const trimmed = (value: string): string => value.trim();
 /** Splits `user:password`. */
 const credentialPart =
   (part: "username" | "password") =>
-  (value: string): string => {
+  (secret: string): string => {
+    const value = asTyped(secret);
     const colon = value.indexOf(":");
     if (colon < 1) throw new CoppiceError("A secret that holds credentials must have the form user:password.");
-    return (part === "username" ? value.slice(0, colon) : value.slice(colon + 1)).replace(/\r?\n$/, "");
+    return part === "username" ? value.slice(0, colon) : value.slice(colon + 1).replace(/\n$/, "");
   };
 
 export const usernameAndPassword = (ref: SecretRef, reveal: Reveal): Strings => ({
@@ -46,25 +60,23 @@ export const usernameAndPassword = (ref: SecretRef, reveal: Reveal): Strings => 
   password: reveal(ref, credentialPart("password")),
 });
 
-// Keys whose content is the user's own data, where `{secret: x}` means nothing to us.
-const OPAQUE_KEYS = [
-  "secrets",
-  "values",
-  "nodeAnnotations",
-  "node_annotations",
-  "nodeLabels",
-  "labels",
-  "hostSelector",
-];
-
-/** Every `{secret: NAME}` in some settings, with its path. */
-export function secretRefsIn(value: unknown, at: PropertyKey[] = []): { name: string; path: PropertyKey[] }[] {
-  if (Array.isArray(value)) return value.flatMap((item, index) => secretRefsIn(item, [...at, index]));
-  if (!isData(value)) return [];
-  if (typeof value.secret === "string" && Object.keys(value).length === 1) return [{ name: value.secret, path: at }];
-  return Object.entries(value).flatMap(([key, item]) =>
-    OPAQUE_KEYS.includes(key) ? [] : secretRefsIn(item, [...at, key]),
-  );
+/** Every `{secret: NAME}` in some parsed settings, with its path. */
+export function secretRefsIn(settings: unknown): { name: string; path: PropertyKey[] }[] {
+  const found: { name: string; path: PropertyKey[] }[] = [];
+  const path: PropertyKey[] = [];
+  const visit = (value: object): void => {
+    if (isData(value) && Object.isFrozen(value) && typeof value.secret === "string")
+      found.push({ name: value.secret, path: [...path] });
+    for (const key of Object.keys(value)) {
+      const item = (value as Data)[key];
+      if (typeof item !== "object" || item === null) continue;
+      path.push(Array.isArray(value) ? Number(key) : key);
+      visit(item);
+      path.pop();
+    }
+  };
+  visit({ settings });
+  return found.map(({ name, path: at }) => ({ name, path: at.slice(1) }));
 }
 
 export const secretNamesIn = (value: unknown): string[] => unique(secretRefsIn(value).map(({ name }) => name));
@@ -74,14 +86,18 @@ export function readSecrets(sources: SecretSources, names: readonly string[], ro
   const missing: string[] = [];
   const values = mapValues(Object.fromEntries(names.map((name) => [name, sources[name]])), (source, name) => {
     const need = (value: string | undefined, why: string): string => {
-      if (!value) missing.push(`secrets.${name}: ${why}`);
+      if (!value?.trim()) missing.push(`secrets.${name}: ${why}`);
       return value ?? "";
     };
     if (typeof source !== "object") return need(source, "is empty");
-    if ("env" in source) return need(process.env[source.env], `the environment variable ${source.env} is not set`);
+    if ("env" in source)
+      return need(process.env[source.env], `the environment variable ${source.env} is not set, or is blank`);
     if ("secure" in source) return need(undefined, "has not been decrypted");
     const file = path.resolve(root, source.file);
-    return need(fs.existsSync(file) ? fs.readFileSync(file, "utf8") : undefined, `${file} is missing or empty`);
+    const bytes =
+      fs.statSync(file, { throwIfNoEntry: false })?.isDirectory() === false ? fs.readFileSync(file) : undefined;
+    if (bytes && !isUtf8(bytes)) return need(undefined, `${file} is not UTF-8 text; save it as UTF-8`);
+    return need(bytes?.toString(), `${file} is missing or empty`);
   });
   if (missing.length > 0) throw new CoppiceError(missing.join("\n"));
   return values;

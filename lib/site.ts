@@ -1,11 +1,14 @@
 import { z } from "zod";
 import { base64, lines, sortedEntries } from "./data";
 import { proxySettings } from "./proxy";
-import { certificates, hasPassword, matching, type SecretRef, secretRef, text, url } from "./schema";
+import { certificates, matching, type SecretRef, secretRef, text, url } from "./schema";
+import { type Traits, withTraits } from "./schema-walk";
 import { trimmed } from "./secrets";
 
+const mirrorUrl: Traits = { isUrl: true, tokenGoesTo: { key: "credentials", value: (token) => `${token}:` } };
+
 const registryMirror = z.strictObject({
-  url: url("https", "http")
+  url: withTraits(url("https", "http"), mirrorUrl)
     .transform((value) => value.replace(/\/+$/, ""))
     .describe("The mirror. A path is taken as the registry API's root, such as `/v2/docker-hub`."),
   credentials: secretRef.optional().describe("`user:password`."),
@@ -13,8 +16,7 @@ const registryMirror = z.strictObject({
 export type RegistryMirror = z.output<typeof registryMirror>;
 
 const mirrorSettings = z.strictObject({
-  files: text
-    .refine((value) => !hasPassword(value), "must not hold a password; use mirror.credentials")
+  files: withTraits(text, mirrorUrl)
     .optional()
     .describe("A URL or folder with upstream files and tools, as `coppice mirror` lays them out."),
   credentials: secretRef.optional().describe("`user:password` for `files`."),

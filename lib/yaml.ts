@@ -1,4 +1,4 @@
-import { parseAllDocuments, stringify } from "yaml";
+import { type Document, isScalar, parseAllDocuments, stringify, visit } from "yaml";
 import { CoppiceError, messageOf } from "./errors";
 
 const MAX_DEPTH = 64;
@@ -6,6 +6,22 @@ const MAX_DEPTH = 64;
 function checkDepth(value: unknown, depth: number): void {
   if (depth > MAX_DEPTH) throw new Error(`it is nested more than ${MAX_DEPTH} levels deep`);
   if (typeof value === "object" && value !== null) for (const item of Object.values(value)) checkDepth(item, depth + 1);
+}
+
+/** Where a map first repeats a key. The parser's own check takes quadratic time. */
+function repeatedKey(document: Document): { pos: number[]; message: string } | undefined {
+  let position: number | undefined;
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      for (const { key } of items) {
+        if (!isScalar(key)) continue;
+        if (seen.has(key.value)) position ??= key.range?.[0];
+        seen.add(key.value);
+      }
+    },
+  });
+  return position === undefined ? undefined : { pos: [position], message: "Map keys must be unique" };
 }
 
 /**
@@ -20,9 +36,14 @@ export function parseDocuments(text: string, source: string): unknown[] {
     resolve: (n: string) => parseInt(n, 8),
   };
   try {
-    return parseAllDocuments(text, { merge: true, prettyErrors: false, customTags: (tags) => [octal, ...tags] })
+    return parseAllDocuments(text, {
+      merge: true,
+      uniqueKeys: false,
+      prettyErrors: false,
+      customTags: (tags) => [octal, ...tags],
+    })
       .map((document): unknown => {
-        const [error] = document.errors;
+        const error = document.errors[0] ?? repeatedKey(document);
         if (error) throw new Error(`line ${text.slice(0, error.pos[0]).split("\n").length}: ${error.message}`);
         const value: unknown = document.toJS({ maxAliasCount: 1000 });
         checkDepth(value, 0);

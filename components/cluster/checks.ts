@@ -2,22 +2,25 @@ import { dig, unique } from "../../lib/data";
 import { contains, overlap, prefixOf } from "../../lib/network";
 import { KUBERNETES_MINORS } from "../../lib/releases";
 import { type Problem, problemIf, under } from "../../lib/schema";
+import { placeholders } from "../../lib/secrets";
 import { compareVersions, minorOf, SUPPORTED_MINORS } from "../../lib/version";
 import { checkBackup } from "../etcd-backup/checks";
 import { checkNodeMetadata } from "../node-annotations/checks";
 import { checkUnits } from "../units/order";
+import { checkCapacity } from "./capacity";
 import { DISTRIBUTIONS } from "./distribution";
+import { checkFlags } from "./flags";
 import { INFRASTRUCTURES } from "./infrastructure";
-import { type Cluster, type Pool, poolsOf } from "./model";
+import { type Cluster, type Pool, poolsOf, sourceOf } from "./model";
+import { taintText } from "./node-setup";
+import { poolSetup, taintId } from "./pool-setup";
+import { checkUserData } from "./user-data";
 
 const MAX_POOL_OBJECT_NAME = 50;
 const MAX_SKEW = 3;
+const MAX_INT32 = 2 ** 31 - 1;
 // A cluster's name is also a namespace, which is deleted with it.
 const RESERVED_NAME = /^(default|cert-manager|kyverno|kube-.*|.*-system)$/;
-
-/** The path of the setting that a pool's value came from. */
-const sourceOf = ({ settings }: Cluster, pool: Pool, key: string): string[] =>
-  dig(settings, ...pool.path, key) === undefined ? [key] : [...pool.path, key];
 
 function checkNetworks(cluster: Cluster): Problem[] {
   const { pods, services } = cluster.settings.network;
@@ -81,14 +84,25 @@ function checkVersion(cluster: Cluster, pool: Pool): Problem[] {
 function checkPool(cluster: Cluster, pool: Pool): Problem[] {
   const { isControlPlane, maxSurge, replicas, maxUnavailable, objectName } = pool;
   const paths = (pool.files ?? []).map(({ path }) => path);
+  const taints = unique((pool.taints ?? []).map(taintText));
   return [
     ...checkVersion(cluster, pool),
     ...problemIf(
       "node-labels" in (pool.kubeletArgs ?? {}),
-      [...sourceOf(cluster, pool, "kubeletArgs"), "node-labels"],
+      sourceOf(cluster, pool, "kubeletArgs", "node-labels"),
       "is set through nodeLabels",
     ),
     ...problemIf(unique(paths).length < paths.length, sourceOf(cluster, pool, "files"), "names a path twice"),
+    ...problemIf(
+      unique((pool.taints ?? []).map(taintId)).length < taints.length,
+      sourceOf(cluster, pool, "taints"),
+      "gives one key and effect two values, and Kubernetes refuses such a Node",
+    ),
+    ...problemIf(
+      (pool.drainTimeout ?? 0) > MAX_INT32,
+      sourceOf(cluster, pool, "drainTimeout"),
+      `must be at most ${MAX_INT32}s; 0s means no limit`,
+    ),
     ...under(pool.path, [
       ...problemIf(
         isControlPlane && maxSurge === 0 && replicas < 3,
@@ -106,6 +120,15 @@ function checkPool(cluster: Cluster, pool: Pool): Problem[] {
         `with the cluster's name it must have at most ${MAX_POOL_OBJECT_NAME} characters, found ${objectName}`,
       ),
     ]),
+  ];
+}
+
+/** What shows only in all that a pool's nodes are given. */
+function checkSetup(cluster: Cluster, pool: Pool): Problem[] {
+  const setup = poolSetup(cluster, pool, placeholders);
+  return [
+    ...checkUserData(cluster, pool, setup),
+    ...(DISTRIBUTIONS[cluster.settings.distribution].checkSetup?.(cluster, pool, setup) ?? []),
   ];
 }
 
@@ -139,7 +162,7 @@ export function checkCluster(cluster: Cluster): Problem[] {
       !infrastructure.defaults.disposable &&
       poolsOf(cluster).some(({ path }) => (settings[key] ?? dig(settings, ...path, key)) === undefined),
   );
-  return [
+  const problems = [
     ...problemIf(RESERVED_NAME.test(name), "name", `must not be the name of a system namespace, found ${name}`),
     ...problemIf(
       (settings.name ?? name) !== name,
@@ -165,6 +188,8 @@ export function checkCluster(cluster: Cluster): Problem[] {
       `must be ${distribution.cni} or none under ${settings.distribution}, found ${cluster.cni}`,
     ),
     ...checkNetworks(cluster),
+    ...checkCapacity(cluster),
+    ...checkFlags(cluster),
     ...checkForeignBlocks(cluster),
     ...poolsOf(cluster).flatMap((pool) => checkPool(cluster, pool)),
     ...infrastructure.check(cluster),
@@ -173,4 +198,7 @@ export function checkCluster(cluster: Cluster): Problem[] {
     ...checkNodeMetadata(cluster),
     ...under("units", checkUnits(settings.units)),
   ];
+  // A setup can be made only from settings that are sound.
+  if (problems.some(({ warning }) => !warning)) return problems;
+  return [...problems, ...poolsOf(cluster).flatMap((pool) => checkSetup(cluster, pool))];
 }

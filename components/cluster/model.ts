@@ -1,3 +1,4 @@
+import { dig } from "../../lib/data";
 import type { Strings } from "../../lib/objects";
 import type { Proxy } from "../../lib/proxy";
 import type { Site } from "../../lib/site";
@@ -48,6 +49,13 @@ export const API_PORT = 6443;
 export const poolsOf = <Machine>(cluster: Cluster<unknown, Machine>): Pool<Machine>[] => [
   cluster.controlPlane,
   ...cluster.workers,
+];
+
+/** The path of the setting that a pool's value came from. `name` is a key of that setting, if it is a map. */
+export const sourceOf = ({ settings }: Cluster, pool: Pool, key: string, ...name: string[]): string[] => [
+  ...(dig(settings, ...pool.path, key, ...name) === undefined ? [] : pool.path),
+  key,
+  ...name,
 ];
 
 /** The address by which the API is reached, where the stack fixes it. */

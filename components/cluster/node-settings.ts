@@ -6,12 +6,14 @@ import {
   labels,
   labelValue,
   matching,
+  mayBeEmpty,
   metadataKey,
   orFile,
   scalar,
   secretRef,
   text,
 } from "../../lib/schema";
+import { withTraits } from "../../lib/schema-walk";
 import { kubernetesVersion } from "../../lib/version";
 import { annotationSettings } from "../node-annotations/settings";
 
@@ -22,7 +24,10 @@ export const absolutePath = matching(
 
 /** Command-line arguments by name. The dashes are optional. */
 export const argumentMap = z
-  .record(matching(/^(--)?[a-z0-9][-a-z0-9]*$/, "a flag's name, such as max-pods"), scalar())
+  .record(
+    matching(/^(--)?[a-z0-9][-a-z0-9]*$/, "a flag's name, such as max-pods"),
+    withTraits(scalar(), { takesBare: "boolean" }),
+  )
   .transform((args) =>
     Object.fromEntries(Object.entries(args).map(([name, value]) => [name.replace(/^--/, ""), value])),
   );
@@ -37,7 +42,7 @@ const time = z
 
 const taint = z.strictObject({
   key: metadataKey,
-  value: labelValue.optional(),
+  value: mayBeEmpty(labelValue).optional(),
   effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]),
 });
 export type Taint = z.output<typeof taint>;
@@ -45,7 +50,7 @@ export type Taint = z.output<typeof taint>;
 const file = z
   .strictObject({
     path: absolutePath,
-    content: orFile(z.string()).optional(),
+    content: mayBeEmpty(orFile(z.string())).optional(),
     contentFrom: secretRef.optional().describe("A secret, in place of `content`."),
     permissions: z
       .string('must be quoted, such as "0644"')
@@ -62,12 +67,23 @@ const disk = z.strictObject({
 });
 export type Disk = z.output<typeof disk>;
 
+/** A line of authorized_keys: options if any, the key, and any comment. */
+const sshKey = z
+  .string()
+  .trim()
+  .regex(
+    /^([\w-]+(="[^"\n]*")?(,[\w-]+(="[^"\n]*")?)*[ \t]+)?(ssh|ecdsa|sk)-\S+[ \t]+[A-Za-z0-9+/=]+([ \t].*)?$/,
+    "must be one OpenSSH public key, as in id_ed25519.pub",
+  );
+
 /** Settings that may be given on the cluster, the control plane or a pool. Maps merge, and the nearest value wins. */
 export const nodeShape = {
   os: z.enum(["ubuntu", "suse"]).optional().describe("The family of the machine image. Required, except on capd."),
   version: kubernetesVersion.optional().describe("Kubernetes. Required, except on capd."),
   drainTimeout: duration.optional().describe("How long a node may take to drain before it is removed anyway."),
-  rolloutAfter: time.optional().describe("Replaces the machines that were created before this time."),
+  rolloutAfter: withTraits(time, { takesBare: "time" })
+    .optional()
+    .describe("Replaces the machines that were created before this time."),
   nodeLabels: labels.optional(),
   nodeAnnotations: annotationSettings.optional(),
   kubeletArgs: argumentMap.optional(),
@@ -76,18 +92,7 @@ export const nodeShape = {
   preCommands: z.array(text).optional().describe("Shell commands to run before Kubernetes starts."),
   postCommands: z.array(text).optional().describe("Shell commands to run after it has started."),
   disks: z.array(disk).optional().describe("Extra disks to format and mount."),
-  sshKeys: z
-    .array(
-      z
-        .string()
-        .trim()
-        .regex(
-          /^(ssh|ecdsa|sk)-\S+ [A-Za-z0-9+/=]+( [\w@.+ -]*)?$/,
-          "must be an OpenSSH public key with a plain comment",
-        ),
-    )
-    .optional()
-    .describe("Public keys for the user `ubuntu` or `sles`."),
+  sshKeys: z.array(sshKey).optional().describe("Public keys for the user `ubuntu` or `sles`."),
   ntp: z.strictObject({ servers: z.array(dnsName).min(1, "must name a server") }).optional(),
 };
 export type NodeSettings = z.output<z.ZodObject<typeof nodeShape>>;

@@ -1,13 +1,13 @@
-import { base64, type Data, fingerprint, lines, mapValues, sortedEntries, when } from "../../lib/data";
+import { type Data, fingerprint, lines, mapValues, sortedEntries, when } from "../../lib/data";
 import type { Strings } from "../../lib/objects";
 import { inBothCases, type Proxy, proxyVariables } from "../../lib/proxy";
 import type { SecretRef } from "../../lib/schema";
-import type { Reveal } from "../../lib/secrets";
+import { type Reveal, unchanged } from "../../lib/secrets";
 import { containerdHosts } from "../../lib/site";
 import { diskCommands } from "./disks";
 import type { Cluster, Pool } from "./model";
 import type { Taint } from "./node-settings";
-import { fileContent, literal } from "./node-text";
+import { encoded, fileContent, literal } from "./node-text";
 
 export interface NodeFile {
   readonly path: string;
@@ -88,7 +88,7 @@ const userSteps = (pool: Pool): Steps => ({
   files: pool.files?.map(({ path, permissions, content, contentFrom: ref }) => ({
     path,
     permissions,
-    content: ref ? { ref, text: (reveal) => reveal(ref) } : (content ?? ""),
+    content: ref ? { ref, text: (reveal) => reveal(ref, unchanged) } : (content ?? ""),
   })),
   pre: pool.preCommands,
   post: pool.postCommands,
@@ -97,6 +97,7 @@ const userSteps = (pool: Pool): Steps => ({
 export interface NodeInputs {
   readonly identity: NodeIdentity;
   readonly labels: Strings;
+  readonly taints: Taint[];
   /** The distribution's own files and commands. */
   readonly steps: Steps;
   readonly jinja: boolean;
@@ -106,15 +107,16 @@ export interface NodeInputs {
 export function nodeSetup(
   cluster: Cluster,
   pool: Pool,
-  { identity, labels, steps, jinja, reveal }: NodeInputs,
+  { identity, labels, taints, steps, jinja, reveal }: NodeInputs,
 ): NodeSetup {
   const all = [machineSteps(cluster, pool), steps, userSteps(pool)];
   const secretFiles: Strings = {};
   const toFile = ({ path, permissions, content }: NodeFile): Data => {
-    if (typeof content === "string") return { path, permissions: permissions ?? "0644", ...fileContent(content) };
+    if (typeof content === "string")
+      return { path, permissions: permissions ?? "0644", ...fileContent(content, jinja) };
     // The key follows all of the content but the secret, so that a changed setting still replaces the machines.
     const key = fingerprint([path, content.text(({ secret }, derive = String) => derive(`${secret}:`))]);
-    secretFiles[key] = reveal(content.ref, () => base64(content.text(reveal)));
+    secretFiles[key] = reveal(content.ref, () => encoded(content.text(reveal), jinja));
     const contentFrom = { secret: { name: filesSecretOf(pool), key } };
     return { path, permissions: permissions ?? "0600", encoding: "base64", contentFrom };
   };
@@ -124,7 +126,7 @@ export function nodeSetup(
     name: identity.name,
     kubeletArgs: { ...identity.kubeletArgs, ...mapValues(pool.kubeletArgs ?? {}, (value) => literal(value, jinja)) },
     labels: sortedEntries({ ...labels, ...identity.labels }).map(([key, value]) => `${key}=${value}`),
-    taints: pool.taints ?? [],
+    taints,
     files: all.flatMap((part) => part.files ?? []).map(toFile),
     pre: commands("pre"),
     post: commands("post"),
@@ -133,7 +135,7 @@ export function nodeSetup(
           name: OPERATING_SYSTEMS[pool.os].user,
           sudo: "ALL=(ALL) NOPASSWD:ALL",
           shell: "/bin/bash",
-          keys: pool.sshKeys,
+          keys: pool.sshKeys.map((key) => literal(key, jinja)),
         }
       : undefined,
     ntpServers: pool.ntp?.servers,

@@ -10,23 +10,20 @@ import {
   secret,
   withLabels,
 } from "../../lib/objects";
-import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import type { Reveal } from "../../lib/secrets";
 import { nodeMetadataOf } from "../node-annotations/metadata";
 import { DISTRIBUTIONS } from "./distribution";
 import { INFRASTRUCTURES } from "./infrastructure";
+import { CLUSTER_LABEL, DEPLOYMENT_LABEL } from "./kinds";
 import { type Cluster, type Pool } from "./model";
-import { filesSecretOf, type NodeSetup, nodeSetup } from "./node-setup";
+import { filesSecretOf, type NodeSetup } from "./node-setup";
 import { literal } from "./node-text";
+import { poolSetup } from "./pool-setup";
 import { nameTemplatesByContent } from "./template-names";
 
-const CAPI = "cluster.x-k8s.io/v1beta2";
-export const CLUSTER_TYPE = "clusters.cluster.x-k8s.io";
-export const MACHINE_TYPE = "machines.cluster.x-k8s.io";
-export const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
-export const DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name";
+export { CLUSTER_LABEL, CLUSTER_TYPE, DEPLOYMENT_LABEL, isControlPlane, MACHINE_TYPE } from "./kinds";
 
-export const isControlPlane = (item: KubeObject): boolean => groupOf(item) === "controlplane.cluster.x-k8s.io";
+const CAPI = "cluster.x-k8s.io/v1beta2";
 
 const referenceTo = (item: KubeObject): Data => ({
   apiGroup: groupOf(item),
@@ -44,14 +41,8 @@ interface PoolParts {
 
 function poolParts(cluster: Cluster, pool: Pool, reveal: Reveal): PoolParts {
   const infrastructure = INFRASTRUCTURES[cluster.settings.infrastructure];
-  const { kubeletLabels, machineLabels, machineAnnotations } = nodeMetadataOf(cluster, pool);
-  const setup = nodeSetup(cluster, pool, {
-    identity: infrastructure.nodeIdentity,
-    labels: kubeletLabels,
-    steps: DISTRIBUTIONS[cluster.settings.distribution].steps(cluster, pool),
-    jinja: infrastructure.runsCloudInit,
-    reveal,
-  });
+  const { machineLabels, machineAnnotations } = nodeMetadataOf(cluster, pool);
+  const setup = poolSetup(cluster, pool, reveal);
   const { template, support = [] } = infrastructure.machineTemplate(cluster, pool);
   const files = when(
     nonEmpty(setup.secretFiles),
@@ -66,15 +57,12 @@ function poolParts(cluster: Cluster, pool: Pool, reveal: Reveal): PoolParts {
 }
 
 function controlPlane(cluster: Cluster, reveal: Reveal): { object: KubeObject; support: KubeObject[] } {
-  const { settings, endpoint, schedulable } = cluster;
+  const { settings, endpoint } = cluster;
   const infrastructure = INFRASTRUCTURES[settings.infrastructure];
   const distribution = DISTRIBUTIONS[settings.distribution];
   const { setup, template, machineMetadata, objects } = poolParts(cluster, cluster.controlPlane, reveal);
   const made = distribution.controlPlane(cluster, {
-    setup: {
-      ...setup,
-      taints: [...when(!schedulable, { key: CONTROL_PLANE_ROLE, effect: "NoSchedule" as const }), ...setup.taints],
-    },
+    setup,
     template,
     machineMetadata: nonEmpty(machineMetadata),
     apiServerArgs: mapValues(settings.apiServerArgs, (value) => literal(value, infrastructure.runsCloudInit)),

@@ -1,6 +1,7 @@
 import { dig, merge, pick, sortedEntries } from "../../lib/data";
 import { proxyFor } from "../../lib/proxy";
 import { DEFAULT_KUBERNETES } from "../../lib/releases";
+import { mergeSettings } from "../../lib/schema-walk";
 import type { Site } from "../../lib/site";
 import { DISTRIBUTIONS } from "./distribution";
 import { INFRASTRUCTURES } from "./infrastructure";
@@ -20,7 +21,7 @@ function nodeSettingsOf(level: ClusterSettings | PoolSettings): unknown {
 }
 
 function resolvePool(cluster: ClusterSettings, clusterName: string, name: string, pool: PoolSettings): Pool {
-  const { defaults } = INFRASTRUCTURES[cluster.infrastructure];
+  const { defaults, machineSettings } = INFRASTRUCTURES[cluster.infrastructure];
   const node = merge(nodeSettingsOf(cluster), nodeSettingsOf(pool)) as NodeSettings;
   const isControlPlane = name === CONTROL_PLANE;
   const worker = "healthCheck" in pool ? pool : undefined;
@@ -41,7 +42,12 @@ function resolvePool(cluster: ClusterSettings, clusterName: string, name: string
     maxSurge,
     maxUnavailable: worker?.maxUnavailable ?? (maxSurge === 0 ? 1 : 0),
     healthCheck: worker?.healthCheck ?? false,
-    machine: merge(dig(cluster, cluster.infrastructure) ?? {}, dig(pool, cluster.infrastructure), REPLACED_WHOLE),
+    machine: mergeSettings(
+      machineSettings,
+      dig(cluster, cluster.infrastructure) ?? {},
+      dig(pool, cluster.infrastructure),
+      REPLACED_WHOLE,
+    ),
   };
 }
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { mapValues } from "../../lib/data";
 import { patchSettings } from "../../lib/kustomize";
 import { cidr, dnsLabel, dnsName, flag, integer, ipv4, text } from "../../lib/schema";
+import { withTraits } from "../../lib/schema-walk";
 import { siteShape } from "../../lib/site";
 import { backupSettings, rke2BackupSettings } from "../etcd-backup/settings";
 import { unitsSettings } from "../units/settings";
@@ -88,12 +89,13 @@ export const clusterSettings = z.strictObject({
   apiServerArgs: argumentMap.default({}),
   ...nodeShape,
   controlPlane: controlPlane.prefault({}),
-  workers: z
-    .record(
+  workers: withTraits(
+    z.record(
       dnsLabel().refine((name) => name !== CONTROL_PLANE, "is reserved for the control plane"),
       workerPool,
-    )
-    .default({}),
+    ),
+    { namedEntries: true },
+  ).default({}),
   ...mapValues(INFRASTRUCTURES, ({ settings }) => settings.optional()),
   kubeadm: z.strictObject({ etcdImageTag }).optional(),
   rke2: z

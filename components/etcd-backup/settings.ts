@@ -5,13 +5,14 @@ import {
   dnsLabel,
   dnsName,
   flag,
-  hasPassword,
   integer,
   matching,
+  mayBeEmpty,
   scalar,
   secretRef,
   text,
 } from "../../lib/schema";
+import { withTraits } from "../../lib/schema-walk";
 import { lastDue } from "./schedule";
 
 const schedule = z
@@ -25,7 +26,7 @@ const schedule = z
     }
   });
 
-const endpoint = text.trim().refine((value) => !hasPassword(value), "must not hold a password");
+const endpoint = withTraits(text.trim(), { isUrl: true });
 const bucket = scalar(
   matching(/^[a-z0-9][-a-z0-9._]{1,61}[a-z0-9]$/, "a bucket's name: 3 to 63 lower-case letters, digits, '-' or '.'"),
 );
@@ -39,7 +40,7 @@ export const backupSettings = z.strictObject({
   s3: z.strictObject({
     endpoint: endpoint.describe("`host`, `host:port` or a URL. It may refer to settings, as in `${cluster.name}`."),
     bucket,
-    folder: scalar().optional().describe("The cluster's name by default. It may refer to settings."),
+    folder: mayBeEmpty(scalar()).optional().describe("The cluster's name by default. It may refer to settings."),
     region: text.optional(),
     accessKey: secretRef,
     secretKey: secretRef,
@@ -67,7 +68,7 @@ export const rke2BackupSettings = z
       .strictObject({
         endpoint: endpoint.optional(),
         bucket: bucket.optional(),
-        folder: scalar().optional(),
+        folder: mayBeEmpty(scalar()).optional(),
         region: text.optional(),
         s3CredentialSecret: existingSecret
           .optional()

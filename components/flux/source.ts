@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Data, nonEmpty, when } from "../../lib/data";
+import { toSeconds } from "../../lib/duration";
 import { type KubeObject, type Metadata, object, secret } from "../../lib/objects";
 import {
   certificates,
@@ -13,7 +14,8 @@ import {
   url,
   warningIf,
 } from "../../lib/schema";
-import { type Reveal, trimmed } from "../../lib/secrets";
+import { withTraits } from "../../lib/schema-walk";
+import { asFile, type Reveal, trimmed } from "../../lib/secrets";
 
 export const SOURCE_API = "source.toolkit.fluxcd.io/v1";
 
@@ -21,7 +23,7 @@ export const interval = matching(/^(\d+[hms])+$/, "a duration such as 1m");
 
 /** A folder in Git or in an OCI artifact, and how Flux applies it. */
 export const sourceShape = {
-  url: url("ssh", "https", "http", "oci"),
+  url: withTraits(url("ssh", "https", "http", "oci"), { tokenGoesTo: { key: "username", value: (token) => token } }),
   branch: scalar(text).optional().describe("`main`, if nothing else picks a revision."),
   tag: scalar(text).optional(),
   semver: text.optional(),
@@ -31,7 +33,12 @@ export const sourceShape = {
   identity: secretRef.optional().describe("ssh: the private key."),
   knownHosts: orFile(text).optional().describe("ssh: the server's keys, as `ssh-keyscan` prints them."),
   token: secretRef.optional().describe("https and oci: a token or password."),
-  username: text.default("git").describe("The user that goes with `token`."),
+  username: z
+    .union([text, secretRef], "must be text, or {secret: NAME}")
+    .default("git")
+    .describe(
+      "The user that goes with `token`. As a secret it may stand alone, for a token that is given as the user.",
+    ),
   ca: certificates.optional().describe("The server's authority, if `extraCaCerts` does not have it."),
   sops: secretRef.optional().describe("An age private key that decrypts SOPS files."),
 };
@@ -53,6 +60,7 @@ export function checkSource(source: Source): Problem[] {
       `needs only one of ${revisions.join(", ")}`,
     ),
     ...unfit.flatMap((key) => problemIf(source[key as keyof Source], key, `does not apply to ${scheme}:// URLs`)),
+    ...warningIf(toSeconds(source.interval) === 0, "interval", "is 0s, so Flux will not look for new revisions"),
     ...problemIf(scheme === "ssh" && !source.identity, "identity", "is required for an ssh:// URL"),
     ...warningIf(
       scheme === "ssh" && !source.knownHosts,
@@ -64,28 +72,30 @@ export function checkSource(source: Source): Problem[] {
 
 function accessSecrets(metadata: Metadata, source: Source, reveal: Reveal): { objects: KubeObject[]; spec: Data } {
   const { identity, knownHosts, token, username, ca, url: address } = source;
+  const login = token ?? (typeof username === "object" ? username : undefined);
+  const user = typeof username === "object" ? reveal(username, trimmed) : username;
   if (schemeOf(source) === "oci") {
     const config = (password: string): string =>
-      JSON.stringify({ auths: { [new URL(address).host]: { username, password: trimmed(password) } } });
+      JSON.stringify({ auths: { [new URL(address).host]: { username: user, password: trimmed(password) } } });
     const authority = { ...metadata, name: `${metadata.name}-authority` };
     return {
       objects: [
-        ...(token
-          ? [secret(metadata, { ".dockerconfigjson": reveal(token, config) }, "kubernetes.io/dockerconfigjson")]
+        ...(login
+          ? [secret(metadata, { ".dockerconfigjson": reveal(login, config) }, "kubernetes.io/dockerconfigjson")]
           : []),
         ...when(ca, secret(authority, { "ca.crt": ca })),
       ],
       spec: {
-        secretRef: token && { name: metadata.name },
+        secretRef: login && { name: metadata.name },
         certSecretRef: ca === undefined ? undefined : { name: authority.name },
       },
     };
   }
   const data = nonEmpty({
-    identity: identity && reveal(identity),
+    identity: identity && reveal(identity, asFile),
     known_hosts: knownHosts,
-    username: token && username,
-    password: token && reveal(token, trimmed),
+    username: login && user,
+    password: login && (token ? reveal(token, trimmed) : ""),
     "ca.crt": ca,
   });
   return data
@@ -102,7 +112,7 @@ export function kustomizationObjects(metadata: Metadata, source: Source, spec: D
   const sopsKey = { ...metadata, name: `${metadata.name}-sops` };
   return [
     ...access.objects,
-    ...(sops ? [secret(sopsKey, { "identity.agekey": reveal(sops) })] : []),
+    ...(sops ? [secret(sopsKey, { "identity.agekey": reveal(sops, asFile) })] : []),
     object(SOURCE_API, kind, metadata, {
       spec: {
         url: source.url,

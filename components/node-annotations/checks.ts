@@ -1,6 +1,6 @@
 import { dig } from "../../lib/data";
 import { type Problem, problemIf } from "../../lib/schema";
-import { type Cluster, type Pool, poolsOf } from "../cluster/model";
+import { type Cluster, type Pool, poolsOf, sourceOf } from "../cluster/model";
 import { DONE_LABEL, isIn, MARKER_LABEL, MAX_VALUE_BYTES } from "./encoding";
 
 /** The labels travel in user data, which OpenStack limits to 64 kB. */
@@ -24,11 +24,7 @@ function checkSpellings({ settings }: Cluster, path: readonly string[]): Problem
 }
 
 function checkPool(cluster: Cluster, pool: Pool): Problem[] {
-  const at = (setting: string, key: string): string[] => [
-    ...(dig(cluster.settings, ...pool.path, setting, key) === undefined ? [] : pool.path),
-    setting,
-    key,
-  ];
+  const at = (setting: string, key: string): string[] => sourceOf(cluster, pool, setting, key);
   const annotations = Object.entries(pool.nodeAnnotations).map(([key, value]) => ({
     key,
     value,
@@ -37,9 +33,9 @@ function checkPool(cluster: Cluster, pool: Pool): Problem[] {
   const total = annotations.reduce((sum, { key, bytes }) => sum + key.length + bytes, 0);
   return [
     ...(["nodeLabels", "nodeAnnotations"] as const).flatMap((setting) =>
-      Object.keys(pool[setting]).flatMap((key) =>
-        problemIf(isReserved(key), at(setting, key), "is reserved for Cluster API or Coppice"),
-      ),
+      Object.keys(pool[setting])
+        .filter(isReserved)
+        .flatMap((key) => problemIf(true, at(setting, key), "is reserved for Cluster API or Coppice")),
     ),
     ...problemIf(
       (pool.nodeLabels[MARKER_LABEL] ?? "true") !== "true",

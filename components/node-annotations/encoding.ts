@@ -32,7 +32,7 @@ export const mayBePlain = (key: string, labels: ReadonlySet<string>): boolean =>
   /\D$/.test(key) &&
   key.length - key.indexOf("/") - 1 < LABEL_LENGTH &&
   !isIn(key, "kubernetes.io", "k8s.io", "x-k8s.io", "metal3.io", "coppice.dev", "sylva.org") &&
-  ![...labels].some((label) => label.replace(/\d$/, "") === key);
+  !["", ...Array(10).keys()].some((digit) => labels.has(`${key}${digit}`));
 
 /** The label that counts an annotation's wrapped pieces, which are named `<it>-0`, `<it>-1` and so on. */
 export const wrappedLabel = (key: string): string => `annotation.coppice.dev/${sha256(key).slice(0, 16)}`;
@@ -57,11 +57,9 @@ function wrappedLabels(key: string, value: string): Strings {
 
 /** The labels that carry these annotations. */
 export const encodeAnnotations = (annotations: Strings, labels: ReadonlySet<string>): Strings =>
-  sortedEntries(annotations).reduce<Strings>(
-    (carriers, [key, value]) => ({
-      ...carriers,
-      ...((mayBePlain(key, labels) ? plainLabels(key, value) : undefined) ?? wrappedLabels(key, value)),
-      [MARKER_LABEL]: "true",
-    }),
-    {},
+  Object.fromEntries(
+    sortedEntries(annotations).flatMap(([key, value]) => [
+      ...Object.entries((mayBePlain(key, labels) ? plainLabels(key, value) : undefined) ?? wrappedLabels(key, value)),
+      [MARKER_LABEL, "true"] as const,
+    ]),
   );

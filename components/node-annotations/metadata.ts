@@ -22,7 +22,13 @@ const kubeletMaySet = (key: string): boolean =>
 const keysOf = (clusters: readonly Cluster[], map: (cluster: Cluster, pool: Pool) => Strings): string[] =>
   unique(clusters.flatMap((cluster) => poolsOf(cluster).flatMap((pool) => Object.keys(map(cluster, pool))))).sort();
 
-export const labelNamesOf = (cluster: Cluster): Set<string> => new Set(keysOf([cluster], (_, pool) => pool.nodeLabels));
+const labelNames = new WeakMap<Cluster, Set<string>>();
+
+export function labelNamesOf(cluster: Cluster): Set<string> {
+  const names = labelNames.get(cluster) ?? new Set(keysOf([cluster], (_, pool) => pool.nodeLabels));
+  labelNames.set(cluster, names);
+  return names;
+}
 
 /** The annotations that Kyverno must decode in this cluster. With none, Kyverno is not installed. */
 export const carriedKeysOf = (cluster: Cluster): string[] =>

@@ -1,4 +1,4 @@
-import { overlap } from "../../lib/network";
+import { overlap, prefixOf } from "../../lib/network";
 import { type Problem, problemIf, under } from "../../lib/schema";
 import { secretRefsIn } from "../../lib/secrets";
 import { checkCluster } from "../cluster/checks";
@@ -37,6 +37,15 @@ function checkBootstrap({ settings: { bootstrap }, management }: Stack): Problem
       "network.services",
       `${services.join()} overlaps network.pods ${pods.join()}`,
     ),
+    ...Object.entries({ pods: [8, 24], services: [12, 28] } as const).flatMap(([key, [largest, smallest]]) =>
+      (key === "pods" ? pods : services).flatMap((cidr) =>
+        problemIf(
+          !bootstrap.kubeconfig && (prefixOf(cidr) < largest || prefixOf(cidr) > smallest),
+          ["network", key],
+          `must be between a /${smallest} and a /${largest}, found ${cidr}`,
+        ),
+      ),
+    ),
     ...problemIf(!bootstrap.kubeconfig && clash[0], "network", `${clash[0] ?? ""}, which kind could then not reach`),
     ...(["image", "etcdImageTag", "keep"] as const).flatMap((key) =>
       problemIf(bootstrap.kubeconfig && bootstrap[key], key, "is for kind, and bootstrap.kubeconfig is set"),
@@ -44,6 +53,18 @@ function checkBootstrap({ settings: { bootstrap }, management }: Stack): Problem
     ...under("units", checkUnits(bootstrap.units)),
   ]);
 }
+
+/** No pod starts, and no machine boots, in less. */
+const MIN_SECONDS = { ready: 5, machines: 10 };
+
+const checkTimeouts = ({ settings: { timeouts } }: Stack): Problem[] =>
+  (["ready", "machines"] as const).flatMap((key) =>
+    problemIf(
+      (timeouts[key] ?? Infinity) < MIN_SECONDS[key],
+      ["timeouts", key],
+      `must be ${MIN_SECONDS[key]}s or more, found ${timeouts[key] ?? 0}s, which no wait can meet; there is no value for "no limit"`,
+    ),
+  );
 
 /** Everything that spans more than one setting. */
 export function checkStack(stack: Stack): Problem[] {
@@ -64,10 +85,11 @@ export function checkStack(stack: Stack): Problem[] {
     ...checkWorkloads(stack),
     ...checkSharedFolders(clusters),
     ...checkBootstrap(stack),
+    ...checkTimeouts(stack),
     ...under("flux", checkFlux(settings.flux, units.flatMap(controllersFor))),
     ...secretRefsIn(settings).flatMap(({ name, path }) =>
       problemIf(
-        !defined.includes(name),
+        !Object.hasOwn(settings.secrets, name),
         path,
         `names the secret ${name}, which is not in coppice:secrets (${defined.join(", ") || "it is empty"})`,
       ),

@@ -1,18 +1,17 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type Data, isData, mapValues } from "../../lib/data";
+import { type Data, isData } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import { readText } from "../../lib/files";
+import { patchSettings } from "../../lib/kustomize";
 import type { Strings } from "../../lib/objects";
 import type { Problem } from "../../lib/schema";
+import { type Place, rewrite, traitsOf } from "../../lib/schema-walk";
 import { COMPONENTS_FILE, SYNC_FILE } from "../flux/directory";
+import { LIMITS } from "./limits";
+import { writtenSettings } from "./settings";
 
-/** The settings that may be `{file: PATH}`. */
-const LONG_VALUES = ["extraCaCerts", "ca", "knownHosts", "content", "values", "hosts"];
-/** Below these, the keys are the user's own. */
-const OPAQUE = ["secrets", "values", "nodeAnnotations", "node_annotations", "patch"];
-
-function readFolder(folder: string): Strings {
+function readFolder(folder: string, read: (file: string) => string): Strings {
   if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw new CoppiceError(`there is no folder ${folder}`);
   const names = fs.readdirSync(folder, { recursive: true, encoding: "utf8" }).sort();
@@ -21,31 +20,45 @@ function readFolder(folder: string): Strings {
     ![COMPONENTS_FILE, SYNC_FILE].includes(name) &&
     !/(^|\/)\./.test(name) &&
     fs.statSync(path.join(folder, name)).isFile();
-  return Object.fromEntries(names.filter(isInput).map((name) => [name, readText(path.join(folder, name))]));
+  return Object.fromEntries(names.filter(isInput).map((name) => [name, read(path.join(folder, name))]));
 }
 
 /** Puts the content of each file that the settings name in its place. What cannot be read is reported. */
 export function inlineFiles(config: Data, locate: (file: string) => string): { config: Data; problems: Problem[] } {
   const problems: Problem[] = [];
-  function visit(value: unknown, at: readonly PropertyKey[]): unknown {
-    const [key, parent] = [String(at.at(-1)), at.at(-2)];
-    const file = isData(value) && typeof value.file === "string" ? value.file : undefined;
-    try {
-      if (at.join(".") === "flux.directory" && typeof value === "string")
-        return { path: value, files: readFolder(locate(value)) };
-      if (file !== undefined && parent === "patches") {
-        if ("patch" in (value as Data)) throw new CoppiceError("needs only one of file, patch");
-        return { ...(value as Data), patch: readText(locate(file)) };
-      }
-      if (file !== undefined && LONG_VALUES.includes(key) && Object.keys(value as Data).length === 1)
-        return readText(locate(file));
-    } catch (error) {
-      problems.push({ path: at, message: messageOf(error) });
-      return value;
-    }
-    if (OPAQUE.includes(key)) return value;
-    if (Array.isArray(value)) return value.map((item, index) => visit(item, [...at, index]));
-    return isData(value) ? mapValues(value, (item, name) => visit(item, [...at, name])) : value;
+  const texts = new Map<string, string>();
+  let bytes = 0;
+
+  function read(file: string): string {
+    const known = texts.get(file);
+    if (known !== undefined) return known;
+    if (bytes > LIMITS.fileBytes) return "";
+    const text = readText(file);
+    bytes += Buffer.byteLength(text);
+    texts.set(file, text);
+    return text;
   }
-  return { config: visit(config, []) as Data, problems };
+
+  function inline({ value, schema }: Place): unknown {
+    const { isFolder, orFile } = traitsOf(schema);
+    if (isFolder && typeof value === "string") return { path: value, files: readFolder(locate(value), read) };
+    if (!isData(value) || typeof value.file !== "string") return value;
+    if (schema !== patchSettings) return orFile && Object.keys(value).length === 1 ? read(locate(value.file)) : value;
+    if ("patch" in value) throw new CoppiceError("needs only one of file, patch");
+    return { ...value, patch: read(locate(value.file)) };
+  }
+
+  const inlined = rewrite(writtenSettings, config, (place) => {
+    try {
+      return inline(place);
+    } catch (error) {
+      problems.push({ path: place.path, message: messageOf(error) });
+      return place.value;
+    }
+  });
+  if (bytes > LIMITS.fileBytes)
+    throw new CoppiceError(
+      `The files that the stack names have more than ${LIMITS.fileBytes} bytes, which is the limit.`,
+    );
+  return { config: inlined as Data, problems };
 }

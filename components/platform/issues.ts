@@ -1,24 +1,14 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { dig, isData } from "../../lib/data";
-import { hasPassword, type Problem } from "../../lib/schema";
+import { NO_PASSWORD, type Problem } from "../../lib/schema";
+import { formOf, type Path, schemaAt, traitsOf } from "../../lib/schema-walk";
+import { hasPassword, mayHoldCredential, redacted } from "../../lib/url-credentials";
 
-/** The schema of the value at a path. */
-function schemaAt(schema: z.core.$ZodType | undefined, path: readonly PropertyKey[]): z.core.$ZodType | undefined {
-  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault)
-    return schemaAt(schema.unwrap(), path);
-  if (schema instanceof z.ZodPipe) return schemaAt(schema.in instanceof z.ZodTransform ? schema.out : schema.in, path);
-  const [key, ...rest] = path;
-  if (key === undefined) return schema;
-  if (schema instanceof z.ZodObject) return schemaAt((schema.shape as Record<PropertyKey, z.ZodType>)[key], rest);
-  if (schema instanceof z.ZodRecord) return schemaAt(schema.valueType, rest);
-  return schema instanceof z.ZodArray ? schemaAt(schema.element, rest) : undefined;
-}
-
-function keysAt(schema: z.ZodType, path: readonly PropertyKey[]): string[] {
+function keysAt(schema: z.ZodType, path: Path): string[] {
   const found = schemaAt(schema, path);
-  if (found instanceof z.ZodRecord && found.keyType instanceof z.ZodEnum) return found.keyType.options.map(String);
-  return found instanceof z.ZodObject ? Object.keys(found.shape) : [];
+  const names = formOf(found, z.ZodRecord)?.keyType;
+  return names instanceof z.ZodEnum ? names.options.map(String) : Object.keys(formOf(found, z.ZodObject)?.shape ?? {});
 }
 
 function suggestion(word: string, choices: readonly string[]): string {
@@ -28,15 +18,27 @@ function suggestion(word: string, choices: readonly string[]): string {
   return distance(simple(word), simple(best)) <= Math.max(2, word.length / 3) ? ` (did you mean ${best}?)` : "";
 }
 
-/** Settings that take a secret's name, or free text, where someone may have pasted a secret itself. */
-const SENSITIVE =
-  /secret|key$|token|password|credentials|identity$|kubeconfig|cloudsYaml|sops|contentFrom|^ca$|CaCerts|^values$|^hosts$|^patch/i;
+/** A URL with no user, query or other place for a credential. */
+const PLAIN_URL = /^([\w+.-]+:\/\/)?[\w.-]*(:\d+)?(\/[\w./-]*)?$/;
 
-function found(value: unknown, path: readonly PropertyKey[]): string {
-  if (value === undefined || path[0] === "secrets" || path.includes("secretValues")) return "";
+/** Whether someone may have put a secret here: where a secret's name belongs, in long text, or in a URL. */
+export function isSensitive(value: unknown, path: Path, schema: z.ZodType): boolean {
+  const traits = path.map((_, index) => traitsOf(schemaAt(schema, path.slice(0, index + 1))));
+  const { orFile, isUrl } = traits.at(-1) ?? {};
+  const text = typeof value === "string" ? value : "";
+  if (path[0] === "secrets" || mayHoldCredential(text) || text.includes("PRIVATE KEY")) return true;
+  if (isUrl) return !PLAIN_URL.test(text);
+  return (
+    orFile === true ||
+    traits.some(({ secretRef }) => secretRef) ||
+    /secret|token|password|^patch/i.test(String(path.at(-1)))
+  );
+}
+
+function found(value: unknown, path: Path, schema: z.ZodType): string {
+  if (value === undefined || isSensitive(value, path, schema)) return "";
   if (typeof value === "object" && value !== null)
     return isData(value) ? "" : `, found a list of ${(value as unknown[]).length}`;
-  if (SENSITIVE.test(String(path.at(-1))) || (typeof value === "string" && hasPassword(value))) return "";
   const text = JSON.stringify(value);
   return `, found ${text.length > 80 ? `${text.slice(0, 77)}...` : text}`;
 }
@@ -73,7 +75,9 @@ export function problemsOf(issue: z.core.$ZodIssue, schema: z.ZodType, input: un
   if (issue.code === "invalid_key")
     return [{ path, message: `this name ${issue.issues[0]?.message ?? "is not allowed"}` }];
   const value = dig(input, ...path);
-  if (dig(value, "secure") !== undefined && path[0] !== "secrets")
+  if (typeof value === "string" && traitsOf(schemaAt(schema, path)).isUrl && hasPassword(value))
+    return [{ path, message: NO_PASSWORD }];
+  if (typeof dig(value, "secure") === "string" && path[0] !== "secrets")
     return [
       {
         path,
@@ -81,9 +85,20 @@ export function problemsOf(issue: z.core.$ZodIssue, schema: z.ZodType, input: un
       },
     ];
   return [
-    { path, message: value === undefined ? `is required, and ${issue.message}` : issue.message + found(value, path) },
+    {
+      path,
+      message: value === undefined ? `is required, and ${issue.message}` : issue.message + found(value, path, schema),
+    },
   ];
 }
 
-export const pathText = (path: readonly PropertyKey[]): string =>
-  path.map((key, index) => (typeof key === "number" ? `[${key}]` : `${index === 0 ? "" : "."}${String(key)}`)).join("");
+export const pathText = (path: Path): string =>
+  path
+    .map((key, index) =>
+      typeof key === "number"
+        ? `[${key}]`
+        : `${index === 0 ? "" : "."}${mayHoldCredential(String(key)) ? "<hidden>" : String(key)}`,
+    )
+    .join("");
+
+export const lineOf = ({ path, message }: Problem): string => `${pathText(path)}: ${redacted(message)}`;

@@ -1,57 +1,64 @@
-import { type Data, dig, isData, mapValues, merge, sortKeys, unique } from "../../lib/data";
+import { z } from "zod";
+import { type Data, dig, isData, mapValues, plain, sortKeys, unique } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import type { Problem } from "../../lib/schema";
+import { childOf, formOf, holdsFreeForm, mergeSettings, type Place, rewrite, traitsOf } from "../../lib/schema-walk";
 import { REPLACED_WHOLE } from "../cluster/resolve";
 import { clusterSettings } from "../cluster/settings";
 import { checkStack } from "./checks";
 import { inlineFiles } from "./inline-files";
-import { pathText, problemsOf, wording } from "./issues";
-import { DEFAULTS_KEY, type StackSettings, stackSettings } from "./settings";
+import { lineOf, problemsOf, wording } from "./issues";
+import { requireWithinLimits } from "./limits";
+import { DEFAULTS_KEY, type StackSettings, stackSettings, writtenSettings } from "./settings";
 import { resolveStack, type Stack } from "./stack";
+import { checkFreeText, checkUrls, liftTokens } from "./urls";
 
 const MAX_ROUNDS = 6;
 
-/** Below these, null and "" are values. */
-const KEEPS_EMPTY = [
-  "values",
-  "patch",
-  "nodeLabels",
-  "nodeAnnotations",
-  "node_annotations",
-  "labels",
-  "hostSelector",
-  "kubeletArgs",
-  "apiServerArgs",
-  "files",
-];
-/** In these, a name with nothing after it is an entry with every default. */
-const NAMED_ENTRIES = ["workers", "workloadClusters"];
-
-/** A key with nothing after it is null in YAML, and "" by the time that Pulumi hands it over. Both mean "not set". */
-function dropBlanks(value: unknown, key = ""): unknown {
+/** A key with nothing after it is null in YAML, and "" by the time that Pulumi hands it over. Both mean the same. */
+function settleBlanks({ value, schema }: Place): unknown {
+  if (holdsFreeForm(schema)) return value;
+  if (Array.isArray(value)) return value.map((item: unknown) => item ?? "");
   if (!isData(value)) return value;
-  if (KEEPS_EMPTY.includes(key))
-    return key === "values" || key === "patch" ? value : mapValues(value, (item) => item ?? "");
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([name, item]) => {
-      const isBlank = item === null || (item === "" && name !== "folder");
-      return isBlank ? (NAMED_ENTRIES.includes(key) ? [[name, {}]] : []) : [[name, dropBlanks(item, name)]];
-    }),
-  );
+  const isMap = formOf(schema, z.ZodRecord) !== undefined;
+  const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
+    if (item !== null && item !== "") return [[key, item]];
+    if (traitsOf(schema).namedEntries) return [[key, {}]];
+    const child = childOf(schema, key);
+    const isValue = isMap && child ? z.safeParse(child, "").success : traitsOf(child).mayBeEmpty;
+    return isValue ? [[key, ""]] : [];
+  });
+  return Object.fromEntries(entries);
 }
 
-function withDefaults({ [DEFAULTS_KEY]: defaults, ...config }: Data): Data {
+export function withDefaults({ [DEFAULTS_KEY]: defaults, ...config }: Data): Data {
   if (!isData(config.workloadClusters) || !isData(defaults)) return config;
   return {
     ...config,
-    workloadClusters: mapValues(config.workloadClusters, (cluster) => merge(defaults, cluster, REPLACED_WHOLE)),
+    workloadClusters: mapValues(config.workloadClusters, (cluster) =>
+      mergeSettings(clusterSettings, defaults, cluster ?? {}, REPLACED_WHOLE),
+    ),
   };
 }
 
-const startsWith = (path: readonly PropertyKey[], prefix: readonly PropertyKey[]): boolean =>
-  prefix.every((key, index) => path[index] === key);
+const keyOf = (path: readonly PropertyKey[]): string => JSON.stringify(path);
+const prefixesOf = ({ path }: Problem): string[] =>
+  [...path.keys(), path.length].map((end) => keyOf(path.slice(0, end)));
 
-const isRelated = (a: Problem, b: Problem): boolean => startsWith(a.path, b.path) || startsWith(b.path, a.path);
+/** A filter for the problems that are not at or below one of these. With `isStrict`, those at the same path stay. */
+function notBelow(others: readonly Problem[], isStrict = false): (problem: Problem) => boolean {
+  const paths = new Set(others.map(({ path }) => keyOf(path)));
+  return (problem) =>
+    !prefixesOf(problem)
+      .slice(0, isStrict ? -1 : undefined)
+      .some((prefix) => paths.has(prefix));
+}
+
+/** The same, and not above one either. */
+function unrelatedTo(others: readonly Problem[]): (problem: Problem) => boolean {
+  const [above, isNotBelow] = [new Set(others.flatMap(prefixesOf)), notBelow(others)];
+  return (problem) => !above.has(keyOf(problem.path)) && isNotBelow(problem);
+}
 
 /** Removes the value at a path, or failing that its nearest parent. An item takes its whole list with it. */
 function remove(input: Data, path: readonly PropertyKey[]): void {
@@ -64,18 +71,15 @@ function remove(input: Data, path: readonly PropertyKey[]): void {
 
 /** Parses what it can. Each round sets aside what was wrong, so that the checks across settings still get to run. */
 function parseLeniently(merged: Data): { settings?: StackSettings; problems: Problem[] } {
-  const input = structuredClone(merged);
+  // Clusters share what they inherit, and each must lose a wrong value on its own.
+  const input = plain(merged);
   const problems: Problem[] = [];
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const { data, error } = stackSettings.safeParse(input, { error: wording });
     if (data) return { settings: data, problems };
     const found = error.issues.flatMap((issue) => problemsOf(issue, stackSettings, input));
     if (round === 0) problems.push(...found);
-    for (const { path } of found.filter(
-      (problem) =>
-        !found.some((other) => other.path.length < problem.path.length && startsWith(problem.path, other.path)),
-    ))
-      remove(input, path);
+    for (const { path } of found.filter(notBelow(found, true))) remove(input, path);
   }
   return { problems };
 }
@@ -109,34 +113,46 @@ export interface Parsed {
   readonly warnings: string[];
 }
 
-/** Checks a stack's configuration, and throws with every problem at once. `locate` resolves the paths in it. */
-export function parseStack(written: Data, locate: (file: string) => string = (file) => file): Parsed {
+/**
+ * Checks a stack's configuration, and throws with every problem at once. `locate` resolves the paths in it, and
+ * `ofFile` has what is wrong with the way that the stack's file spells it.
+ */
+export function parseStack(
+  written: Data,
+  locate: (file: string) => string = (file) => file,
+  ofFile: readonly Problem[] = [],
+): Parsed {
   // Pulumi does not keep the order of keys, so nothing may depend on it.
-  const { config, problems: unreadable } = inlineFiles(dropBlanks(sortKeys(written)) as Data, locate);
-  const { settings, problems: malformed } = parseLeniently(withDefaults(config));
+  const given = rewrite(writtenSettings, sortKeys(written), settleBlanks) as Data;
+  const { config, problems: unreadable } = inlineFiles(given, locate);
+  requireWithinLimits(config);
+  const lifted = liftTokens(withDefaults(config));
+  const { settings, problems: malformed } = parseLeniently(lifted.config);
   const stack = settings && resolveStack(config, settings);
+  const early = [...ofFile.filter(({ warning }) => !warning), ...unreadable];
+  const defaults = checkDefaults(config[DEFAULTS_KEY]);
   const basic = [
-    ...unreadable,
-    ...[...checkDefaults(config[DEFAULTS_KEY]), ...malformed].filter(
-      (problem) => !unreadable.some((other) => startsWith(problem.path, other.path)),
-    ),
+    ...early,
+    ...[...defaults, ...malformed].filter(notBelow(early)),
+    ...checkUrls({ ...settings, [DEFAULTS_KEY]: config[DEFAULTS_KEY] }),
   ];
-  const hasBadSecrets = basic.some(({ path }) => path[0] === "secrets");
-  const further = (stack ? checkStack(stack) : []).filter(
-    (problem) =>
-      !basic.some((other) => isRelated(problem, other)) &&
-      !(hasBadSecrets && problem.message.includes("coppice:secrets")),
-  );
+  const errors = basic.filter(({ warning }) => !warning);
+  const hasBadSecrets = errors.some(({ path }) => path[0] === "secrets");
+  const further = (stack ? checkStack(stack) : [])
+    .filter(unrelatedTo(errors))
+    .filter(({ message }) => !(hasBadSecrets && message.includes("coppice:secrets")));
 
+  const all = [...ofFile, ...basic, ...lifted.warnings, ...checkFreeText(config), ...further];
   const text = (warning: boolean): string[] =>
     unique(
-      [...basic, ...further]
+      all
         .filter((problem) => (problem.warning ?? false) === warning)
-        .map((problem) => `${pathText(located(problem, config).path)}: ${problem.message}`),
+        .map((problem) => lineOf(located(problem, config))),
     );
   if (!stack || text(false).length > 0) throw new CoppiceError(text(false).join("\n"));
   return { stack, warnings: text(true) };
 }
 
 /** Reads configuration that a step was given. It passed the checks of the release that stored it, so today's do not apply. */
-export const restoreStack = (config: Data): Stack => resolveStack(config, stackSettings.parse(withDefaults(config)));
+export const restoreStack = (config: Data): Stack =>
+  resolveStack(config, stackSettings.parse(liftTokens(withDefaults(config)).config));

@@ -1,12 +1,17 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type Data, dig, isData } from "../../lib/data";
+import { type Data, dig, isData, mapValues } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import { readText } from "../../lib/files";
-import { parseYaml } from "../../lib/yaml";
+import { type Problem, warningIf } from "../../lib/schema";
+import { parseAsWritten, readAs, readData } from "../../lib/written-yaml";
+import { lineOf } from "./issues";
 import { type Parsed, parseStack } from "./parse";
+import { checkSections, misplaced, NAMESPACE } from "./sections";
+import { checkSpellings } from "./spellings";
 
-export const NAMESPACE = "coppice:";
+export { NAMESPACE };
+
 /** Pulumi passes all configuration in one environment variable, and Linux allows no more for one. */
 const MAX_CONFIG_BYTES = 128 * 1024;
 
@@ -24,7 +29,7 @@ export const userPath = (file: string): string =>
 
 function projectSettings(root: string): Data {
   const file = path.join(root, "Pulumi.yaml");
-  const settings = fs.existsSync(file) ? parseYaml(readText(file), file) : undefined;
+  const settings = fs.existsSync(file) ? readData("pulumi", readText(file), file) : undefined;
   return isData(settings) ? settings : {};
 }
 
@@ -70,23 +75,48 @@ export const ownKeys = <T>(config: Readonly<Record<string, T>>): Record<string, 
     ),
   );
 
-/** The configuration as Pulumi would hand it over: the stack's keys, and the project's values for those that it lacks. */
-export function readConfig({ file, root }: StackFile): Data {
-  const config = dig(parseYaml(readText(file), file), "config");
+const writtenIn = (file: string): unknown => (fs.existsSync(file) ? parseAsWritten(readText(file), file) : undefined);
+
+/** The stack's keys, and the project's values for those that it lacks, with their scalars as they are written. */
+function writtenConfig(document: unknown, root: string): Data {
+  const [project, own] = [writtenIn(path.join(root, "Pulumi.yaml")), document].map((item) => {
+    const config = dig(item, "config");
+    return isData(config) ? ownKeys(config) : {};
+  });
+  return { ...mapValues(project ?? {}, (entry) => dig(entry, "value") ?? dig(entry, "default") ?? entry), ...own };
+}
+
+/** The configuration as Pulumi would hand it over, and what is wrong with the way that it is written. */
+function readStackFile({ file, root }: StackFile): { config: Data; problems: Problem[] } {
+  const document = parseAsWritten(readText(file), file);
+  const config = readAs("pulumi", dig(document, "config"));
   if (!isData(config)) throw new CoppiceError(`${file} must have a map under config, with at least coppice:cluster.`);
   const bare = Object.keys(config).filter((key) => !key.includes(":"));
-  if (bare.length > 0)
-    throw new CoppiceError(bare.map((key) => `${key}: must be written ${NAMESPACE}${key}`).join("\n"));
+  if (bare.length > 0) throw new CoppiceError(bare.map((key) => lineOf(misplaced(key))).join("\n"));
   const size = Buffer.byteLength(JSON.stringify(config));
   if (size > MAX_CONFIG_BYTES)
     throw new CoppiceError(
       `${file} has ${size} bytes of configuration, and Pulumi's limit is ${MAX_CONFIG_BYTES}. Move long values out with {file: PATH}.`,
     );
-  const shared = Object.entries(ownKeys((projectSettings(root).config ?? {}) as Data)).map(([key, entry]) => [
-    key,
-    dig(entry, "value") ?? dig(entry, "default") ?? entry,
-  ]);
-  return { ...(Object.fromEntries(shared) as Data), ...ownKeys(config) };
+  const written = writtenConfig(document, root);
+  const unseen = warningIf(
+    dig(document, "environment"),
+    "environment",
+    "validate, render and plan do not see the settings of a Pulumi ESC environment, although up applies them; keep every coppice: key in this file",
+  );
+  return {
+    config: readAs("pulumi", written) as Data,
+    problems: [...checkSections(document), ...checkSpellings(written), ...unseen],
+  };
+}
+
+export const readConfig = (stackFile: StackFile): Data => readStackFile(stackFile).config;
+
+/** Parses what Pulumi has handed to the program. Only the stack's file shows what Pulumi rewrote or dropped on the way. */
+export function parseDelivered(config: Data, stack: string, root: string): Parsed {
+  const document = writtenIn(stackFileNamed(stack, root).file);
+  const problems = [...checkSections(document, config), ...checkSpellings(writtenConfig(document, root))];
+  return parseStack(config, (file) => path.resolve(root, file), problems);
 }
 
 export function loadStack(stackFile: StackFile): Parsed {
@@ -97,5 +127,6 @@ export function loadStack(stackFile: StackFile): Parsed {
   ];
   const locate = (file: string): string =>
     folders.map((folder) => path.resolve(folder, file)).find(fs.existsSync) ?? path.resolve(stackFile.root, file);
-  return parseStack(readConfig(stackFile), locate);
+  const { config, problems } = readStackFile(stackFile);
+  return parseStack(config, locate, problems);
 }

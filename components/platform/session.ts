@@ -14,6 +14,7 @@ import { type Cluster, poolsOf } from "../cluster/model";
 import { restoreStack } from "./parse";
 import { projectRoot } from "./project";
 import { bootstrapHostOf, type Stack } from "./stack";
+import { tokensOf } from "./urls";
 
 /** A whole stack, as a Command keeps it in Pulumi's state: `destroy` runs no program. This is a stored format. */
 export interface StackInput {
@@ -80,7 +81,7 @@ export function openSession({ format, id, config, secrets }: StackInput): Sessio
   if ((format as number) !== 1)
     throw new CoppiceError("This stack was last updated by a newer Coppice. Upgrade Coppice to work on it.");
   const stack = restoreStack(config);
-  const reveal = revealFrom(secrets);
+  const reveal = revealFrom({ ...tokensOf(stack), ...secrets });
   const outside = outsideOf(stack, reveal, projectRoot());
   downloadToolsFrom(() => outside);
   return { id, stack, reveal, upstream: upstreamOf(stack, outside) };

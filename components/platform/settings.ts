@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { duration } from "../../lib/schema";
+import { withTraits } from "../../lib/schema-walk";
 import { secretSources } from "../../lib/secrets";
 import { siteShape } from "../../lib/site";
 import { bootstrapSettings } from "../bootstrap-cluster/settings";
@@ -9,8 +10,7 @@ import { fluxSettings } from "../flux/settings";
 /** Everything under `coppice:` in a stack file, once each workload cluster has been merged with the defaults. */
 export const stackSettings = z.strictObject({
   cluster: clusterSettings.describe("The management cluster."),
-  workloadClusters: z
-    .record(clusterName, clusterSettings)
+  workloadClusters: withTraits(z.record(clusterName, clusterSettings), { namedEntries: true })
     .default({})
     .describe("The same shape as `cluster`. They never inherit from it."),
   bootstrap: bootstrapSettings.prefault({}),
@@ -32,3 +32,6 @@ export type StackSettings = z.output<typeof stackSettings>;
 
 /** What every workload cluster inherits: any part of a cluster's settings. */
 export const DEFAULTS_KEY = "workloadClusterDefaults";
+
+/** The same keys as they are written, for walking them before the defaults are merged in. */
+export const writtenSettings = stackSettings.extend({ [DEFAULTS_KEY]: clusterSettings });

@@ -40,6 +40,18 @@ function checkVariables({ values = {}, secretValues }: Unit): Problem[] {
   ];
 }
 
+/** The limits of the HelmRelease CRD. */
+const checkChart = ({ helm, secretValues }: Unit): Problem[] => [
+  ...problemIf((helm?.chart.length ?? 0) > 2048, "helm.chart", "must have at most 2048 characters"),
+  ...Object.keys(secretValues).flatMap((path) =>
+    problemIf(
+      !/^([-\w.]|\[\d{1,5}\])+$/.test(path) || path.length > 250,
+      ["secretValues", path],
+      "must be a path of at most 250 characters, with only a list's index in brackets",
+    ),
+  ),
+];
+
 export function checkUnits(units: Units): Problem[] {
   const { cycle } = orderUnits(units);
   return [
@@ -51,10 +63,10 @@ export function checkUnits(units: Units): Problem[] {
           ...problemIf(name === "flux-system", [], "is the name of Flux's own sync"),
           ...(unit.kustomization
             ? [...under("kustomization", checkSource(unit.kustomization)), ...checkVariables(unit)]
-            : []),
+            : checkChart(unit)),
           ...unit.dependsOn.flatMap((other) => [
             ...problemIf(
-              !units[other],
+              !Object.hasOwn(units, other),
               "dependsOn",
               `${other} is not a unit of this cluster; it has ${Object.keys(units).join(", ")}`,
             ),

@@ -1,12 +1,16 @@
-import { type Data, lines, nonEmpty, sortedEntries, when } from "../../../lib/data";
+import { type Data, lines, nonEmpty, pick, sortedEntries, when } from "../../../lib/data";
 import { object, type Strings } from "../../../lib/objects";
 import { required } from "../../../lib/errors";
+import { prefixOf } from "../../../lib/network";
 import { KUBERNETES_MINORS } from "../../../lib/releases";
+import { problemIf } from "../../../lib/schema";
 import { minorOf } from "../../../lib/version";
 import { etcdImageOf } from "../../etcd-backup/objects";
 import { kubeVipStaticPod } from "../kube-vip";
 import type { Cluster } from "../model";
 import { environmentFile, type NodeFile, type NodeSetup, proxyFile, registryFiles } from "../node-setup";
+import { asYamlScalar, checkLimits, fitToCrds, isLongArgument, limited, PATCHES_FOLDER } from "./kubeadm-limits";
+import { apiServerVolumes, checkApiServerFiles } from "./kubeadm-mounts";
 import { BOOTSTRAP_API, CONTROL_PLANE_API, type Distribution, machineTemplateOf } from "./types";
 
 const PROXY_FILE = "/etc/coppice/proxy.env";
@@ -26,14 +30,19 @@ const nodeRegistration = (setup: NodeSetup, isControlPlane: boolean): Data => ({
   taints: isControlPlane ? setup.taints : nonEmpty(setup.taints),
 });
 
-const config = (setup: NodeSetup, isControlPlane: boolean): Data => ({
-  joinConfiguration: { nodeRegistration: nodeRegistration(setup, isControlPlane) },
+const config = (setup: NodeSetup, isControlPlane: boolean, patches?: Data): Data => ({
+  joinConfiguration: { nodeRegistration: nodeRegistration(setup, isControlPlane), patches },
   files: nonEmpty(setup.files),
   preKubeadmCommands: nonEmpty(setup.pre),
   postKubeadmCommands: nonEmpty(setup.post),
   ntp: setup.ntpServers && { enabled: true, servers: setup.ntpServers },
   users: setup.users && [
-    { name: setup.users.name, sudo: setup.users.sudo, shell: setup.users.shell, sshAuthorizedKeys: setup.users.keys },
+    {
+      name: setup.users.name,
+      sudo: setup.users.sudo,
+      shell: setup.users.shell,
+      sshAuthorizedKeys: setup.users.keys.map(asYamlScalar),
+    },
   ],
 });
 
@@ -56,7 +65,22 @@ export const kubeadm: Distribution = {
   schedulableControlPlane: false,
   clientCa: "ca",
   version: (kubernetes) => kubernetes,
-  check: () => [],
+  fit: fitToCrds,
+  checkSetup: checkLimits,
+
+  check(cluster) {
+    const { apiServerArgs, endpoint, network, kubeadm: { etcdImageTag = "" } = {} } = cluster.settings;
+    return [
+      ...limited(["apiServerArgs"], Object.keys(apiServerArgs), 100, 256),
+      // The infrastructure may add two names of its own.
+      ...limited(["endpoint", "extraSans"], ["", "", ...endpoint.extraSans], 100),
+      ...limited(["kubeadm", "etcdImageTag"], [etcdImageTag], 1, 256),
+      ...network.services.flatMap((cidr) =>
+        problemIf(prefixOf(cidr) < 12, "network.services", `must be a /12 or smaller under kubeadm, found ${cidr}`),
+      ),
+      ...checkApiServerFiles(cluster),
+    ];
+  },
 
   steps(cluster, pool) {
     const vip = kubeVipStaticPod(cluster, pool);
@@ -73,6 +97,10 @@ export const kubeadm: Distribution = {
   controlPlane(cluster, inputs) {
     const { objectName, replicas, version, rolloutAfter, maxSurge } = cluster.controlPlane;
     const imageTag = cluster.settings.kubeadm?.etcdImageTag;
+    const shortArgs = pick(inputs.apiServerArgs, (name) => !isLongArgument(inputs.apiServerArgs[name] ?? ""));
+    const patches = Object.values(inputs.apiServerArgs).some(isLongArgument)
+      ? { directory: PATCHES_FOLDER }
+      : undefined;
     return object(
       CONTROL_PLANE_API,
       "KubeadmControlPlane",
@@ -89,14 +117,18 @@ export const kubeadm: Distribution = {
           machineTemplate: machineTemplateOf(cluster, inputs),
           kubeadmConfigSpec: {
             clusterConfiguration: nonEmpty({
-              apiServer: nonEmpty({ certSANs: nonEmpty(inputs.sans), extraArgs: argumentList(inputs.apiServerArgs) }),
+              apiServer: nonEmpty({
+                certSANs: nonEmpty(inputs.sans),
+                extraArgs: argumentList(shortArgs),
+                extraVolumes: nonEmpty(apiServerVolumes(cluster)),
+              }),
               controllerManager: inputs.externalCloud
                 ? { extraArgs: argumentList({ "cloud-provider": "external" }) }
                 : undefined,
               etcd: imageTag === undefined ? undefined : { local: { imageTag } },
             }),
-            initConfiguration: { nodeRegistration: nodeRegistration(inputs.setup, true) },
-            ...config(inputs.setup, true),
+            initConfiguration: { nodeRegistration: nodeRegistration(inputs.setup, true), patches },
+            ...config(inputs.setup, true, patches),
           },
         },
       },

@@ -19,6 +19,13 @@ export interface ControlPlaneInputs {
   readonly externalCloud: boolean;
 }
 
+export interface PoolContext {
+  readonly cluster: Cluster;
+  readonly pool: Pool;
+  /** Whether the user data is rendered as a Jinja template. */
+  readonly jinja: boolean;
+}
+
 /** How machines become Kubernetes nodes. */
 export interface Distribution {
   readonly releases: readonly ReleaseName[];
@@ -32,6 +39,10 @@ export interface Distribution {
   check(cluster: Cluster): Problem[];
   /** The files and commands that give its nodes the proxy, the mirrors and the virtual IP. */
   steps(cluster: Cluster, pool: Pool): Steps;
+  /** Gets what is too long for its CRDs to the node in another way. */
+  fit?(setup: NodeSetup, context: PoolContext): NodeSetup;
+  /** What its CRDs would refuse in a pool's setup even so. */
+  checkSetup?(cluster: Cluster, pool: Pool, setup: NodeSetup): Problem[];
   controlPlane(cluster: Cluster, inputs: ControlPlaneInputs): KubeObject;
   workerConfig(cluster: Cluster, pool: Pool, setup: NodeSetup): KubeObject;
   /** What its nodes download as they start. */

@@ -1,0 +1,66 @@
+// These work on the text: a password with `/`, `#` or `@` in it makes a URL parser see some other host, or none.
+
+const SCHEME = /^\s*[a-z][a-z\d+.-]*:[/\\]+/i;
+const PASSWORD_PARAMETER = /[?&;](password|passwd|pwd|pass)=[^&\s]/i;
+const TOKEN_PARAMETER = /[?&;][\w-]*(token|secret|signature|sig|api[-_]?key)=[^&\s]/i;
+const TOKEN_PREFIX = /^(gh[pousr]_|github_pat_|gl(pat|dt|ptt|cbt|oas)-|ATBB|ATCTT|AKCp|hvs\.)/;
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+export const hasScheme = (text: string): boolean => SCHEME.test(text);
+
+export function hasPassword(address: string): boolean {
+  const rest = address
+    .replace(SCHEME, "")
+    // An IPv6 address, an image's digest and a port before a path have a colon of their own.
+    .replace(/\[[\da-f:.]+\]/gi, "host")
+    .replace(/@sha\d+:[\da-f]+\s*$/i, "")
+    .replace(/^([^/:]*):\d{1,5}\//, "$1/");
+  const at = rest.lastIndexOf("@");
+  return (
+    (at > 0 && /:|%3a/i.test(rest.slice(0, at))) ||
+    // `user:password%40host`, and the `host:port:user:password` of proxy lists.
+    /^[^/:]*:[^/]*%40|^[\w.-]+:\d+:[^/:]+:./.test(rest) ||
+    PASSWORD_PARAMETER.test(address)
+  );
+}
+
+/** People's and robots' names are made of words. A token has an issuer's prefix, or a long run that is no word. */
+const isToken = (user: string): boolean =>
+  TOKEN_PREFIX.test(user) ||
+  UUID.test(user) ||
+  (user.match(/[A-Za-z\d]{16,}/g) ?? []).some((run) => /\d[A-Za-z]|[A-Z]{2}/.test(run) || run.length >= 32) ||
+  (user.length >= 20 && (user.match(/\d[A-Za-z]|[a-z][A-Z]/g) ?? []).length >= 4);
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Splits off a token that is given as a URL's user. ssh takes no token there. */
+export function tokenIn(address: string): { token: string; rest: string } | undefined {
+  const [, scheme = "", user = "", rest = ""] = /^([a-z][a-z\d+]*:\/\/)([^/]+)@(.*)$/is.exec(address.trim()) ?? [];
+  return scheme !== "ssh://" && isToken(decoded(user)) && !hasPassword(address)
+    ? { token: decoded(user), rest: scheme + rest }
+    : undefined;
+}
+
+export const hasToken = (address: string): boolean => tokenIn(address) !== undefined || TOKEN_PARAMETER.test(address);
+
+/** Whether any text, such as a command, has a URL with a credential. One that a shell or a template fills in is none. */
+export const mentionsCredential = (text: string): boolean =>
+  (text.match(/:\/\/[^\s"']{1,2000}/g) ?? []).some(
+    (rest) => !/[${<]/.test(rest) && (hasPassword(`any${rest}`) || hasToken(`any${rest}`)),
+  );
+
+/** Whether a value may be repeated in a message. */
+export const mayHoldCredential = (text: string): boolean =>
+  hasPassword(text) ||
+  hasToken(hasScheme(text) ? text.replace(SCHEME, "any://") : `any://${text}`) ||
+  mentionsCredential(text);
+
+/** A message without the words that may hold a credential. */
+export const redacted = (message: string): string =>
+  message.replace(/\S+/g, (word) => (/[@?]/.test(word) && mayHoldCredential(word) ? "<hidden>" : word));

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Data, lines, when } from "../../../../lib/data";
 import { DEFAULT_SOCKET } from "../../../../lib/docker";
 import { configMap, object } from "../../../../lib/objects";
-import { problemIf, text } from "../../../../lib/schema";
+import { problemIf, text, warningIf } from "../../../../lib/schema";
 import { withoutBuild } from "../../../../lib/version";
 import { type Cluster, type Pool, poolsOf } from "../../model";
 import { absolutePath } from "../../node-settings";
@@ -79,11 +79,16 @@ export const capd: Infrastructure<z.output<typeof settings>, Machine> = {
       "endpoint",
       "capd always uses its own load balancer, so only extraSans can be set",
     ),
-    ...(["disks", "sshKeys", "ntp"] as const).flatMap((key) =>
-      problemIf(
+    ...problemIf(
+      poolsOf(cluster).some((pool) => pool.disks),
+      "disks",
+      "is not possible on capd, whose machines are containers",
+    ),
+    ...(["sshKeys", "ntp"] as const).flatMap((key) =>
+      warningIf(
         poolsOf(cluster).some((pool) => pool[key]),
         key,
-        "is not possible on capd, whose machines are containers",
+        "has no effect on capd, whose machines are containers",
       ),
     ),
     ...problemIf(

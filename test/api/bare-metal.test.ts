@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import { serviceObjects } from "../../components/cluster-api/objects";
 import { withInstantCertificates } from "../../components/cluster-api/instant-certificates";
+import { prepareHosts } from "../../components/cluster/inventory";
+import { clusterObjects } from "../../components/cluster/objects";
 import { movableIn } from "../../components/management-cluster/holdings";
 import { completeMove } from "../../components/management-cluster/move";
 import { parseStack } from "../../components/platform/parse";
@@ -8,7 +10,7 @@ import { managementObjects, renderStack } from "../../components/platform/object
 import { labPath } from "../../lab/paths";
 import { fromBase64, merge } from "../../lib/data";
 import { componentOf, idOf } from "../../lib/objects";
-import { attempt } from "../../lib/process";
+import { attempt, run } from "../../lib/process";
 import { revealFrom } from "../../lib/secrets";
 import { parseYaml } from "../../lib/yaml";
 import { until } from "../support/servers";
@@ -18,9 +20,22 @@ import { ApiServer } from "./api-server";
 // The controllers are live here, so every address that they could dial is on the loopback.
 const onLoopback = (settings) => JSON.parse(JSON.stringify(settings).replace(/192\.168\.|192\.0\./g, "127.0."));
 const changes = merge(everything(), {
-  cluster: { distribution: "kubeadm", version: "v1.34.3", workers: { storage: { replicas: 2 } } },
+  cluster: {
+    distribution: "kubeadm",
+    version: "v1.34.3",
+    endpoint: { interface: "uplink" },
+    workers: { storage: { replicas: 2 } },
+    capm3: {
+      nameInterfaces: true,
+      ironic: { interface: "uplink" },
+      networks: { storage: { routes: [{ to: "127.8.0.0/16", via: "192.168.30.1" }] } },
+      bonds: { bond0: null, uplink: { interfaces: ["eno1", "eno2"] } },
+      interfaces: { primary: { device: "uplink" }, storage: { device: "uplink" } },
+    },
+  },
 });
-const { stack } = parseStack(onLoopback(config("capm3-rke2", changes)));
+const stackWith = (cluster) => parseStack(onLoopback(config("capm3-rke2", merge(changes, { cluster })))).stack;
+const stack = stackWith({});
 const reveal = revealFrom({
   a: "user:pass{{word",
   b: "http://user:secret@proxy.example.net:3128",
@@ -98,27 +113,107 @@ test("it renders each host's bond, VLAN, addresses and name", async () => {
     );
     const link = (id) => links.find((item) => item.id === id);
     expect(link("eno2").ethernet_mac_address).toBe(spec.bootMACAddress.replace(/^52/, "56"));
-    expect(link("bond0")).toMatchObject({
+    expect(link("uplink")).toMatchObject({
       type: "bond",
       bond_mode: "802.3ad",
+      bond_xmit_hash_policy: "layer2",
       bond_links: ["eno1", "eno2"],
       ethernet_mac_address: spec.bootMACAddress,
     });
-    expect(link("bond0.30")).toMatchObject({ type: "vlan", vlan_id: 30, vlan_link: "bond0" });
+    expect(link("uplink.30")).toMatchObject({ type: "vlan", vlan_id: 30, vlan_link: "uplink" });
     expect(networks).toMatchObject([
       {
-        link: "bond0",
+        link: "uplink",
         ip_address: expect.stringMatching(/^127\.0\.20\.2\d$/),
         netmask: "255.255.255.0",
         routes: [{ network: "0.0.0.0", netmask: "0.0.0.0", gateway: "127.0.20.1" }],
       },
-      { link: "bond0.30", ip_address: expect.stringMatching(/^127\.0\.30\.2\d$/), routes: [] },
+      {
+        link: "uplink.30",
+        ip_address: expect.stringMatching(/^127\.0\.30\.2\d$/),
+        routes: [{ network: "127.8.0.0", netmask: "255.255.0.0", gateway: "127.0.30.1" }],
+      },
     ]);
     expect(services).toEqual([{ type: "dns", address: "127.0.2.53" }]);
     expect(parseYaml(await secretValue(spec.metaData.name, "metaData"), "metaData").name).toMatch(/^management-/);
     addresses.push(networks[0].ip_address);
   }
   expect(new Set(addresses).size).toBe(3);
+});
+
+test("the devices that cloud-init makes of that are those that Ironic and kube-vip are given", async () => {
+  const root = labPath("cloud-init");
+  const convert = [
+    "import json, sys",
+    "from cloudinit.sources.helpers.openstack import convert_net_json",
+    "print(json.dumps(convert_net_json(*json.load(sys.stdin))))",
+  ].join("\n");
+  const { files } = objects.find(({ kind }) => kind === "KubeadmControlPlane").spec.kubeadmConfigSpec;
+  const { env } = parseYaml(files.find(({ path }) => path.endsWith("kube-vip.yaml")).content, "kube-vip").spec
+    .containers[0];
+  const named = [
+    env.find(({ name }) => name === "vip_interface").value,
+    objects.find(({ kind }) => kind === "Ironic").spec.networking.interface,
+  ];
+  for (const { spec, status } of await claimed()) {
+    const data = parseYaml(await secretValue(spec.networkData.name, "networkData"), "networkData");
+    // The image calls the interfaces otherwise than the agent did.
+    const known = Object.fromEntries(status.hardware.nics.map(({ mac }, index) => [mac, `eth${index}`]));
+    const input = JSON.stringify([data, known]);
+    const devices = JSON.parse(await run("chroot", [root, "/usr/bin/python3", "-c", convert], { input })).config.filter(
+      ({ name }) => name,
+    );
+    expect(devices.map(({ name }) => name).sort()).toEqual(["bond0", "bond0.30", "eno1", "eno2"]);
+    const holder = devices.find(({ subnets }) => subnets[0]?.address.startsWith("127.0.20."));
+    expect(named).toEqual([holder.name, holder.name]);
+    expect(holder.bond_interfaces).toEqual(["eno1", "eno2"]);
+    expect(devices.find(({ name }) => name === "bond0.30").subnets[0].routes).toMatchObject([{ network: "127.8.0.0" }]);
+  }
+});
+
+describe("an edit of the stack", () => {
+  const patience = { seconds: 60 };
+  const wantedFor = (cluster) => clusterObjects(stackWith(cluster).management, reveal);
+  const hostNamed = (name) => source.kube.get("baremetalhosts", name, NAMESPACE);
+  const storageHosts = async () => (await claimed()).filter(({ metadata }) => metadata.labels.role === "storage");
+  const modes = async () => (await storageHosts()).map(({ spec }) => spec.automatedCleaningMode);
+  const giveUserData = async () => {
+    for (const machine of await list("machines"))
+      if (!machine.spec.bootstrap.dataSecretName && !machine.metadata.deletionTimestamp)
+        await source.kube.patch(machine, { spec: { bootstrap: { dataSecretName: "server-1-bmc" } } });
+  };
+  const awaitTwoWorkers = () =>
+    until("two hosts to be claimed", async () => (await giveUserData(), (await storageHosts()).length === 2), 240);
+
+  test("turns cleaning on and off for running machines, through the template that they came from", async () => {
+    expect(await modes()).toEqual(["disabled", "disabled"]);
+    const before = (await list("machines")).map(idOf);
+    const next = (keepDisks) => wantedFor({ workers: { storage: { capm3: { keepDisks, mtu: 9000 } } } });
+    await prepareHosts(source.kube, await next(false), patience);
+    expect(await modes()).toEqual(["metadata", "metadata"]);
+    await prepareHosts(source.kube, await next(true), patience);
+    expect(await modes()).toEqual(["disabled", "disabled"]);
+    expect((await list("metal3machinetemplates")).map(({ spec }) => spec.nodeReuse)).toEqual([false, true]);
+    expect((await list("machines")).map(idOf)).toEqual(before);
+  });
+
+  test("has CAPM3 release a removed host with cleaning on, keep its neighbour's off, and claim the spare", async () => {
+    const [gone, kept] = (await storageHosts()).map(({ metadata }) => metadata.name);
+    await prepareHosts(source.kube, await wantedFor({ capm3: { hosts: { [gone]: null } } }), patience);
+    await until("the host's release", async () => !(await hostNamed(gone)).spec.consumerRef, 240);
+    await awaitTwoWorkers();
+    expect((await hostNamed(gone)).spec).toMatchObject({ automatedCleaningMode: "metadata", online: false });
+    expect((await storageHosts()).map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining([kept]));
+    expect([(await hostNamed(gone)).spec.consumerRef, await modes()]).toEqual([undefined, ["disabled", "disabled"]]);
+    await prepareHosts(source.kube, await wantedFor({}), patience);
+    expect((await hostNamed(gone)).metadata.annotations["capm3.metal3.io/unhealthy"]).toBeUndefined();
+  }, 600_000);
+
+  test("is refused if a range leaves out an address that the IPAM has given", async () => {
+    const wanted = await wantedFor({ capm3: { networks: { primary: { start: "192.168.20.40" } } } });
+    await expect(prepareHosts(source.kube, wanted, patience)).rejects.toThrow("leaves out 127.0.20.2");
+    await expect(source.kube.apply(wanted.filter(({ kind }) => kind === "IPPool"))).rejects.toThrow("is in use");
+  });
 });
 
 test("cloud-init accepts the bootstrap controller's user data, and users' text comes through it unchanged", async () => {

@@ -49,11 +49,8 @@ export function hostsStep(
   if (!wanted) return [];
   const input = { credentials: connection.credentials, cluster: name, wanted, patience };
   // Creating `retire` again takes back what an interrupted destroy began.
-  const commands = {
-    create: "prepare-hosts" as never,
-    delete: purpose === "retire" ? ("retire-hosts" as never) : undefined,
-  };
-  return [step(`${name}/hosts/${purpose}`, { ...commands, input }, opts)];
+  const undo = purpose === "retire" ? "retire-hosts" : undefined;
+  return [step(`${name}/hosts/${purpose}`, { create: "prepare-hosts", delete: undo, input }, opts)];
 }
 
 export interface RolloutArgs extends ApplyOptions {

@@ -11,7 +11,7 @@ import { scratchFolder, writeTree } from "../../lib/files";
 import { placeholders } from "../../lib/secrets";
 import { noUpstream } from "../../lib/upstream";
 import { dependencies } from "../../package.json";
-import { BACKUP, secretsNamed, stackOf } from "../support/stacks";
+import { BACKUP, config, secretsNamed, stackOf } from "../support/stacks";
 
 process.env.COPPICE_CACHE = scratchFolder();
 const units = {
@@ -21,9 +21,13 @@ const units = {
 const edge = { infrastructure: "capd", workers: { default: {} } };
 const changes = {
   cluster: { protect: true, backup: BACKUP, nodeAnnotations: { a: "b" }, units },
-  workloadClusters: { "edge-1": { ...edge, protect: true, units }, "edge-2": edge },
+  workloadClusters: {
+    "edge-1": { ...edge, protect: true, units },
+    "edge-2": edge,
+    metal: config("capm3-ck8s").cluster,
+  },
   flux: { sync: { url: "https://example.net/fleet" }, managedBy: "git" },
-  secrets: secretsNamed("a", "b"),
+  secrets: secretsNamed("a", "b", "bmc"),
 };
 
 /** Every registration, as the engine would get it. */
@@ -108,7 +112,7 @@ test("only the steps that must run once are frozen, none has triggers, and all t
       .filter(({ ignorechangesList }) => ignorechangesList.includes("stdin"))
       .map(({ name }) => name)
       .sort(),
-  ).toEqual(["bootstrap", "edge-1/access", "edge-2/access", "pivot", "provision"]);
+  ).toEqual(["bootstrap", "edge-1/access", "edge-2/access", "metal/access", "pivot", "provision"]);
   for (const { inputs } of steps)
     expect([inputs.triggers, inputs.stdin[pulumi.runtime.specialSigKey]]).toEqual([
       undefined,
@@ -126,7 +130,7 @@ test("the gate comes after every other resource, and only markers that depend on
       .filter(({ protect }) => protect)
       .map(({ name }) => name)
       .sort(),
-  ).toEqual(["edge-1/protection", "management/protection"]);
+  ).toEqual(["edge-1/protection", "management/protection", "metal/protection"]);
   expect(ancestorsOf(named("management/protection")).size).toBe(0);
 });
 
@@ -169,6 +173,15 @@ test("pools roll after their control plane, clusters one at a time, and a unit a
       named("management/ready/the unit first of management"),
     ),
   ).toBe(true);
+});
+
+test("hosts are prepared before any of their cluster's objects, and readied for wiping before it is deleted", () => {
+  const [prepare, retire] = [named("metal/hosts/prepare"), named("metal/hosts/retire")];
+  expect([
+    comesAfter(named("management/metal/server-1", "BareMetalHost"), prepare),
+    comesAfter(retire, named("management/metal/metal", ":Cluster")),
+    comesAfter(named("management/metal/metal-control-plane", "ControlPlane"), retire),
+  ]).toEqual([true, true, true]);
 });
 
 test("nothing goes through a webhook before that has answered", () => {

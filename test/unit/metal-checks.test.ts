@@ -22,7 +22,7 @@ test.each([
   [dhcp(100, 255), "its subnet must hold"],
   [dhcp(100, 150, { gateway: "10.0.0.1" }), "dhcp.gateway: must be in the subnet"],
   [ironic({ interface: "eno9" }), "ironic.interface: must be an interface of the pool storage (eno1), found eno9"],
-  [{ endpoint: { interface: "eth0" } }, "endpoint.interface: must be an interface of the pool control-plane"],
+  [{ endpoint: { interface: "eno9" } }, "endpoint.interface: must be an interface of the pool control-plane"],
   [{ capm3: { mtu: 9216 } }, "cluster.capm3.mtu: CAPM3 takes 1280 to 9000"],
   [storage({ capm3: { mtu: 1000 } }), "cluster.workers.storage.capm3.mtu"],
   [{ capm3: { bonds: { eno1: { interfaces: ["eno1"] } } } }, "cannot be one of a bond's interfaces"],
@@ -56,6 +56,7 @@ test.each([
   [{ capm3: { networks: { primary: { gateway: null } } } }, "the pool storage has no default route"],
   [{ capm3: { hostDefaults: { rootDeviceHints: { deviceName: null, rotational: false } } } }, "may match a data disk"],
   [ironic({ nodeSelector: { rack: "a" } }), "matches the nodeLabels of no pool"],
+  [ironic({ interface: "eth0" }), "set capm3.nameInterfaces"],
   [first(out), "maintenance leaves the pool control-plane 2 hosts for 3 machines"],
 ])("%j gets a warning", (cluster, message) => expect(warningsOf(cluster)).toContain(message));
 

@@ -131,6 +131,18 @@ test("a host goes out for repair with no spare, and comes back with its data", a
   expect(await up({})).toEqual(["claimed server-5"]);
 });
 
+test("when one host's repair ends and another's begins, the second waits until the first has its machine", async () => {
+  await up({});
+  await up(hosts({ "server-1": { maintenance: true } }));
+  const claim = model.claim.bind(model);
+  let polls = 0;
+  model.claim = (...machine) => ++polls > 5 && claim(...machine);
+  expect((await up(hosts({ "server-2": { maintenance: true } }))).slice(0, 2)).toEqual([
+    "claimed server-1",
+    "drained server-2",
+  ]);
+});
+
 test("a host in maintenance takes a new name and board without being wiped", async () => {
   await up({});
   await up(hosts({ "server-5": { maintenance: true } }));
@@ -188,6 +200,7 @@ test.each([
   [storage({ replicas: 1 }), hosts({ "server-4": { maintenance: true } }), "Ironic no node"],
 ])("from %j, the edit %j is refused with nothing touched", async (from, edit, message) => {
   await up(from);
+  model.tick();
   const before = structuredClone(model.objects);
   await expect(up(merge(from, edit))).rejects.toThrow(message);
   expect(model.objects).toEqual(before);

@@ -119,7 +119,7 @@ test.each([
     { ...storage(roll), controlPlane: { schedulable: true } },
     oneWorker,
   ],
-  ["a rollout of the only worker with a surge", storage({ ...roll, maxSurge: 1 }), oneWorker],
+  ["a rollout of the only worker with a surge", storage(roll), storage({ replicas: 1, maxSurge: 1 })],
 ])("%s passes", async (_, cluster, from) =>
   expect(await plan(cluster, from)).toMatchObject({ refusals: [], warnings: [] }),
 );

@@ -24,14 +24,12 @@ function checkPlacement(cluster: Capm3, ironic: Ironic): Problem[] {
   const stranding = pools.find((pool) => !pool.isControlPlane && pool.maxUnavailable >= nodes);
   return [
     ...under("address", checkFloating(cluster, ironic.address)),
-    ...problemIf(
-      devices.length === 0,
-      "interface",
-      noSuchLink(
-        found.map(({ pool }) => pool),
-        ironic.interface,
-      ),
-    ),
+    ...(devices.length === 0
+      ? noSuchLink(
+          found.map(({ pool }) => pool),
+          ironic.interface,
+        )
+      : []),
     ...warningIf(
       devices.length > 1,
       "interface",

@@ -98,11 +98,7 @@ export function checkVirtualIp(cluster: Capm3, address: string): Problem[] {
       "address",
       `is on the network ${network ?? ""}, which the control plane does not join`,
     ),
-    ...problemIf(
-      holder && endpoint.interface && !device,
-      "interface",
-      noSuchLink([controlPlane], endpoint.interface ?? ""),
-    ),
+    ...(holder && endpoint.interface && !device ? noSuchLink([controlPlane], endpoint.interface) : []),
     ...warningIf(
       holder && device && device !== holder.device,
       "interface",
@@ -111,9 +107,17 @@ export function checkVirtualIp(cluster: Capm3, address: string): Problem[] {
   ]);
 }
 
-export const noSuchLink = (pools: readonly Pool<Machine>[], name: string): string =>
-  `must be an interface of ${pools.map((pool) => `the pool ${pool.name}`).join(" or ")} (${unique(pools.flatMap(({ machine }) => linksOf(machine).map(({ id }) => id))).join(", ")}), found ${name}. ` +
-  "If the image calls one of those otherwise, set capm3.nameInterfaces";
+/** An image without predictable names calls its interfaces eth0 and so on, so such a name may be right. */
+export function noSuchLink(pools: readonly Pool<Machine>[], name: string): Problem[] {
+  const links = unique(pools.flatMap(({ machine }) => linksOf(machine).map(({ id }) => id)));
+  const mayExist = /^eth\d+(\.\d+)?$/.test(name) && !pools.some(({ machine }) => machine.nameInterfaces);
+  return (mayExist ? warningIf : problemIf)(
+    true,
+    "interface",
+    `must be an interface of ${pools.map((pool) => `the pool ${pool.name}`).join(" or ")} (${links.join(", ")}), found ${name}. ` +
+      "If the image calls one of those otherwise, name it as here and set capm3.nameInterfaces",
+  );
+}
 
 function checkBonds(cluster: Capm3, pool: Pool<Machine>): Problem[] {
   const bonds = pool.machine.bonds ?? {};

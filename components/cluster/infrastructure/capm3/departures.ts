@@ -58,9 +58,11 @@ export function liveRefusals(
 /** The machines of a pool that wait for a host which is in maintenance. */
 export function stranded(pool: HostPool, hosts: readonly LiveHost[], live: readonly KubeObject[]): KubeObject[] {
   const placed = new Set(hosts.map(({ machine }) => machine));
+  // While a leaving host still has its machine, a host in service is free for one that waits.
+  const unvacated = hosts.filter(({ user, fate }) => user === pool && fate !== "stays").length;
   return machinesOf(pool.object, live)
     .filter((machine) => !placed.has(machine) && !hasJoined(machine) && !machine.metadata.deletionTimestamp)
-    .slice(0, Math.max(pool.replicas - pool.inService.length, 0));
+    .slice(0, Math.max(pool.replicas - pool.inService.length - unvacated, 0));
 }
 
 /**

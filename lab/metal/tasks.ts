@@ -42,6 +42,7 @@ const serverImage = imagesTask(
         // A server has no address until cloud-init gives it one, so the entrypoint's pod network becomes a unit.
         "RUN cd /usr/local/bin" +
           ` && sed -n '/^# The pod network/,/^JSON/{s/eth0/${NIC}/;p}' entrypoint >pod-network && test -s pod-network` +
+          " && sed -i 's/ip route replace/echo route replace/; s/^done$/done | ip -batch -/' pod-network" +
           " && sed -i '/^# Docker.s resolver/,/^JSON/d' entrypoint" +
           " && printf '[Network]\\nManageForeignRoutes=no\\n' >/etc/systemd/networkd.conf" +
           " && systemctl enable systemd-networkd pod-network",

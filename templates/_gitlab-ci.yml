@@ -7,8 +7,12 @@ default:
 
 plan:
   stage: test
+  # A merge request that uninstalls something needs the label `uninstall`. FAIL_ON also takes replace and delete.
   rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_LABELS =~ /(^|,)uninstall(,|$)/
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      variables:
+        FAIL_ON: uninstall
   script:
     - git fetch --depth 1 origin "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
     - sh ci/plan.sh FETCH_HEAD || status=$?

@@ -1,7 +1,9 @@
 import { dig, when } from "../../lib/data";
-import { type KubeObject, nameOf, type Strings } from "../../lib/objects";
+import { type KubeObject, type Metadata, nameOf, type Strings } from "../../lib/objects";
+import { LABEL_VALUE, labelKey } from "../../lib/schema";
 import { kubeadmConfigRejections, kubeadmPlaneRejections } from "../cluster/distribution/kubeadm-admission";
 import { wantedBy } from "../cluster/machines";
+import { CLUSTER_LABEL } from "../cluster/objects";
 import { CONTROL_PLANE } from "../cluster/settings";
 import type { ClusterView } from "../cluster/view";
 
@@ -26,10 +28,11 @@ const WEBHOOKS: Record<string, (now: unknown, was: unknown) => string[]> = {
   },
   MachineHealthCheck(now) {
     const seconds = Number(dig(now, "checks", "nodeStartupTimeoutSeconds") ?? 0);
-    return when(
-      seconds !== 0 && seconds < MIN_STARTUP_SECONDS,
-      `nodeStartupTimeoutSeconds must be 0, or ${MIN_STARTUP_SECONDS} or more`,
-    );
+    const cluster = dig(now, "selector", "matchLabels", CLUSTER_LABEL) ?? dig(now, "clusterName");
+    return [
+      ...when(seconds !== 0 && seconds < MIN_STARTUP_SECONDS, `nodeStartupTimeoutSeconds must be 0, or ${MIN_STARTUP_SECONDS} or more`),
+      ...when(cluster !== dig(now, "clusterName"), "it cannot select another cluster's machines"),
+    ];
   },
   RKE2ControlPlane: (now, was) => [
     ...when(Number(dig(now, "replicas") ?? 1) < 1, "replicas must be 1 or more"),
@@ -42,7 +45,15 @@ const WEBHOOKS: Record<string, (now: unknown, was: unknown) => string[]> = {
 
 function commonRejections(now: unknown, was: unknown): string[] {
   const naming = dig(now, "machineNaming", "template") as string | undefined;
+  const metadata = dig(now, "template", "metadata") ?? dig(now, "machineTemplate", "metadata");
+  const { labels = {}, annotations = {} } = (metadata ?? {}) as Pick<Metadata, "labels" | "annotations">;
   return [
+    ...[...Object.keys(labels), ...Object.keys(annotations).map((key) => key.toLowerCase())]
+      .filter((key) => !labelKey.safeParse(key).success)
+      .map((key) => `${key} is no valid key of a label or an annotation`),
+    ...Object.values(labels)
+      .filter((value) => !LABEL_VALUE.test(value))
+      .map((value) => `${value} is no valid value of a label`),
     ...when(
       dig(was, "clusterName") && dig(was, "clusterName") !== dig(now, "clusterName"),
       "clusterName cannot change",

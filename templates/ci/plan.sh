@@ -14,7 +14,7 @@ for file; do
   npx coppice validate "$file"
   if [ -f "$base/$file" ]; then
     (cd "$base" && npx coppice render "$file" --own) >"$base/rendered.yaml"
-    # Set FAIL_ON to replace, delete or replace,delete to block such a merge request.
+    # FAIL_ON blocks a merge request that does any of replace, delete and uninstall; join them with commas.
     npx coppice plan "$file" --against "$base/rendered.yaml" --limit "$limit" --fail-on "${FAIL_ON:-}" >>plan.md || status=$?
   else
     printf '## %s is a new stack\n\n' "$file" >>plan.md

@@ -75,6 +75,15 @@ test("render --own needs no upstream file and no secret, and plan compares with 
   ]);
   expect((await plan(withCluster(""), "--fail-on", "replace")).code).toBe(0);
   expect((await plan(withCluster("name: other"))).code).toBe(1);
+  const gated = await plan(
+    withCluster("workers: {default: {}}, network: {cni: none}"),
+    "--format=json",
+    "--fail-on=uninstall",
+  );
+  expect([gated.code, JSON.parse(gated.stdout)]).toMatchObject([
+    2,
+    { uninstalls: [{ cluster: "management", kind: "cni" }], warnings: [expect.stringContaining("were checked")] },
+  ]);
   expect((await coppice(["plan", "capd", "--against", privateFile("empty", "")])).stderr).toContain("holds no Cluster");
 });
 

@@ -2,6 +2,7 @@
 name: coppice
 on:
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
   push:
     branches: [main]
   schedule:
@@ -24,6 +25,9 @@ jobs:
       - run: npm ci
       # The checkout is the merge of the pull request, whose first parent is the target branch.
       - run: sh ci/plan.sh HEAD^1
+        env:
+          # A pull request that uninstalls something needs the label `uninstall`. FAIL_ON also takes replace and delete.
+          FAIL_ON: ${{ !contains(github.event.pull_request.labels.*.name, 'uninstall') && 'uninstall' || '' }}
       - if: ${{ !cancelled() && hashFiles('plan.md') != '' }}
         run: npx coppice comment plan.md
         env:

@@ -1,6 +1,6 @@
 import { dig, when } from "../../lib/data";
 import { type KubeObject, type Metadata, nameOf, type Strings } from "../../lib/objects";
-import { LABEL_VALUE, labelKey } from "../../lib/schema";
+import { LABEL_VALUE, metadataKey } from "../../lib/schema";
 import { kubeadmConfigRejections, kubeadmPlaneRejections } from "../cluster/distribution/kubeadm-admission";
 import { wantedBy } from "../cluster/machines";
 import { CLUSTER_LABEL } from "../cluster/objects";
@@ -30,7 +30,10 @@ const WEBHOOKS: Record<string, (now: unknown, was: unknown) => string[]> = {
     const seconds = Number(dig(now, "checks", "nodeStartupTimeoutSeconds") ?? 0);
     const cluster = dig(now, "selector", "matchLabels", CLUSTER_LABEL) ?? dig(now, "clusterName");
     return [
-      ...when(seconds !== 0 && seconds < MIN_STARTUP_SECONDS, `nodeStartupTimeoutSeconds must be 0, or ${MIN_STARTUP_SECONDS} or more`),
+      ...when(
+        seconds !== 0 && seconds < MIN_STARTUP_SECONDS,
+        `nodeStartupTimeoutSeconds must be 0, or ${MIN_STARTUP_SECONDS} or more`,
+      ),
       ...when(cluster !== dig(now, "clusterName"), "it cannot select another cluster's machines"),
     ];
   },
@@ -49,7 +52,7 @@ function commonRejections(now: unknown, was: unknown): string[] {
   const { labels = {}, annotations = {} } = (metadata ?? {}) as Pick<Metadata, "labels" | "annotations">;
   return [
     ...[...Object.keys(labels), ...Object.keys(annotations).map((key) => key.toLowerCase())]
-      .filter((key) => !labelKey.safeParse(key).success)
+      .filter((key) => !metadataKey.safeParse(key).success)
       .map((key) => `${key} is no valid key of a label or an annotation`),
     ...Object.values(labels)
       .filter((value) => !LABEL_VALUE.test(value))

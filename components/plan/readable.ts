@@ -1,17 +1,24 @@
 import { isUtf8 } from "node:buffer";
 import { gunzipSync } from "node:zlib";
-import { count, type Data, dig, fromBase64, isData, mapValues, pick, sha256 } from "../../lib/data";
+import { count, type Data, dig, fromBase64, isData, mapValues, nonEmpty, pick, sha256 } from "../../lib/data";
 import type { KubeObject, Strings } from "../../lib/objects";
+import { withoutLiteral } from "../cluster/node-text";
 import { ESCAPES, MARKER_LABEL, MAX_PLAIN_PIECES, wrappedLabel } from "../node-annotations/encoding";
 
 const MAX_UNPACKED_BYTES = 16 * 1024 * 1024;
 const ARGUMENT_LISTS = /[eE]xtraArgs$/;
+
+/** Where kubeadm's nodes get the arguments and commands that are too long for its CRDs. */
+const LONG_ARGUMENTS = "/etc/coppice/kubelet-args.sed";
+const LONG_COMMANDS = "/etc/coppice/commands/";
 
 export interface Context {
   /** The objects of the same cluster, for the Secrets that its files come from. */
   readonly objects: readonly KubeObject[];
   /** The keys of the annotations that labels may carry. */
   readonly annotations: readonly string[];
+  /** The text that each stand-in for a long one stands for. */
+  readonly standIns?: ReadonlyMap<string, string>;
 }
 
 function bytesOf(content: string, encoding: unknown): Buffer {
@@ -83,15 +90,41 @@ function argumentsByName(list: readonly unknown[]): Strings {
   return mapValues(Object.fromEntries(values), (all) => all.join("\n"));
 }
 
+const carriesLongText = (path: string): boolean => path === LONG_ARGUMENTS || path.startsWith(LONG_COMMANDS);
+
+function standInsOf(files: Data): Map<string, string> {
+  const contentOf = (path: string): string => (dig(files, path, "content") ?? "") as string;
+  const substitutions = [...contentOf(LONG_ARGUMENTS).matchAll(/^s\|([\w-]+)\|(.*)\|$/gm)];
+  return new Map([
+    ...substitutions.map(([, name = "", text = ""]) => [name, text.replace(/\\(.)/g, "$1")] as const),
+    ...Object.keys(files)
+      .filter((path) => path.startsWith(LONG_COMMANDS))
+      .map((path) => [`. ${path}`, contentOf(path)] as const),
+  ]);
+}
+
+/** A node's configuration, with each long text back in its place. */
+function configOf({ files: list, ...rest }: Data, context: Context): Data {
+  const files = filesByPath(list as Data[], context);
+  return {
+    ...(readable(rest, { ...context, standIns: standInsOf(files) }) as Data),
+    files: nonEmpty(pick(files, (path) => !carriesLongText(path))),
+  };
+}
+
 /** A cluster object's content as its nodes get it: files, commands, arguments and annotations as text, each by name. */
 export function readable(value: unknown, context: Context, key = ""): unknown {
+  const restored = (text: string): string => context.standIns?.get(text) ?? text;
   if (typeof value === "string")
     return /^(--)?node-labels$/.test(key)
-      ? labelsByKey(value.split(","), context)
-      : value.replaceAll("{%raw%}{{%endraw%}", "{");
+      ? labelsByKey(
+          value.split(",").flatMap((label) => restored(label).split(",")),
+          context,
+        )
+      : restored(withoutLiteral(value, true));
+  if (isData(value) && Array.isArray(value.files) && value.files.every(isData)) return configOf(value, context);
   if (isData(value)) return mapValues(value, (item, name) => readable(item, context, name));
   if (!Array.isArray(value)) return value;
-  if (key === "files" && value.every(isData)) return filesByPath(value, context);
   if (key === "nodeLabels") return labelsByKey(value.map(String), context);
   if (ARGUMENT_LISTS.test(key)) return readable(argumentsByName(value), context);
   return value.map((item) => readable(item, context));

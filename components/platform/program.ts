@@ -1,4 +1,3 @@
-import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { mapValues } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
@@ -8,9 +7,8 @@ import { clustersAmong } from "../cluster/view";
 import { Refusal } from "../resources/refusal";
 import { Platform, type PlatformArgs, type PlatformOutputs } from "./component";
 import { type Deployed, hashSecrets, packDeployed, unpackDeployed } from "./deployed";
-import { parseStack } from "./parse";
 import { machineChecks, requireChecks, siteChecks } from "./preflight";
-import { NAMESPACE, ownKeys, projectRoot } from "./project";
+import { NAMESPACE, ownKeys, parseDelivered, projectRoot } from "./project";
 import { reviewStack } from "./review";
 import { outsideOf, upstreamOf } from "./session";
 import { protectedNamesOf } from "./stack";
@@ -45,7 +43,7 @@ async function readDeployed(): Promise<Deployed | undefined> {
 /** Reads and checks the stack's configuration, and renders it. Whatever can be refused is, before any resource exists. */
 export async function loadPlatform(): Promise<PlatformArgs> {
   const root = projectRoot();
-  const { stack, warnings } = parseStack(readConfig(), (file) => path.resolve(root, file));
+  const { stack, warnings } = parseDelivered(readConfig(), pulumi.getStack(), root);
   for (const warning of warnings) await pulumi.log.warn(warning);
   const secrets = readSecrets(stack.settings.secrets, secretNamesIn(stack.settings), root);
   const reveal = revealFrom(secrets);

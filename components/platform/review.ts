@@ -3,6 +3,7 @@ import type { KubeObject, Strings } from "../../lib/objects";
 import { placeholders, revealFrom } from "../../lib/secrets";
 import type { Upstream } from "../../lib/upstream";
 import { type Plan, planBetween } from "../plan/plan";
+import { requireCrdFit } from "./crd-check";
 import { type Deployed, hashSecrets } from "./deployed";
 import { ownObjects, type Rendered, renderStack } from "./objects";
 import type { Stack } from "./stack";
@@ -39,6 +40,7 @@ export async function reviewStack(
     cni: baseline?.hasCalico && (baseline.hasCalico(name) ? "calico" : "none"),
   }));
   try {
+    await requireCrdFit(stack, upstream);
     return {
       plan,
       objects,

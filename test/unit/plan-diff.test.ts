@@ -42,6 +42,14 @@ test.each([20, 3000])("of a file with %i lines, only the line that changed is sh
   expect(changedLines(text)).toEqual(["-   clé 7", "+   clé seven\\r"]);
 });
 
+test("an annotation and a command that are too long for the CRDs are shown as short ones are", async () => {
+  const text = (end) => `${"a line of text\n".repeat(800)}${end}\n`;
+  const long = (end) => ({ cluster: { nodeAnnotations: { note: text(end).slice(-1500) }, postCommands: [text(end)] } });
+  expect(changedLines(await markdown("capd", long("one"), long("two"))).map((line) => line.replace(/ +/, " "))).toEqual(
+    ["- one", "+ two", "- one", "+ two"],
+  );
+});
+
 test("a file from a secret shows the secret's name", async () => {
   const files = [{ path: "/etc/x", contentFrom: { secret: "a" } }];
   const text = await markdown("capd", {}, { cluster: { files }, secrets: secretsNamed("a") });

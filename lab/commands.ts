@@ -91,8 +91,11 @@ export async function runTests(tier: string, names: readonly string[]): Promise<
 }
 
 export async function runBenchmarks(names: readonly string[]): Promise<number> {
+  const main = [path.join(__dirname, "bench", "main.js"), ...names];
+  // This one needs nothing of the lab.
+  if (names.join() === "validate") return (await attempt(process.execPath, main, { interactive: true })).code;
   await buildAndStart(["cluster"]);
-  return runInside([process.execPath, path.join(__dirname, "bench", "main.js"), ...names]);
+  return runInside([process.execPath, ...main]);
 }
 
 export async function stopLab(): Promise<void> {

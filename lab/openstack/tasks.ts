@@ -98,8 +98,8 @@ const databases: Task = {
 
 export const cloudTasks = [python, packages, aptTask("OpenStack's firewall", "nftables"), certificates, databases];
 
-const orc = goTask("orc", 1, { orc: "github.com/k-orc/openstack-resource-controller/v2/cmd/manager" });
-const occm = goTask("occm", 2, { occm: "k8s.io/cloud-provider-openstack/cmd/openstack-cloud-controller-manager" });
+const orc = goTask("orc", 1.5, { orc: "github.com/k-orc/openstack-resource-controller/v2/cmd/manager" });
+const occm = goTask("occm", 3, { occm: "k8s.io/cloud-provider-openstack/cmd/openstack-cloud-controller-manager" });
 
 export const controllerTasks = [
   capo,

@@ -13,7 +13,9 @@ import { openTarget, outsideFor, readState, secretsFor, type State } from "./tar
 function nameChecks(stack: Stack, reveal: Reveal, steps: State["steps"]): Checks {
   const unbuilt = clustersOf(stack).filter(
     ({ name, isManagement }) =>
-      !steps.some((step) => (isManagement ? step === "bootstrap" : step.startsWith(`${name}/`))),
+      !steps.some((step) =>
+        isManagement ? step === "bootstrap" : step === `${name}/claim` || step === `${name}/access`,
+      ),
   );
   return Object.fromEntries(
     unbuilt

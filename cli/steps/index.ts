@@ -26,7 +26,7 @@ const STEPS = {
   claim: async () => (await tenancy()).claimStep,
   "look-up": async () => (await tenancy()).lookUpStep,
   attach: async () => (await tenancy()).attachStep,
-  vacate: async () => (await tenancy()).vacateStep,
+  "keep-data": async () => (await tenancy()).keepDataStep,
   release: async () => (await tenancy()).releaseStep,
 };
 

@@ -7,6 +7,7 @@ import {
   refuseOtherClusters,
   requireBootstrap,
   teardown,
+  vacateWorkloads,
 } from "../../components/management-cluster/teardown";
 import { openSession, type StackInput } from "../../components/platform/session";
 import { clustersOf, protectedNamesOf, refuseProtected } from "../../components/platform/stack";
@@ -26,14 +27,15 @@ export const provisionStep = (input: StackInput & { readonly bootstrap: string }
 
 export const pivotStep = (input: WithCredentials): Promise<void> => pivot(openSession(input), input.credentials);
 
-export function gateStep(input: WithCredentials): Promise<void> {
+export async function gateStep(input: WithCredentials): Promise<void> {
   const session = openSession(input);
   if (!isAbandoned(session)) refuseProtected(protectedNamesOf(session.stack));
-  return refuseOtherClusters(
+  await refuseOtherClusters(
     session,
     input.credentials,
     clustersOf(session.stack).map(({ name }) => name),
   );
+  await vacateWorkloads(session, input.credentials);
 }
 
 export const teardownStep = (input: WithCredentials): Promise<void> => teardown(openSession(input), input.credentials);

@@ -1,11 +1,12 @@
-import { claim, deleteAndSweep, type Tenant, tenancyOf, vacate } from "../../components/cluster/tenancy";
+import { attach, claim, deleteAndSweep, type Tenant, tenancyOf } from "../../components/cluster/tenancy";
+import { deleteLoadBalancers, keepData, workloadOf } from "../../components/cluster/vacate";
 import { connect, type Credentials } from "../../lib/credentials";
 import type { Strings } from "../../lib/objects";
 import { type Patience, phase } from "../../lib/progress";
 
 export interface TenantInput {
   readonly tenant: Tenant;
-  /** Of the management cluster, except for `vacate`. */
+  /** Of the management cluster. */
   readonly credentials: Credentials;
 }
 
@@ -16,11 +17,15 @@ export const lookUpStep = ({ tenant }: Pick<TenantInput, "tenant">): Promise<Str
   tenancyOf(tenant).lookUp(tenant.site);
 
 export const attachStep = async ({ tenant, credentials }: TenantInput): Promise<void> =>
-  tenancyOf(tenant).attach(tenant.site, await connect(credentials));
+  attach(tenant, await connect(credentials));
 
-export const vacateStep = ({ tenant, credentials }: TenantInput): Promise<void> => vacate(tenant, credentials);
+export const keepDataStep = async (input: { credentials: Credentials; staying: string[] }): Promise<void> =>
+  keepData(await connect(input.credentials), input.staying);
 
 export const releaseStep = ({ tenant, credentials, timeout }: TenantInput & { timeout: Patience }): Promise<void> =>
-  phase(`Deleting ${tenant.cluster}`, async () =>
-    deleteAndSweep(await connect(credentials), tenant.cluster, tenant, timeout),
-  );
+  phase(`Deleting ${tenant.cluster}`, async () => {
+    const management = await connect(credentials);
+    const inside = await workloadOf(management, tenant.cluster);
+    if (inside) await deleteLoadBalancers(tenant, inside);
+    await deleteAndSweep(management, tenant.cluster, tenant, timeout);
+  });

@@ -1,15 +1,12 @@
 // A cluster in a cloud that it shares: it takes nothing that is another's, and leaves nothing but users' data.
-import path from "node:path";
-import { connect, type Credentials } from "../../lib/credentials";
-import { count, lines } from "../../lib/data";
-import { CoppiceError, messageOf, required } from "../../lib/errors";
-import { writeAtomically } from "../../lib/files";
+import { CoppiceError, required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
-import { nameOf } from "../../lib/objects";
-import { log, type Patience, persevere } from "../../lib/progress";
+import { componentOf, nameOf } from "../../lib/objects";
+import type { Patience } from "../../lib/progress";
 import type { Reveal } from "../../lib/secrets";
 import { type InfrastructureName, INFRASTRUCTURES } from "./infrastructure";
 import type { Tenancy } from "./infrastructure/lifecycle";
+import { INFRASTRUCTURE_GROUP } from "./infrastructure/types";
 import type { Cluster } from "./model";
 import { CLUSTER_TYPE, MACHINE_TYPE } from "./objects";
 import { awaitCluster } from "./rollout";
@@ -37,38 +34,26 @@ export const nameTaken = (name: string, traces: readonly string[]): CoppiceError
       "Select the stack or backend that made it, or restore that state with `pulumi stack import`. For a second cluster, choose another name and address.",
   );
 
+async function refuseTraces(tenant: Tenant, withSupport: boolean): Promise<void> {
+  const traces = await tenancyOf(tenant).traces(tenant.site, withSupport);
+  if (traces.length > 0) throw nameTaken(tenant.cluster, traces);
+}
+
 /** Refuses a workload cluster whose names something else has. `kube` is the management cluster. */
 export async function claim(tenant: Tenant, kube: Kube): Promise<void> {
-  const { cluster: name, site } = tenant;
-  if (await kube.get(CLUSTER_TYPE, name, name)) return;
+  const { cluster: name } = tenant;
+  const held = await kube.get(CLUSTER_TYPE, name, name);
+  if (held && !componentOf(held)) throw nameTaken(name, [`${kube.name} has a Cluster ${name}/${name}`]);
   // The namespace comes after a claim, and the support objects after that.
-  const traces = await tenancyOf(tenant).traces(site, (await kube.get("namespace", name)) === undefined);
-  if (traces.length > 0) throw nameTaken(name, traces);
+  if (!held) await refuseTraces(tenant, (await kube.get("namespace", name)) === undefined);
 }
 
-/** Pulumi shows a step's lines only while it runs, so the list is also kept in the project's private folder. */
-function reportVolumes(cluster: string, volumes: readonly string[]): void {
-  if (volumes.length === 0) return;
-  const file = path.resolve(".coppice", `volumes-of-${cluster}.txt`);
-  writeAtomically(file, lines(...volumes));
-  log(
-    `${count(volumes.length, "volume")} of ${cluster} will stay in the cloud, as ${file} lists: ${volumes.join("; ")}`,
-  );
-}
-
-/** Readies a cluster for its deletion, from inside. One that is broken must still be deletable. */
-export async function vacate(tenant: Tenant, credentials: Credentials): Promise<void> {
-  const tenancy = tenancyOf(tenant);
-  const inside = await connect(credentials);
-  try {
-    reportVolumes(tenant.cluster, await persevere("its volumes", { seconds: 20 }, () => tenancy.retainVolumes(inside)));
-  } catch (error) {
-    log(`warning: the volumes of ${tenant.cluster} stay in the cloud, and cannot be listed. ${messageOf(error)}`);
-    return;
-  }
-  await tenancy.deleteLoadBalancers(inside).catch((error: unknown) => {
-    log(`warning: Coppice will delete what is left. ${messageOf(error)}`);
-  });
+/** The last step before the provider gets the cluster. The claim may be from a run of long ago. */
+export async function attach(tenant: Tenant, kube: Kube): Promise<void> {
+  const type = `${INFRASTRUCTURES[tenant.infrastructure].clusterKind}.${INFRASTRUCTURE_GROUP}`;
+  if (!(await kube.get(type, tenant.cluster, tenant.cluster))) await refuseTraces(tenant, false);
+  await tenancyOf(tenant).keepAddresses(tenant.cluster, kube);
+  await tenancyOf(tenant).attach(tenant.site);
 }
 
 /** Deletes a Cluster and waits until it is gone, with all that its workloads made in the cloud. */

@@ -95,7 +95,7 @@ export async function applyCluster(session: Session, kube: Kube, objects: readon
   await prepare();
   await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.awaitSupport?.(management, kube, patience);
   const tenant = tenantOf(management, session.reveal);
-  if (tenant) await tenancyOf(tenant).attach(tenant.site, kube);
+  if (tenant) await tenancyOf(tenant).attach(tenant.site);
   await apply(objects.slice(first));
 }
 

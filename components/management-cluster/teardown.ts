@@ -1,4 +1,4 @@
-import type { Credentials } from "../../lib/credentials";
+import { connect, type Credentials } from "../../lib/credentials";
 import { dig } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
@@ -17,7 +17,8 @@ import { INFRASTRUCTURES } from "../cluster/infrastructure";
 import type { Side } from "../cluster/infrastructure/types";
 import { hasNode } from "../cluster/machines";
 import { MACHINE_TYPE } from "../cluster/objects";
-import { deleteAndSweep, tenantOf, vacate } from "../cluster/tenancy";
+import { deleteAndSweep, tenancyOf, tenantOf } from "../cluster/tenancy";
+import { deleteLoadBalancers, keepData, keepVolumes, workloadOf } from "../cluster/vacate";
 import { patienceOf, type Session } from "../platform/session";
 import { clustersOf } from "../platform/stack";
 import { unitObjects } from "../units/objects";
@@ -38,7 +39,10 @@ async function deleteCluster(session: Session, side: Side, name: string, credent
   const patience = patienceOf(session.stack, "machines");
   const [cluster] = await clustersIn(kube, name);
   const tenant = credentials && tenantOf(management, session.reveal);
-  if (tenant && cluster && !cluster.metadata.deletionTimestamp) await vacate(tenant, credentials);
+  if (tenant && cluster && !cluster.metadata.deletionTimestamp) {
+    const inside = await connect(credentials);
+    if (await keepVolumes(tenancyOf(tenant), name, inside)) await deleteLoadBalancers(tenant, inside);
+  }
   await INFRASTRUCTURES[management.settings.infrastructure].inventory?.retire(kube, name, patience);
   await phase("Deleting the machines", () => deleteAndSweep(kube, name, tenant, patience));
   await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.afterDelete?.(name, kube, patience);
@@ -67,6 +71,32 @@ export async function refuseOtherClusters(
     );
 }
 
+/** Readies the workload clusters for a destroy. It needs no step of theirs, which an earlier release's state lacks. */
+export async function vacateWorkloads(session: Session, credentials: Credentials): Promise<void> {
+  const tenants = session.stack.workloads.flatMap((cluster) => tenantOf(cluster, session.reveal) ?? []);
+  if (tenants.length === 0 || isAbandoned(session) || (await isKnownEmpty(session))) return;
+  const kube = await connect(credentials);
+  if ((await clustersIn(kube)).length === 0) return;
+  await keepData(kube, [credentials.cluster]);
+  for (const tenant of tenants) {
+    const inside = await workloadOf(kube, tenant.cluster);
+    if (inside) await deleteLoadBalancers(tenant, inside);
+  }
+}
+
+/** Whether an interrupted destroy has already removed a cluster that never left the bootstrap cluster. */
+async function isGoneFromCloud(session: Session, { kube }: Side): Promise<boolean> {
+  const tenant = tenantOf(session.stack.management, session.reveal);
+  const isSilent = (): Promise<boolean> =>
+    kube.kubectl(["get", "--raw", "/readyz"]).then(
+      () => false,
+      () => true,
+    );
+  return (
+    tenant !== undefined && (await isSilent()) && (await tenancyOf(tenant).traces(tenant.site, false)).length === 0
+  );
+}
+
 /** clusterctl refuses a Machine with no Node, and a broken cluster must be destroyable. A move carries no status. */
 async function excuseMissingNodes(kube: Kube, namespace: string): Promise<void> {
   for (const machine of (await kube.list(MACHINE_TYPE, { namespace })).filter((item) => !hasNode(item)))
@@ -87,6 +117,8 @@ export async function teardown(session: Session, credentials: Credentials): Prom
     const isInCharge = async (side: Side): Promise<boolean> =>
       heldIn(side).then((cluster) => cluster !== undefined && !isPaused(cluster));
     if (found && (await isInCharge(found))) return deleteCluster(session, found, name, credentials);
+    if (found && !(await heldIn(found)) && (await isGoneFromCloud(session, management)))
+      return deleteCluster(session, found, name, credentials);
     if (await isKnownEmpty(session)) {
       log("No machine is left.");
       return;

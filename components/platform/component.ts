@@ -79,9 +79,8 @@ export class Platform extends pulumi.ComponentResource {
     const connections: Record<string, Connection> = { [cluster.name]: management.connection };
     let previous: pulumi.Resource[] = [];
     for (const workload of rendered.workloads) {
-      const tenant = tenantOf(workload.cluster, reveal);
       const args = {
-        tenant,
+        tenant: tenantOf(workload.cluster, reveal),
         management: management.connection,
         rendered: workload,
         patience: patienceOf(stack, "machines", workload.cluster),
@@ -89,18 +88,7 @@ export class Platform extends pulumi.ComponentResource {
       };
       const { connection, rolledOut } = this.adopt(new WorkloadCluster(workload.cluster.name, args, parent));
       // Flux must uninstall a unit while its cluster is still there, so these are really deleted.
-      const installed = this.addOns(workload, connection, { ...management.connection, deletedWith: undefined }, [
-        rolledOut,
-      ]);
-      // It is deleted before the units are, whose claims would take their volumes with them.
-      if (tenant)
-        this.adopt(
-          step(
-            `${connection.name}/vacate`,
-            { delete: "vacate", input: { tenant, credentials: connection.credentials } },
-            { ...parent, dependsOn: installed },
-          ),
-        );
+      this.addOns(workload, connection, { ...management.connection, deletedWith: undefined }, [rolledOut]);
       connections[workload.cluster.name] = connection;
       previous = [rolledOut];
     }
@@ -110,8 +98,18 @@ export class Platform extends pulumi.ComponentResource {
     for (const { name: clusterName, protect } of clustersOf(stack))
       this.adopt(step(`${clusterName}/protection`, { input: {} }, { ...parent, protect }));
 
-    // It depends on everything, so `destroy` comes to it first, and a refusal has cost nothing.
+    // It runs again when a cluster leaves the stack, and Pulumi deletes nothing before every update has ended.
     const { credentials, kubeconfig } = management.connection;
+    const staying = clustersOf(stack).map((other) => other.name);
+    this.adopt(
+      step(
+        "keep-data",
+        { create: "keep-data", input: { credentials, staying } },
+        { ...parent, dependsOn: management.rolledOut },
+      ),
+    );
+
+    // It depends on everything, so `destroy` comes to it first, and a refusal has cost nothing.
     const dependsOn = [management, flux, ...this.children];
     const gate = step("gate", { delete: "gate", input: { ...input, credentials } }, { ...parent, dependsOn });
 

@@ -1,14 +1,20 @@
 // What Coppice asks of OpenStack and does to it, against a stand-in for its APIs.
-import { lifecycle } from "../../components/cluster/infrastructure/capo/lifecycle";
-import { claim, deleteAndSweep, tenantOf } from "../../components/cluster/tenancy";
+import { INFRASTRUCTURES } from "../../components/cluster/infrastructure";
+import { attach, claim, deleteAndSweep, tenantOf } from "../../components/cluster/tenancy";
+import { keepData } from "../../components/cluster/vacate";
 import { pathText } from "../../components/platform/issues";
 import { merge } from "../../lib/data";
 import { revealFrom } from "../../lib/secrets";
 import { openStackStandIn } from "../support/openstack";
 import { stackOf } from "../support/stacks";
 
-jest.mock("../../lib/progress", () => ({ ...jest.requireActual("../../lib/progress"), log: () => {} }));
+jest.mock("../../lib/progress", () => ({
+  ...jest.requireActual("../../lib/progress"),
+  log: () => {},
+  persevere: (goal, timeout, action) => action(),
+}));
 
+const { lifecycle } = INFRASTRUCTURES.capo;
 const VIP = "capo-rke2";
 const NETWORK = "k8s-clusterapi-cluster-management-management";
 let cloud;
@@ -159,6 +165,28 @@ describe("the look at the cloud", () => {
     ]);
   });
 
+  test("lets an edit repair a rollout whose surge has taken the last of the quota", async () => {
+    const deployed = running();
+    cloud.project.servers.push({ name: "management-default-yyyyy-aaaaa", flavor: { vcpus: 8, ram: 1 } });
+    cloud.project.limits = { maxTotalCores: 36, totalCoresUsed: 36 };
+    const problems = await survey({}, { ...deployed, replaced: [{ cluster: "management", pool: "default" }] });
+    expect(problems.filter((text) => !text.startsWith("warning"))).toEqual([]);
+  });
+
+  test("only warns a running cluster of a namesake network or a lost provider, and the controller does without", async () => {
+    const deployed = running();
+    const changes = { capo: { loadBalancerProvider: "f5" } };
+    cloud.project.networks.push({ id: "second", name: "public", "router:external": true });
+    expect(await survey(changes, deployed)).toEqual([
+      expect.stringMatching(/^warning: .*2 of the external network public/),
+      expect.stringMatching(/^warning: .*no Octavia provider f5/),
+    ]);
+    expect(await lifecycle.tenancy.lookUp(tenant(changes).site)).toEqual({
+      "<ID of the network public>": '""',
+      'lb-provider = "f5"\n': "",
+    });
+  });
+
   test("refuses credentials that lead a running cluster to another project", async () => {
     expect(await survey({}, { deployed: [{ name: "management" }] })).toEqual([
       expect.stringMatching(/^cluster.capo.cloudsYaml: leads to the project demo, which does not have/),
@@ -167,7 +195,12 @@ describe("the look at the cloud", () => {
 });
 
 describe("a workload cluster's claim", () => {
-  const holding = (...types) => ({ get: async (type) => types.find((held) => type.startsWith(held)) });
+  const holding = (...types) => ({
+    get: async (type) =>
+      types.some((held) => type.startsWith(held))
+        ? { metadata: { labels: { "coppice.dev/component": "cluster" } } }
+        : undefined,
+  });
 
   test.each([
     ["networks", NETWORK],
@@ -185,6 +218,16 @@ describe("a workload cluster's claim", () => {
     await claim(tenant(), holding("clusters"));
   });
 
+  test("is refused if the management cluster has someone else's Cluster of that name", async () => {
+    const kube = { name: "the cluster m", get: async () => ({ metadata: {} }) };
+    await expect(claim(tenant(), kube)).rejects.toThrow("the cluster m has a Cluster management/management");
+  });
+
+  test("is checked again just before CAPO gets the cluster", async () => {
+    running();
+    await expect(attach(tenant(), holding("clusters"))).rejects.toThrow(`${NETWORK} exists`);
+  });
+
   test("does not take the port that an interrupted run made for another's", async () => {
     cloud.project.ports.push({ name: "management-api" });
     await expect(claim(tenant(), holding("namespace"))).resolves.toBeUndefined();
@@ -198,17 +241,15 @@ describe("a virtual IP's floating IP", () => {
 
   test("is attached, and the ORC object of an earlier release no longer releases it", async () => {
     const old = { spec: { managedOptions: { onDelete: "delete" } } };
-    const kube = { list: async () => [old], patch: jest.fn() };
-    await lifecycle.tenancy.attach(site(), kube);
+    const kube = { get: async () => ({}), list: async () => [old], patch: jest.fn() };
+    await attach({ ...tenant(), site: site() }, kube);
     expect(cloud.writes).toEqual([["PUT", "floatingips/f", { port_id: "vip" }]]);
     expect(kube.patch.mock.calls).toEqual([[old, { spec: { managedOptions: { onDelete: "detach" } } }]]);
   });
 
   test("is never taken from another port", async () => {
     cloud.project.floatingips[0].port_id = "other";
-    await expect(lifecycle.tenancy.attach(site(), { list: async () => [] })).rejects.toThrow(
-      "in use by the port other",
-    );
+    await expect(lifecycle.tenancy.attach(site())).rejects.toThrow("in use by the port other");
     expect(cloud.writes).toEqual([]);
   });
 
@@ -250,6 +291,40 @@ describe("deleting a cluster", () => {
       "loadbalancers/made",
       "loadbalancers/given",
     ]);
+  });
+
+  test("first makes an address that a Service asks to keep the tenant's own", async () => {
+    const finalizers = ["service.kubernetes.io/load-balancer-cleanup"];
+    const annotations = { "loadbalancer.openstack.org/keep-floatingip": "true" };
+    let services = [{ name: "a", annotations }, { name: "b" }].map((item) => ({
+      metadata: { ...item, namespace: "web", finalizers },
+    }));
+    cloud.project.floatingips = ["a", "b"].map((id) =>
+      address(id, `Floating IP for Kubernetes external service web/${id} from cluster management`),
+    );
+    await lifecycle.tenancy.deleteLoadBalancers(tenant().site, {
+      list: async () => services,
+      delete: async () => (services = []),
+    });
+    expect(cloud.writes).toEqual([
+      ["PUT", "floatingips/ip-of-a", { description: "Kept for web/a from cluster management" }],
+    ]);
+  });
+
+  test("that does not answer suspends its units, so that none is uninstalled with its claims", async () => {
+    const cluster = (name) => ({ metadata: { name }, spec: { infrastructureRef: { kind: "OpenStackCluster" } } });
+    const held = { clusters: ["stays", "goes"].map(cluster), floatingips: [] };
+    const management = {
+      crdNames: async () => ["helmreleases.helm.toolkit.fluxcd.io"],
+      list: async (type, { namespace }) => held[type.split(".")[0]] ?? [`a unit of ${namespace}`],
+      get: async () => ({ data: { value: btoa("clusters: []") } }),
+      patch: jest.fn(),
+    };
+    jest.spyOn(lifecycle.tenancy, "retainVolumes").mockResolvedValueOnce([]).mockRejectedValueOnce(new Error("silent"));
+    await keepData(management, ["stays"]);
+    expect(management.patch).not.toHaveBeenCalled();
+    await keepData(management, ["stays"]);
+    expect(management.patch.mock.calls).toEqual([["a unit of goes", { spec: { suspend: true } }]]);
   });
 
   test("sweeps nothing while a machine runs", async () => {

@@ -77,6 +77,17 @@ describe("the cloud controller", () => {
   });
 });
 
+test("with OVN, which keeps a client's address, the workers' node ports admit anyone", async () => {
+  const rules = async (changes) =>
+    find(await rendered(OCTAVIA, changes), "OpenStackCluster").spec.managedSecurityGroups.workerNodesSecurityGroupRules;
+  const range = { portRangeMin: 30000, portRangeMax: 32767 };
+  expect(await rules(capo({ loadBalancerProvider: "ovn" }))).toMatchObject([
+    { protocol: "tcp", ...range },
+    { protocol: "udp", ...range },
+  ]);
+  expect(await rules()).toBeUndefined();
+});
+
 test("ORC is given no floating IP, which it would release", async () => {
   const objects = await rendered(
     VIP,

@@ -26,11 +26,13 @@ export interface Tenancy<Own = unknown, Machine = unknown, Site = unknown> {
   traces(site: Site, withSupport: boolean): Promise<string[]>;
   /** The values of the placeholders in the cloud controller's Secrets. */
   lookUp(site: Site): Promise<Strings>;
-  /** Connects the tenant's own resources to the cluster's, before any machine exists. `kube` holds its objects. */
-  attach(site: Site, kube: Kube): Promise<void>;
+  /** Connects the tenant's own addresses to the cluster's resources, before any machine exists. */
+  attach(site: Site): Promise<void>;
+  /** Sees to it that deleting the cluster's objects, which `kube` holds, releases none of those addresses. */
+  keepAddresses(name: string, kube: Kube): Promise<void>;
   /** These two run in a cluster that is about to be deleted. The first describes each volume that stays. */
   retainVolumes(inside: Kube): Promise<string[]>;
-  deleteLoadBalancers(inside: Kube): Promise<void>;
+  deleteLoadBalancers(site: Site, inside: Kube): Promise<void>;
   /** Deletes what the cluster's workloads left, once its machines are gone, and says what is not gone yet. */
   sweep(site: Site): Promise<string[]>;
 }

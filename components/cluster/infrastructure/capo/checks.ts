@@ -19,8 +19,7 @@ function checkAddress({ endpoint: { address }, own: { network } }: Capo): Proble
 const RESERVED_ADDRESSES = 5;
 const MAX_ZONE_LENGTH = 256;
 
-function checkSubnetSize(cluster: Capo): Problem[] {
-  const { subnet } = cluster.own.network ?? {};
+export function checkSubnetSize(cluster: Capo, subnet: string | undefined): Problem[] {
   if (subnet === undefined) return [];
   const room = Math.max(0, 2 ** (32 - prefixOf(subnet)) - RESERVED_ADDRESSES);
   const machines = poolsOf(cluster).reduce((sum, { replicas }) => sum + replicas, 0);
@@ -98,7 +97,7 @@ export function check(cluster: Capo): Problem[] {
       "a virtualIp needs an existing network, on which its port is reserved first; use loadBalancer with a created one",
     ),
     ...checkAddress(cluster),
-    ...checkSubnetSize(cluster),
+    ...checkSubnetSize(cluster, network?.subnet),
     ...poolsOf(cluster).flatMap(checkMachine),
     ...checkSharedSecret(cluster),
     ...warningIf(

@@ -1,6 +1,6 @@
 import { fingerprint, lines, when } from "../../../../lib/data";
 import { required } from "../../../../lib/errors";
-import { type KubeObject, ownedBy, secret } from "../../../../lib/objects";
+import { type KubeObject, ownedBy, secret, type Strings } from "../../../../lib/objects";
 import { proxyAccess } from "../../../../lib/pod-access";
 import { annotate, editWorkload, type PodEdit, SECRET_CHECKSUM, setEnv } from "../../../../lib/pods";
 import { KUBERNETES_MINORS } from "../../../../lib/releases";
@@ -8,8 +8,10 @@ import type { Reveal } from "../../../../lib/secrets";
 import type { Upstream } from "../../../../lib/upstream";
 import { minorOf } from "../../../../lib/version";
 import { onEveryControlPlaneNode } from "../../kube-vip";
+import { Cloud } from "./api";
 import { skipsTls, withoutCaPath } from "./clouds-yaml";
 import { type Capo, cloudOf, hasServiceLoadBalancers, type NameOrId, refText } from "./settings";
+import type { Site } from "./site";
 
 const NAMESPACE = "kube-system";
 const FOLDER = "/etc/config";
@@ -24,7 +26,29 @@ const schedule: PodEdit = (_, pod) => {
 };
 
 /** The controller takes a network's ID alone. For one that is given by name, `up` fills it in. */
-export const externalNetworkPlaceholder = (network: NameOrId): string => `<ID of the network ${refText(network)}>`;
+const externalNetworkPlaceholder = (network: NameOrId): string => `<ID of the network ${refText(network)}>`;
+
+const providerLines = (provider: string): string[] => [
+  `lb-provider = ${JSON.stringify(provider)}`,
+  // OVN knows no other method.
+  ...when(provider === "ovn", "lb-method = SOURCE_IP_PORT"),
+];
+
+/** What `up` replaces in cloud.conf. Where the cloud has no one answer, the controller is left to its defaults. */
+export async function lookUp(site: Site): Promise<Strings> {
+  const { externalNetwork: network, provider } = site;
+  if (network?.name === undefined && provider === undefined) return {};
+  const cloud = await Cloud.open(site);
+  const values: Strings = {};
+  if (network?.name !== undefined) {
+    const [found, ...others] = await cloud.list("network", { name: network.name, "router:external": "true" });
+    values[externalNetworkPlaceholder(network)] = found && others.length === 0 ? found.id : '""';
+  }
+  // CAPO too passes over a provider that the cloud lacks.
+  if (provider !== undefined && !(await cloud.list("provider")).some(({ name }) => name === provider))
+    values[lines(...providerLines(provider))] = "";
+  return values;
+}
 
 function cloudConf(cluster: Capo, skipTls: string): string {
   const { ca, externalNetwork: external, loadBalancerProvider: provider } = cluster.own;
@@ -40,9 +64,7 @@ function cloudConf(cluster: Capo, skipTls: string): string {
     "[LoadBalancer]",
     // With this on, the controller does not start in a cloud that has no Octavia.
     `enabled = ${hasServiceLoadBalancers(cluster)}`,
-    ...when(provider, `lb-provider = ${JSON.stringify(provider)}`),
-    // OVN knows no other method.
-    ...when(provider === "ovn", "lb-method = SOURCE_IP_PORT"),
+    ...(provider === undefined ? [] : providerLines(provider)),
     ...(external ? [`floating-network-id = ${external.id ?? externalNetworkPlaceholder(external)}`] : []),
   );
 }

@@ -3,7 +3,7 @@ import { Cloud } from "./api";
 import { type NameOrId, refText } from "./settings";
 import { namesOf, type Site } from "./site";
 
-export async function externalNetworkId(cloud: Cloud, network: NameOrId): Promise<string> {
+async function externalNetworkId(cloud: Cloud, network: NameOrId): Promise<string> {
   const [found, ...others] = await cloud.list("network", { ...network, "router:external": "true" });
   if (found && others.length === 0) return found.id;
   throw new CoppiceError(`The cloud has ${found ? "more than one" : "no"} external network ${refText(network)}.`);

@@ -13,6 +13,7 @@ import {
   cloudOf,
   cloudSecretOf,
   hasExistingNetwork,
+  hasServiceLoadBalancers,
   type Machine,
   machineSettings,
   type NameOrId,
@@ -51,6 +52,14 @@ function securityGroups(cluster: Capo): Data {
     controlPlaneNodesSecurityGroupRules: isRke2
       ? [rule("rke2-registration", "tcp", RKE2_REGISTRATION_PORT)]
       : undefined,
+    // OVN keeps the client's address, and CAPO opens the node ports only to the machines' subnet.
+    workerNodesSecurityGroupRules:
+      cluster.own.loadBalancerProvider === "ovn" && hasServiceLoadBalancers(cluster)
+        ? ["tcp", "udp"].map((protocol) => ({
+            ...rule(`node-ports-${protocol}`, protocol, 30000),
+            portRangeMax: 32767,
+          }))
+        : undefined,
   };
 }
 

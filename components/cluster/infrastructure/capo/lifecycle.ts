@@ -5,8 +5,8 @@ import { waitFor } from "../../../../lib/progress";
 import type { Lifecycle, Tenancy } from "../lifecycle";
 import { INFRASTRUCTURE_GROUP } from "../types";
 import { Cloud } from "./api";
-import { externalNetworkPlaceholder } from "./cloud-controller";
-import { attachFloatingIp, externalNetworkId } from "./floating-ip";
+import { lookUp } from "./cloud-controller";
+import { attachFloatingIp } from "./floating-ip";
 import { deleteServices, sweepLoadBalancers } from "./load-balancers";
 import { ORC } from "./orc";
 import type { Machine, Own } from "./settings";
@@ -28,24 +28,17 @@ async function setOnDelete(kube: Kube, objects: readonly KubeObject[], onDelete:
 const serversIn = (kube: Kube, namespace: string): Promise<KubeObject[]> =>
   kube.list(`openstackservers.${INFRASTRUCTURE_GROUP}`, { namespace });
 
+/** A stack of an earlier release has an ORC object for its floating IP. */
+const keepAddresses = async (name: string, kube: Kube): Promise<void> =>
+  setOnDelete(kube, await orcObjects(kube, name, "floatingips"), "detach");
+
 const tenancy: Tenancy<Own, Machine, Site> = {
   siteOf,
   traces: async (site, withSupport) => tracesIn(await Cloud.open(site), site.cluster, withSupport),
 
-  async lookUp(site) {
-    const { externalNetwork } = site;
-    if (externalNetwork?.name === undefined) return {};
-    return {
-      [externalNetworkPlaceholder(externalNetwork)]: await externalNetworkId(await Cloud.open(site), externalNetwork),
-    };
-  },
-
-  async attach(site, kube) {
-    // A stack of an earlier release has an ORC object for the address, whose deletion must not release it.
-    await setOnDelete(kube, await orcObjects(kube, site.cluster, "floatingips"), "detach");
-    await attachFloatingIp(site);
-  },
-
+  lookUp,
+  attach: attachFloatingIp,
+  keepAddresses,
   retainVolumes,
   deleteLoadBalancers: deleteServices,
   sweep: sweepLoadBalancers,

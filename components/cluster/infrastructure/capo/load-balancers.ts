@@ -9,13 +9,32 @@ import { namesOf, type Site } from "./site";
 type LoadBalancer = Resources["loadBalancer"];
 
 const CONTROLLER_SECONDS = 180;
+const KEEP = "loadbalancer.openstack.org/keep-floatingip";
 
-/** Has the cloud controller remove them, since only it knows each Service's wishes, such as to keep its floating IP. */
-export async function deleteServices(kube: Kube): Promise<void> {
+/** The cloud controller's own test for an address that it allocated. */
+const isAllocated = ({ description }: Resources["floatingIp"]): boolean =>
+  description.startsWith("Floating IP for Kubernetes external service");
+
+/** Makes the addresses that Services ask to keep the tenant's own, so that no later sweep releases them. */
+async function keepFloatingIps(site: Site, services: readonly KubeObject[]): Promise<void> {
+  const kept = services.filter(({ metadata }) => metadata.annotations?.[KEEP] === "true");
+  if (kept.length === 0) return;
+  const cloud = await Cloud.open(site);
+  const addresses = (await cloud.list("floatingIp")).filter(isAllocated);
+  for (const { metadata } of kept) {
+    const service = `${metadata.namespace ?? ""}/${metadata.name} from cluster ${site.cluster}`;
+    for (const { id } of addresses.filter(({ description }) => description.endsWith(` ${service}`)))
+      await cloud.call("Neutron", `floatingips/${id}`, "PUT", { floatingip: { description: `Kept for ${service}` } });
+  }
+}
+
+/** Has the cloud controller remove them, with the security groups and shares that only it knows of. */
+export async function deleteServices(site: Site, kube: Kube): Promise<void> {
   const left = async (): Promise<KubeObject[]> =>
     (await kube.list("services", { namespace: "*" })).filter(({ metadata }) =>
       metadata.finalizers?.includes("service.kubernetes.io/load-balancer-cleanup"),
     );
+  await keepFloatingIps(site, await left());
   await waitFor(
     "the cloud controller to remove the Services' load balancers",
     { seconds: CONTROLLER_SECONDS },
@@ -43,9 +62,8 @@ async function serves(
 
 async function remove(cloud: Cloud, balancer: LoadBalancer): Promise<void> {
   log(`Deleting the load balancer ${balancer.name}.`);
-  // The cloud controller's own test for an address that it allocated.
-  for (const { id, description } of await cloud.list("floatingIp", { port_id: balancer.vip_port_id }))
-    if (description.startsWith("Floating IP for Kubernetes external service")) await cloud.delete("floatingIp", id);
+  for (const { id } of (await cloud.list("floatingIp", { port_id: balancer.vip_port_id })).filter(isAllocated))
+    await cloud.delete("floatingIp", id);
   await cloud.delete("loadBalancer", balancer.id, "?cascade=true");
 }
 

@@ -93,8 +93,12 @@ function growth(live: LivePool, what: string): number {
 
 /** Clusters roll one at a time: the control plane, and then all the pools at once. */
 function surge(tenants: readonly Tenant[], what: string, rolls: (live: LivePool) => boolean): number {
-  const extra = (live: LivePool): number =>
-    rolls(live) ? Math.min(live.pool.maxSurge, live.pool.replicas) * (perMachine(live)[what] ?? 0) : 0;
+  const extra = (live: LivePool): number => {
+    const { maxSurge, replicas } = live.pool;
+    // A rollout that is stuck has its surge already.
+    const machines = Math.min(maxSurge, replicas) - Math.max(0, live.servers.length - replicas);
+    return rolls(live) ? Math.max(0, machines) * (perMachine(live)[what] ?? 0) : 0;
+  };
   const stages = tenants.flatMap(({ pools }) =>
     [true, false].map((isPlane) => sum(pools.filter(({ pool }) => pool.isControlPlane === isPlane).map(extra))),
   );

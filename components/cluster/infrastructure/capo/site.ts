@@ -13,6 +13,7 @@ export interface Site {
   readonly ca?: string;
   readonly network: NameOrId;
   readonly externalNetwork?: NameOrId;
+  readonly provider?: string;
   /** The floating IP of a virtual IP. CAPO itself attaches that of a load balancer. */
   readonly floatingIp?: string;
 }
@@ -45,6 +46,7 @@ export function siteOf(cluster: Capo, reveal: Reveal): Site {
       ? { name: own.network?.name, id: own.network?.id }
       : { name: namesOf(name).network },
     externalNetwork: own.externalNetwork,
+    provider: own.loadBalancerProvider,
     floatingIp: endpoint.type === "virtualIp" ? endpoint.floatingIp : undefined,
   };
 }

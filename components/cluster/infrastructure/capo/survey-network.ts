@@ -1,6 +1,7 @@
 import { isHostIn, isIpv4 } from "../../../../lib/network";
 import { type Problem, problemIf } from "../../../../lib/schema";
 import type { Resources } from "./api";
+import { checkSubnetSize } from "./checks";
 import { hasExistingNetwork, hasServiceLoadBalancers, refText } from "./settings";
 import { namesOf } from "./site";
 import { notOne, type Tenant, unlessHidden } from "./tenant";
@@ -52,7 +53,10 @@ async function checkExistingNetwork(tenant: Tenant): Promise<Problem[]> {
       "capo.network.subnet",
       `must be one of the IPv4 subnets of ${network.name} (${all.map((item) => item.cidr).join(", ") || "it has none"}), found ${cidr ?? "none"}`,
     );
-  return fault("endpoint.address", await addressFault(tenant, network.id, subnets));
+  return [
+    ...(cidr === undefined ? checkSubnetSize(cluster, subnets[0]?.cidr) : []),
+    ...fault("endpoint.address", await addressFault(tenant, network.id, subnets)),
+  ];
 }
 
 async function floatingIpFault(tenant: Tenant, network: Resources["network"]): Promise<string | undefined> {
@@ -96,7 +100,7 @@ async function checkExternalNetwork(tenant: Tenant): Promise<Problem[]> {
     : fault("capo.externalNetwork", notOne("external network", refText(ref), network ? 1 + others.length : 0, names));
 }
 
-async function checkOctavia({ cloud, cluster, exists }: Tenant): Promise<Problem[]> {
+async function checkOctavia({ cloud, cluster }: Tenant): Promise<Problem[]> {
   const { endpoint, own } = cluster;
   const isForApi = endpoint.type === "loadBalancer";
   if (!cloud.has("Octavia"))
@@ -111,19 +115,16 @@ async function checkOctavia({ cloud, cluster, exists }: Tenant): Promise<Problem
   const wanted = own.loadBalancerProvider;
   if (wanted === undefined) return [];
   const names = (await cloud.list("provider")).map(({ name }) => name);
-  const problems = fault(
-    "capo.loadBalancerProvider",
-    notOne("Octavia provider", wanted, Number(names.includes(wanted)), names),
-  );
-  // CAPO has silently taken the default provider instead, and does not let the setting change any more.
-  return problems.map((problem) => ({ ...problem, warning: exists && isForApi }));
+  return fault("capo.loadBalancerProvider", notOne("Octavia provider", wanted, Number(names.includes(wanted)), names));
 }
 
-export const checkNetwork = async (tenant: Tenant): Promise<Problem[]> =>
-  (
-    await Promise.all([
-      unlessHidden("capo.network", () => checkExistingNetwork(tenant)),
-      unlessHidden("capo.externalNetwork", () => checkExternalNetwork(tenant)),
-      unlessHidden("capo.loadBalancerProvider", () => checkOctavia(tenant)),
-    ])
-  ).flat();
+export async function checkNetwork(tenant: Tenant): Promise<Problem[]> {
+  const found = await Promise.all([
+    unlessHidden("capo.network", () => checkExistingNetwork(tenant)),
+    unlessHidden("capo.externalNetwork", () => checkExternalNetwork(tenant)),
+    unlessHidden("capo.loadBalancerProvider", () => checkOctavia(tenant)),
+  ]);
+  // Once the cluster exists, CAPO lets none of its networks or addresses change, so no edit could end a refusal.
+  const isFixed = ({ path }: Problem): boolean => tenant.exists && !path.includes("serviceLoadBalancers");
+  return found.flat().map((problem) => (isFixed(problem) ? { ...problem, warning: true } : problem));
+}

@@ -1,0 +1,76 @@
+// What happens inside a cluster before it is deleted. One that is broken must still be deletable.
+import path from "node:path";
+import { count, dig, fromBase64, lines } from "../../lib/data";
+import { messageOf } from "../../lib/errors";
+import { writeAtomically } from "../../lib/files";
+import { Kube } from "../../lib/kube";
+import { COMPONENT_LABEL } from "../../lib/objects";
+import { log, persevere } from "../../lib/progress";
+import { INFRASTRUCTURES } from "./infrastructure";
+import type { Tenancy } from "./infrastructure/lifecycle";
+import { CLUSTER_TYPE } from "./objects";
+import { type Tenant, tenancyOf } from "./tenancy";
+
+const BRIEFLY = { seconds: 20 };
+
+/** Pulumi shows a step's lines only while it runs, so the list is also kept in the project's private folder. */
+function reportVolumes(cluster: string, volumes: readonly string[]): void {
+  if (volumes.length === 0) return;
+  const file = path.resolve(".coppice", `volumes-of-${cluster}.txt`);
+  writeAtomically(file, lines(...volumes));
+  log(
+    `${count(volumes.length, "volume")} of ${cluster} will stay in the cloud, as ${file} lists: ${volumes.join("; ")}`,
+  );
+}
+
+/** Resolves to whether the cluster answered. */
+export async function keepVolumes(tenancy: Tenancy, name: string, inside: Kube): Promise<boolean> {
+  try {
+    reportVolumes(name, await persevere("its volumes", BRIEFLY, () => tenancy.retainVolumes(inside)));
+    return true;
+  } catch (error) {
+    log(`warning: the volumes of ${name} stay in the cloud, and cannot be listed. ${messageOf(error)}`);
+    return false;
+  }
+}
+
+export async function deleteLoadBalancers(tenant: Tenant, inside: Kube): Promise<void> {
+  try {
+    await inside.kubectl(["get", "--raw", "/readyz"]);
+    await tenancyOf(tenant).deleteLoadBalancers(tenant.site, inside);
+  } catch (error) {
+    log(`warning: the load balancers of ${tenant.cluster} are deleted once its machines are gone. ${messageOf(error)}`);
+  }
+}
+
+/** A workload cluster, through the kubeconfig that Cluster API keeps for it, if it has got that far. */
+export async function workloadOf(management: Kube, name: string): Promise<Kube | undefined> {
+  const kubeconfig = dig(await management.get("secret", `${name}-kubeconfig`, name), "data", "value");
+  return typeof kubeconfig === "string" ? new Kube(`the cluster ${name}`, fromBase64(kubeconfig)) : undefined;
+}
+
+/** Flux lets a suspended unit go without uninstalling it. */
+async function suspendUnits(management: Kube, namespace: string): Promise<void> {
+  const types = (await management.crdNames("app.kubernetes.io/part-of=flux")).filter((type) =>
+    /^(kustomizations|helmreleases)\./.test(type),
+  );
+  for (const unit of types.length > 0 ? await management.list(types.join(","), { namespace }) : [])
+    await management.patch(unit, { spec: { suspend: true } });
+}
+
+/**
+ * Keeps the volumes and addresses of the stack's clusters that are not `staying`. It runs before Pulumi deletes their
+ * units, whose claims would take the volumes with them.
+ */
+export async function keepData(management: Kube, staying: readonly string[]): Promise<void> {
+  const clusters = await management.list(CLUSTER_TYPE, { namespace: "*", selector: COMPONENT_LABEL });
+  for (const { metadata, spec } of clusters.filter((item) => !staying.includes(item.metadata.name))) {
+    const { name } = metadata;
+    const kind = dig(spec, "infrastructureRef", "kind");
+    const tenancy = Object.values(INFRASTRUCTURES).find(({ clusterKind }) => clusterKind === kind)?.lifecycle.tenancy;
+    if (!tenancy) continue;
+    await tenancy.keepAddresses(name, management);
+    const inside = await workloadOf(management, name);
+    if (inside && !(await keepVolumes(tenancy, name, inside))) await suspendUnits(management, name);
+  }
+}

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import path from "node:path";
 import { z } from "zod";
-import { type Data, isData, mapValues, unique } from "./data";
+import { isData, mapValues, unique } from "./data";
 import { CoppiceError, required } from "./errors";
 import type { Strings } from "./objects";
 import { type SecretRef, text } from "./schema";
@@ -61,22 +61,14 @@ export const usernameAndPassword = (ref: SecretRef, reveal: Reveal): Strings => 
 });
 
 /** Every `{secret: NAME}` in some parsed settings, with its path. */
-export function secretRefsIn(settings: unknown): { name: string; path: PropertyKey[] }[] {
-  const found: { name: string; path: PropertyKey[] }[] = [];
-  const path: PropertyKey[] = [];
-  const visit = (value: object): void => {
-    if (isData(value) && Object.isFrozen(value) && typeof value.secret === "string")
-      found.push({ name: value.secret, path: [...path] });
-    for (const key of Object.keys(value)) {
-      const item = (value as Data)[key];
-      if (typeof item !== "object" || item === null) continue;
-      path.push(Array.isArray(value) ? Number(key) : key);
-      visit(item);
-      path.pop();
-    }
-  };
-  visit({ settings });
-  return found.map(({ name, path: at }) => ({ name, path: at.slice(1) }));
+export function secretRefsIn(value: unknown, at: PropertyKey[] = []): { name: string; path: PropertyKey[] }[] {
+  if (typeof value !== "object" || value === null) return [];
+  if (isData(value) && Object.isFrozen(value) && typeof value.secret === "string")
+    return [{ name: value.secret, path: at }];
+  // A chart's values can have a million scalars.
+  if (!Object.values(value).some((item) => typeof item === "object")) return [];
+  const entries: [PropertyKey, unknown][] = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
+  return entries.flatMap(([key, item]) => (typeof item === "object" ? secretRefsIn(item, [...at, key]) : []));
 }
 
 export const secretNamesIn = (value: unknown): string[] => unique(secretRefsIn(value).map(({ name }) => name));

@@ -9,8 +9,8 @@ const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 export const hasScheme = (text: string): boolean => SCHEME.test(text);
 
 export function hasPassword(address: string): boolean {
-  const rest = address
-    .replace(SCHEME, "")
+  const whole = address.replace(SCHEME, "");
+  const rest = whole
     // An IPv6 address, an image's digest and a port before a path have a colon of their own.
     .replace(/\[[\da-f:.]+\]/gi, "host")
     .replace(/@sha\d+:[\da-f]+\s*$/i, "")
@@ -19,7 +19,9 @@ export function hasPassword(address: string): boolean {
   return (
     (at > 0 && /:|%3a/i.test(rest.slice(0, at))) ||
     // `user:password%40host`, and the `host:port:user:password` of proxy lists.
-    /^[^/:]*:[^/]*%40|^[\w.-]+:\d+:[^/:]+:./.test(rest) ||
+    /^[^/:]*:[^/]*%40|^[\w.-]{3,}:\d+:[^/:]+:./.test(rest) ||
+    // `user:123/abc@example.net`, whose start looks like a host and a port.
+    /^[^/:.]*:\d+\/.*@[\w-]+\.[a-z]/i.test(whole) ||
     PASSWORD_PARAMETER.test(address)
   );
 }

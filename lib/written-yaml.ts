@@ -55,6 +55,12 @@ export type Reader = keyof typeof READERS;
 const schema = jsYaml.FAILSAFE_SCHEMA.extend({
   implicit: [
     jsYaml.types.merge,
+    // These are common, and mean the same to every reader.
+    new jsYaml.Type("!whole", {
+      kind: "scalar",
+      resolve: (text: string | null) => text !== null && /^(0|-?[1-9]\d{0,14})$/.test(text),
+      construct: Number,
+    }),
     new jsYaml.Type("!bare", {
       kind: "scalar",
       resolve: (text: string | null) => text !== null && (READERS.helm(text) !== text || isTime(text)),
@@ -104,6 +110,7 @@ export function readAs(reader: Reader, written: unknown): unknown {
     return Object.fromEntries(
       Object.entries(written).map(([key, item]) => [bareText(key) ?? key, readAs(reader, item)]),
     );
+  if (typeof written === "number" && reader === "text") return String(written);
   const text = bareText(written);
   return text === undefined ? written : READERS[reader](text);
 }

@@ -75,11 +75,12 @@ export const ownKeys = <T>(config: Readonly<Record<string, T>>): Record<string, 
     ),
   );
 
-const writtenIn = (file: string): unknown => (fs.existsSync(file) ? parseAsWritten(readText(file), file) : undefined);
+const textOf = (file: string): string => (fs.existsSync(file) ? readText(file) : "");
 
 /** The stack's keys, and the project's values for those that it lacks, with their scalars as they are written. */
 function writtenConfig(document: unknown, root: string): Data {
-  const [project, own] = [writtenIn(path.join(root, "Pulumi.yaml")), document].map((item) => {
+  const file = path.join(root, "Pulumi.yaml");
+  const [project, own] = [parseAsWritten(textOf(file), file), document].map((item) => {
     const config = dig(item, "config");
     return isData(config) ? ownKeys(config) : {};
   });
@@ -88,7 +89,8 @@ function writtenConfig(document: unknown, root: string): Data {
 
 /** The configuration as Pulumi would hand it over, and what is wrong with the way that it is written. */
 function readStackFile({ file, root }: StackFile): { config: Data; problems: Problem[] } {
-  const document = parseAsWritten(readText(file), file);
+  const text = readText(file);
+  const document = parseAsWritten(text, file);
   const config = readAs("pulumi", dig(document, "config"));
   if (!isData(config)) throw new CoppiceError(`${file} must have a map under config, with at least coppice:cluster.`);
   const bare = Object.keys(config).filter((key) => !key.includes(":"));
@@ -106,7 +108,7 @@ function readStackFile({ file, root }: StackFile): { config: Data; problems: Pro
   );
   return {
     config: readAs("pulumi", written) as Data,
-    problems: [...checkSections(document), ...checkSpellings(written), ...unseen],
+    problems: [...checkSections(document, text), ...checkSpellings(written), ...unseen],
   };
 }
 
@@ -114,8 +116,10 @@ export const readConfig = (stackFile: StackFile): Data => readStackFile(stackFil
 
 /** Parses what Pulumi has handed to the program. Only the stack's file shows what Pulumi rewrote or dropped on the way. */
 export function parseDelivered(config: Data, stack: string, root: string): Parsed {
-  const document = writtenIn(stackFileNamed(stack, root).file);
-  const problems = [...checkSections(document, config), ...checkSpellings(writtenConfig(document, root))];
+  const { file } = stackFileNamed(stack, root);
+  const text = textOf(file);
+  const document = parseAsWritten(text, file);
+  const problems = [...checkSections(document, text, config), ...checkSpellings(writtenConfig(document, root))];
   return parseStack(config, (file) => path.resolve(root, file), problems);
 }
 

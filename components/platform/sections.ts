@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { type Data, dig, isData } from "../../lib/data";
+import { type Data, isData } from "../../lib/data";
 import { type Problem, problemIf, warningIf } from "../../lib/schema";
 import { formOf, type Schema } from "../../lib/schema-walk";
 import { readAs } from "../../lib/written-yaml";
@@ -33,22 +33,19 @@ export const misplaced = (key: string): Problem => ({
       : "is directly under config; indent it under the section that it belongs to",
 });
 
-/** Whether an alias or a merge has put this map, or something in it, into the configuration. */
-function isReused(value: unknown, config: unknown): boolean {
-  const objectsIn = (item: unknown): unknown[] =>
-    typeof item === "object" && item !== null ? [item, ...Object.values(item).flatMap(objectsIn)] : [];
-  const used = new Set(objectsIn(config));
-  const isMerged = (map: Data): boolean =>
-    [...used].some((other) => Object.entries(map).every(([key, item]) => dig(other, key) === item));
-  return objectsIn(value).some((item) => used.has(item) || (isData(item) && isMerged(item)));
+/** Whether a top-level key is there to hold an anchor that the rest of the file uses. */
+function holdsAnchor(key: string, text: string): boolean {
+  const block = text.split(/^(?=[^\s#-])/m).find((part) => part.startsWith(`${key}:`)) ?? "";
+  const rest = text.replace(block, "");
+  return [...block.matchAll(/\s&([\w-]+)/g)].some(([, name = ""]) => rest.includes(`*${name}`));
 }
 
-function checkOutside(key: string, value: unknown, config: unknown): Problem[] {
+function checkOutside(key: string, value: unknown, text: string): Problem[] {
   if (PULUMI_KEYS.includes(key) || /^(x-|[._])/.test(key)) return [];
   const message =
     "is outside config, where Pulumi ignores it; indent it, or start its name with x- if it only holds anchors";
   if (key.startsWith("coppice") || isSection(key)) return problemIf(true, [key], message);
-  if (isReused(value, config)) return [];
+  if (holdsAnchor(key, text)) return [];
   const isMeant = isSetting(key) || isData(value) || Array.isArray(value);
   return (isMeant ? problemIf : warningIf)(true, [key], message);
 }
@@ -63,11 +60,11 @@ function checkNamespace(key: string, delivered: Data): Problem[] {
 }
 
 /** Finds the sections of a stack file that would never reach the program. On a live stack, that deletes what they hold. */
-export function checkSections(document: unknown, delivered: Data = {}): Problem[] {
+export function checkSections(document: unknown, text: string, delivered: Data = {}): Problem[] {
   if (!isData(document)) return [];
   const config = readAs("text", document.config);
   return [
-    ...Object.entries(document).flatMap(([key, value]) => checkOutside(key, value, document.config)),
+    ...Object.entries(document).flatMap(([key, value]) => checkOutside(key, value, text)),
     ...Object.keys(isData(config) ? config : {}).flatMap((key) => checkNamespace(key, delivered)),
   ];
 }

@@ -1,7 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import { type Problem, problemIf, under, warningIf } from "../../lib/schema";
 import { minorOf } from "../../lib/version";
-import { ADMISSION_PLUGINS, API_SERVER, type FlagKind, KUBELET, type Program } from "./known-flags";
+import { ADMISSION_PLUGINS, API_SERVER, type FlagKind, GATES, KUBELET, type Program } from "./known-flags";
 import { type Cluster, poolsOf, sourceOf } from "./model";
 
 const BOOLEAN = "(1|t|T|true|True|TRUE|0|f|F|false|False|FALSE)";
@@ -15,12 +15,16 @@ const FORMS: Record<Exclude<FlagKind, "text">, [RegExp, string]> = {
 };
 
 /** What one of these flags must be, where its value is wrong. */
-function expectedOf(flag: string, value: string): string | undefined {
+function expectedOf(flag: string, value: string, minor: number): string | undefined {
   const unknown = (known: readonly string[]): string | undefined =>
     value.split(",").find((word) => word !== "" && !known.includes(word));
   if (flag === "cloud-provider" && !["", "external"].includes(value))
     return "external or empty, since Kubernetes has no cloud providers of its own any more";
   if (flag === "cgroup-driver" && unknown(["systemd", "cgroupfs"])) return "systemd or cgroupfs";
+  const isLacking = (gate: string): boolean =>
+    (GATES.removed.get(gate) ?? Infinity) <= minor || (GATES.added.get(gate) ?? 0) > minor;
+  const gate = flag === "feature-gates" && value.match(/\w+(?= *=)/g)?.find(isLacking);
+  if (gate) return `a list of feature gates, and 1.${minor} has no ${gate}`;
   const plugin = /^(en|dis)able-admission-plugins$/.test(flag) ? unknown(ADMISSION_PLUGINS) : undefined;
   return plugin && `a list of admission plugins, and there is no ${plugin}`;
 }
@@ -48,7 +52,7 @@ function checkFlag(program: Program, flag: string, value: string, minor: number)
   if (problems.length > 0) return problems;
   const kind = program.flags.get(flag) ?? "text";
   const [pattern, form] = kind === "text" ? [] : FORMS[kind];
-  const expected = pattern && !pattern.test(value) ? form : expectedOf(flag, value);
+  const expected = pattern && !pattern.test(value) ? form : expectedOf(flag, value, minor);
   return problemIf(expected, [], `${program.name} would not start: the value must be ${expected ?? ""}`);
 }
 

@@ -152,3 +152,37 @@ export const ADMISSION_PLUGINS = words(`
   PodTolerationRestriction PodTopologyLabels Priority ResourceQuota RuntimeClass ServiceAccount
   StorageObjectInUseProtection TaintNodesByCondition ValidatingAdmissionPolicy ValidatingAdmissionWebhook
   NodeDeclaredFeatureValidator`);
+
+/** Feature gates that some supported minor lacks. One that its minor does not know stops either program. */
+export const GATES: Pick<Program, "removed" | "added"> = {
+  removed: byMinor({
+    0: `
+    CPUManager CSIMigration CSIMigrationOpenStack CronJobTimeZone DynamicKubeletConfig EphemeralContainers
+    ExpandCSIVolumes ExpandPersistentVolumes IPv6DualStack PodSecurity RemoveSelfLink SeccompDefault ServerSideApply
+    TTLAfterFinished TopologyManager ValidatingAdmissionPolicy`,
+    34: `
+    DevicePluginCDIDevices ElasticIndexedJob LegacySidecarContainers PodDisruptionConditions StatefulSetStartOrdinal`,
+    35: `
+    AllowServiceLBStatusOnNonLB ComponentSLIs CronJobsScheduledAnnotation LoadBalancerIPMode PodIndexLabel
+    ProbeHostPodSecurityStandards SizeMemoryBackedVolumes StatefulSetAutoDeletePVC StrictCostEnforcementForVAP
+    StrictCostEnforcementForWebhooks UserNamespacesPodSecurityStandards`,
+  }),
+  added: byMinor({
+    34: `
+    ClearingNominatedNodeNameAfterBinding ContainerRestartRules DRAConsumableCapacity DRADeviceBindingConditions
+    DRAExtendedResource DRASchedulerFilterTimeout DetectCacheInconsistency EnvFiles HostnameOverride
+    InPlacePodVerticalScalingExclusiveMemory KubeletPodResourcesListUseActivePods
+    MatchLabelKeysInPodTopologySpreadSelectorMerge NominatedNodeNameForExpectation PodCertificateRequest
+    PreventStaticPodAPIReferences ProbeHostPodSecurityStandards RelaxedServiceNameValidation SchedulerAsyncAPICalls
+    SizeBasedListCostEstimate StatefulSetSemanticRevisionComparison
+    StructuredAuthenticationConfigurationEgressSelector TokenRequestServiceAccountUIDValidation`,
+    35: `
+    AuthorizePodWebsocketUpgradeCreatePermission CRDObservedGenerationTracking CSIServiceAccountTokenSecrets
+    ChangeContainerStatusOnKubeletRestart CloudControllerManagerWatchBasedRoutesReconciliation
+    ConstrainedImpersonation DRADeviceTaintRules GangScheduling GenericWorkload
+    InPlacePodLevelResourcesVerticalScaling MutablePVNodeAffinity MutablePodResourcesForSuspendedJobs
+    MutableSchedulingDirectivesForSuspendedJobs NodeDeclaredFeatures OpportunisticBatching
+    RestartAllContainersOnContainerExits StructuredAuthenticationConfigurationJWKSMetrics
+    TaintTolerationComparisonOperators UserNamespacesHostNetworkSupport VolumeLimitScaling`,
+  }),
+};

@@ -32,10 +32,17 @@ export const argumentMap = z
     Object.fromEntries(Object.entries(args).map(([name, value]) => [name.replace(/^--/, ""), value])),
   );
 
-/** Pulumi rewrites a time that has no quotes as `2026-01-31 12:00:00 +0000 UTC`. */
+/** Pulumi rewrites a time that has no quotes as `2026-01-31 12:00:00 +0000 UTC`. To YAML, one with no zone is in UTC. */
+const asIsoTime = (written: string): string =>
+  written
+    .replace(/^(\d{4}-\d\d-\d\d)$/, "$1 00:00:00")
+    .replace(/^\S+ [\d:.]+$/, "$&Z")
+    .replace(/^(\d{4}-\d\d-\d\d)[ t]/, "$1T")
+    .replace(/ ?([+-]\d\d):?(\d\d)( \S+)?$/, "$1:$2");
+
 const time = z
   .preprocess(
-    (value) => (typeof value === "string" ? value.replace(/^(\S+) (\S+) ([+-]\d\d)(\d\d) \S+$/, "$1T$2$3:$4") : value),
+    (value) => (typeof value === "string" ? asIsoTime(value) : value),
     z.iso.datetime({ offset: true, error: "must be a time such as 2026-01-31T12:00:00Z" }),
   )
   .transform((value) => new Date(value).toISOString().replace(/\.\d+/, ""));

@@ -153,14 +153,19 @@ test.each(["52:54:00:AA:BB:CC", "52-54-00-aa-bb-cc", "5254.00aa.bbcc", "525400AA
   },
 );
 
-test.each(["2026-01-31T12:00:00Z", "2026-01-31T13:00:00+01:00", "2026-01-31 12:00:00 +0000 UTC"])(
-  "%s is a time",
-  (rolloutAfter) => {
-    expect(stackOf("capd", { cluster: { rolloutAfter } }).management.controlPlane.rolloutAfter).toBe(
-      "2026-01-31T12:00:00Z",
-    );
-  },
-);
+test.each([
+  "2026-01-31T12:00:00Z",
+  "2026-01-31T13:00:00+01:00",
+  "2026-01-31 12:00:00 +0000 UTC",
+  "2026-01-31 12:00:00Z",
+  "2026-01-31 12:00:00",
+  "2026-01-31T07:00:00-0500",
+  "2026-01-31 13:00:00 +0100 +0100",
+])("%s is a time", (rolloutAfter) => {
+  expect(stackOf("capd", { cluster: { rolloutAfter } }).management.controlPlane.rolloutAfter).toBe(
+    "2026-01-31T12:00:00Z",
+  );
+});
 
 test("a PEM bundle loses the text around it, and a cut one is refused", () => {
   expect(

@@ -42,6 +42,7 @@ test.each([
   [{ kubeletArgs: { "max-pods": "many" } }, "the value must be a whole number"],
   [{ kubeletArgs: { "fail-swap-on": "no" } }, "the value must be true or false"],
   [{ kubeletArgs: { "feature-gates": "A" } }, "the value must be a list such as"],
+  [{ kubeletArgs: { "feature-gates": "A=true,DynamicKubeletConfig=true" } }, "1.34 has no DynamicKubeletConfig"],
   [{ kubeletArgs: { "cloud-provider": "openstack" } }, "external or empty"],
   [{ kubeletArgs: { "audit-log-maxage": 1 } }, "this is a flag of the API server"],
   [{ apiServerArgs: { "cloud-provider": "external" } }, "the API server would not start: the flag was removed"],

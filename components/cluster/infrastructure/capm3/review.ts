@@ -115,7 +115,7 @@ function reviewEntries(edit: Edit, { before }: ClusterChange): Review[] {
 function reasonFor({ now }: Edit, { metadata: { name } }: KubeObject): string {
   const host = now.hosts.get(name);
   const event = !host ? "is removed" : isInMaintenance(host) ? "goes into maintenance" : "moves to another pool";
-  return `the host ${name} ${event}, and any machine on it is drained first`;
+  return `the host ${name} ${event} after a drain`;
 }
 
 function reviewOldPool(edit: Edit, old: HostPool): Review {

@@ -75,6 +75,7 @@ test.each([
   ["an older etcd", "capd", {}, cluster({ kubeadm: { etcdImageTag: "3.5.21-0" } }), "the cluster runs etcd"],
   ["another class for Flux's volume", "capd", volume("a"), volume("b"), "flux.persistentSources.storageClass"],
   ["a patch of Flux that matches nothing", "capd", {}, { flux: { patches: [noMatch] } }, "flux.patches[0] matches nothing"],
+  ["a patch that does not fit the CRD", "capd", {}, cluster({ patches: [patchOf("Cluster", ["add", "/spec/a", "b"])] }), "cluster.patches[0]: the API server"],
   ["another external network", "capo-kubeadm", {}, cluster({ capo: { externalNetwork: { name: "b" } } }), "externalNetwork"],
   ["another MAC address", "capm3-kubeadm", {}, server({ bootMac: "52:54:00:00:09:09" }), "bootMac: cannot change"],
   ["a login with no user", "capd", {}, { ...cluster({ units: { a: login } }), secrets: { a: { env: "NO_COLON" } } }, "user:password"],

@@ -27,7 +27,6 @@ const shared = (pool) => [
       { path: "/etc/c", contentFrom: { secret: "a" } },
     ],
   },
-  { extraCaCerts: CA, files: [{ path: "/usr/local/share/ca-certificates/coppice.crt", content: "b" }] },
   { preCommands: ["true"], postCommands: ["true"] },
   { proxies: { httpProxy: "http://proxy.example.net:3128" }, extraCaCerts: CA },
   { mirror: { registries: { "*": { url: "https://registry.example.net" } } } },
@@ -35,8 +34,12 @@ const shared = (pool) => [
   { network: { cni: "none" } },
   { network: { pods: ["10.9.0.0/16"] } },
   { controlPlane: { schedulable: true, taints: [{ key: "a", effect: "PreferNoSchedule" }] } },
-  { controlPlane: { replicas: 3, maxSurge: 0 } },
+  { controlPlane: { replicas: 3, maxSurge: 0, drainTimeout: "1m" } },
   { workers: { [pool]: { replicas: 2, maxSurge: 0, maxUnavailable: 2, healthCheck: false } } },
+];
+
+const byPatch = [
+  plane({ kubeadmConfigSpec: { files: ["a", "b"].map((content) => ({ path: "/etc/twice", content })) } }),
   plane({ remediation: { maxRetry: 3 }, machineNaming: { template: "a-{{ .random }}" } }),
   plane({ machineNaming: { template: "a" } }),
   plane({ replicas: 2 }),
@@ -78,7 +81,7 @@ const openStack = [
     { externalNetwork: { name: "other" } },
     { network: { subnet: "192.168.8.0/22" } },
   ),
-  { endpoint: { floatingIp: "203.0.113.99" } },
+  { endpoint: { floatingIp: "203.0.113.99" }, capo: { externalNetwork: { name: "public" } } },
   added("OpenStackCluster", "/spec/tags", ["a"]),
   added("OpenStackCluster", "/spec/networkMTU", 1400),
   patched("OpenStackCluster", ["remove", "/spec/managedSecurityGroups"]),
@@ -90,6 +93,7 @@ const named = (name, stack, from, updates) => [name, stack, merge({ name }, from
 export const UPDATES = [
   named("docker", "capd", {}, [
     ...shared("default"),
+    ...byPatch,
     ...own(
       "capd",
       { image: "other:v1" },
@@ -98,7 +102,7 @@ export const UPDATES = [
     ),
   ]),
   named("octavia", "capo-kubeadm", {}, [
-    ...shared("default").slice(0, 21),
+    ...shared("default"),
     ...onMachines,
     ...openStack,
     ...own(
@@ -116,7 +120,7 @@ export const UPDATES = [
     { capo: { network: { name: "other" } } },
   ]),
   named("metal", "capm3-kubeadm", {}, [
-    ...shared("storage").slice(0, 21),
+    ...shared("storage"),
     ...onMachines,
     ...own(
       "capm3",

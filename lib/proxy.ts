@@ -11,7 +11,7 @@ const splitEntries = (items: readonly unknown[]): unknown[] =>
 
 const proxyUrl = withTraits(
   z.union([url("http", "https"), secretRef], "must be an http:// or https:// URL, or {secret: NAME}"),
-  { tokenGoesTo: { value: (_, address) => address } },
+  { tokenGoesTo: { reachesNodes: true, value: (_, address) => address } },
 );
 const entry = matching(/^[\w.:/*[\]-]+$/, "a host, a domain, an address or a network");
 

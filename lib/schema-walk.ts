@@ -23,7 +23,11 @@ export interface Traits {
   /** A URL, even where it has no scheme. */
   readonly isUrl?: boolean;
   /** The setting, beside this URL or the URL itself, that takes a token out of it, and that secret's value. */
-  readonly tokenGoesTo?: { readonly key?: string; readonly value: (token: string, url: string) => string };
+  readonly tokenGoesTo?: {
+    readonly key?: string;
+    readonly reachesNodes?: boolean;
+    readonly value: (token: string, url: string) => string;
+  };
 }
 
 const registry = z.registry<Traits>();

@@ -26,7 +26,7 @@ export type Reveal = (ref: SecretRef, derive?: (value: string) => string) => str
 export const placeholders: Reveal = ({ secret }) => `<secret ${secret}>`;
 
 /** Undoes what editors and shells add: a byte-order mark, CRLF, and the newline after a single line. */
-function asTyped(value: string): string {
+export function asTyped(value: string): string {
   const unix = value.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   return /^([^\n]*)\n*$/.exec(unix)?.[1] ?? unix;
 }

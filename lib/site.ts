@@ -5,10 +5,13 @@ import { certificates, matching, type SecretRef, secretRef, text, url } from "./
 import { type Traits, withTraits } from "./schema-walk";
 import { trimmed } from "./secrets";
 
-const mirrorUrl: Traits = { isUrl: true, tokenGoesTo: { key: "credentials", value: (token) => `${token}:` } };
+const mirrorUrl = (reachesNodes: boolean): Traits => ({
+  isUrl: true,
+  tokenGoesTo: { key: "credentials", reachesNodes, value: (token) => `${token}:` },
+});
 
 const registryMirror = z.strictObject({
-  url: withTraits(url("https", "http"), mirrorUrl)
+  url: withTraits(url("https", "http"), mirrorUrl(true))
     .transform((value) => value.replace(/\/+$/, ""))
     .describe("The mirror. A path is taken as the registry API's root, such as `/v2/docker-hub`."),
   credentials: secretRef.optional().describe("`user:password`."),
@@ -16,7 +19,7 @@ const registryMirror = z.strictObject({
 export type RegistryMirror = z.output<typeof registryMirror>;
 
 const mirrorSettings = z.strictObject({
-  files: withTraits(text, mirrorUrl)
+  files: withTraits(text, mirrorUrl(false))
     .optional()
     .describe("A URL or folder with upstream files and tools, as `coppice mirror` lays them out."),
   credentials: secretRef.optional().describe("`user:password` for `files`."),

@@ -30,7 +30,9 @@ export function hasPassword(address: string): boolean {
 const isToken = (user: string): boolean =>
   TOKEN_PREFIX.test(user) ||
   UUID.test(user) ||
-  (user.match(/[A-Za-z\d]{16,}/g) ?? []).some((run) => /\d[A-Za-z]|[A-Z]{2}/.test(run) || run.length >= 32) ||
+  (user.match(/[A-Za-z\d]{16,}/g) ?? []).some(
+    (run) => /\d[A-Za-z].*\d|[a-z][A-Z]{2}.*[a-z][A-Z]{2}/.test(run) || run.length >= 32,
+  ) ||
   (user.length >= 20 && (user.match(/\d[A-Za-z]|[a-z][A-Z]/g) ?? []).length >= 4);
 
 function decoded(text: string): string {

@@ -7,6 +7,8 @@ import type { Taint } from "./node-settings";
 
 /** Each node is given a /24 of the pod network. */
 const NODE_PREFIX = 24;
+/** Calico ignores that range, and gives each node blocks of its own. */
+const CALICO_PREFIX = 26;
 
 /** Taints that their controllers remove once a node is ready. */
 const PASSING = /(uninitialized|not-ready)$/;
@@ -39,13 +41,10 @@ function checkPodNetwork(cluster: Cluster): Problem[] {
   const surge = Math.max(...pools.map(({ maxSurge }) => maxSurge));
   const advice = `use a /${NODE_PREFIX - Math.ceil(Math.log2(nodes + surge))} or larger`;
   const has = `${cidr} has a /${NODE_PREFIX} for ${room} ${room === 1 ? "node" : "nodes"}`;
-  // Another CNI may hand out addresses in its own way.
+  // A CNI of the user's own may hand out addresses in any way.
+  const most = { cilium: room, calico: 2 ** (CALICO_PREFIX - prefixOf(cidr)), none: Infinity }[cluster.cni];
   return nodes > room
-    ? (cluster.cni === "none" ? warningIf : problemIf)(
-        true,
-        "network.pods",
-        `${has}, and the cluster has ${nodes}; ${advice}`,
-      )
+    ? (nodes > most ? problemIf : warningIf)(true, "network.pods", `${has}, and the cluster has ${nodes}; ${advice}`)
     : warningIf(nodes + surge > room, "network.pods", `${has}, and a rollout needs ${nodes + surge}; ${advice}`);
 }
 

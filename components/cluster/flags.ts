@@ -1,6 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import { type Problem, problemIf, under, warningIf } from "../../lib/schema";
 import { minorOf } from "../../lib/version";
+import { DISTRIBUTIONS } from "./distribution";
 import { ADMISSION_PLUGINS, API_SERVER, type FlagKind, GATES, KUBELET, type Program } from "./known-flags";
 import { type Cluster, poolsOf, sourceOf } from "./model";
 
@@ -25,6 +26,8 @@ function expectedOf(flag: string, value: string, minor: number): string | undefi
     (GATES.removed.get(gate) ?? Infinity) <= minor || (GATES.added.get(gate) ?? 0) > minor;
   const gate = flag === "feature-gates" && value.match(/\w+(?= *=)/g)?.find(isLacking);
   if (gate) return `a list of feature gates, and 1.${minor} has no ${gate}`;
+  if (/^eviction-(hard|soft)$/.test(flag) && value.split(",").some((entry) => entry.trim() && !entry.includes("<")))
+    return "a list such as memory.available<500Mi,nodefs.available<10%";
   const plugin = /^(en|dis)able-admission-plugins$/.test(flag) ? unknown(ADMISSION_PLUGINS) : undefined;
   return plugin && `a list of admission plugins, and there is no ${plugin}`;
 }
@@ -59,15 +62,23 @@ function checkFlag(program: Program, flag: string, value: string, minor: number)
 /** Finds the arguments that would stop the kubelet or the API server at a pool's version. */
 export function checkFlags(cluster: Cluster): Problem[] {
   const { settings, controlPlane } = cluster;
+  const { ownKubeletFlags = [] } = DISTRIBUTIONS[settings.distribution];
   // Most arguments are inherited by every pool.
   const seen = new Set<string>();
   const ofKubelets = poolsOf(cluster).flatMap((pool) =>
     Object.entries<string>(pool.kubeletArgs ?? {}).flatMap(([flag, value]) => {
       const path = sourceOf(cluster, pool, "kubeletArgs", flag);
       const key = [pool.version, ...path].join();
-      if (seen.has(key)) return [];
+      if (seen.has(key) || ownKubeletFlags.includes(flag)) return [];
       seen.add(key);
-      return under(path, checkFlag(KUBELET, flag, value, minorOf(pool.version)));
+      return under(path, [
+        ...checkFlag(KUBELET, flag, value, minorOf(pool.version)),
+        ...warningIf(
+          flag === "eviction-soft" && value && !pool.kubeletArgs?.["eviction-soft-grace-period"],
+          [],
+          "the kubelet would not start without eviction-soft-grace-period, unless its configuration file has that",
+        ),
+      ]);
     }),
   );
   const args: Record<string, string> = settings.apiServerArgs;

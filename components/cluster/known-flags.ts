@@ -20,7 +20,9 @@ const byKind = (lists: Record<FlagKind, string>): Map<string, FlagKind> =>
 const byMinor = (lists: Record<number, string>): Map<string, number> =>
   new Map(Object.entries(lists).flatMap(([minor, list]) => words(list).map((flag) => [flag, Number(minor)] as const)));
 
-const OLD_LOGGING = "add-dir-header alsologtostderr log-dir log-file log-file-max-size logtostderr stderrthreshold";
+export const KLOG_FLAGS = words(`
+  add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size logtostderr one-output
+  skip-headers skip-log-headers stderrthreshold`);
 
 export const KUBELET: Program = {
   name: "the kubelet",
@@ -64,7 +66,7 @@ export const KUBELET: Program = {
       topology-manager-policy-options topology-manager-scope vmodule volume-plugin-dir`,
   }),
   removed: byMinor({
-    0: `${OLD_LOGGING}
+    0: `${KLOG_FLAGS.join(" ")}
       allow-privileged azure-container-registry-config cadvisor-port cni-bin-dir cni-cache-dir cni-conf-dir
       container-runtime docker-endpoint dynamic-config-dir image-pull-progress-deadline iptables-drop-bit
       iptables-masquerade-bit keep-terminated-pod-volumes master-service-namespace network-plugin network-plugin-mtu
@@ -132,7 +134,7 @@ export const API_SERVER: Program = {
       tracing-config-file vmodule watch-cache-sizes`,
   }),
   removed: byMinor({
-    0: `${OLD_LOGGING}
+    0: `${KLOG_FLAGS.join(" ")}
       address basic-auth-file cloud-config cloud-provider enable-swagger-ui experimental-encryption-provider-config
       insecure-bind-address insecure-port kubelet-https master-service-namespace port service-account-api-audiences
       target-ram-mb`,

@@ -107,7 +107,8 @@ function readStackFile({ file, root }: StackFile): { config: Data; problems: Pro
     "validate, render and plan do not see the settings of a Pulumi ESC environment, although up applies them; keep every coppice: key in this file",
   );
   return {
-    config: readAs("pulumi", written) as Data,
+    // Pulumi hands over "" for null, at any depth.
+    config: JSON.parse(JSON.stringify(readAs("pulumi", written)), (_, value: unknown) => value ?? "") as Data,
     problems: [...checkSections(document, text), ...checkSpellings(written), ...unseen],
   };
 }

@@ -46,7 +46,9 @@ function checkOutside(key: string, value: unknown, text: string): Problem[] {
     "is outside config, where Pulumi ignores it; indent it, or start its name with x- if it only holds anchors";
   if (key.startsWith("coppice") || isSection(key)) return problemIf(true, [key], message);
   if (holdsAnchor(key, text)) return [];
-  const isMeant = isSetting(key) || isData(value) || Array.isArray(value);
+  const isMeant = [key, ...Object.keys(isData(value) ? value : {})].some(
+    (name) => name.startsWith(NAMESPACE) || isSetting(name),
+  );
   return (isMeant ? problemIf : warningIf)(true, [key], message);
 }
 

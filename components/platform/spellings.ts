@@ -35,7 +35,11 @@ function checkFreeForm(value: unknown, path: Path, reader: string | undefined): 
   const text = bareText(value);
   const read = text === undefined ? value : READERS.pulumi(text);
   if (read === null)
-    return problemIf(reader !== "text", path, 'Pulumi turns null into ""; write "", or keep the null in a file');
+    return (text === undefined ? warningIf : problemIf)(
+      reader !== "text",
+      path,
+      'Pulumi turns null into ""; write "", or keep the null in a file',
+    );
   if (text === undefined) return [];
   if (reader === "helm" && isOldBoolean(text)) {
     const meaning = String(READERS.helm(text));

@@ -25,7 +25,8 @@ export function liftTokens(merged: Data): { config: Data; warnings: Problem[] } 
       if (!found) return [];
       const { key: target = key } = place;
       const secret = FROM_URL + pathText([...path, key]);
-      const advice = `put it in coppice:secrets, and name that in ${target}`;
+      const effect = place.reachesNodes ? ". Machines that were made with it in the open are replaced" : "";
+      const advice = `put it in coppice:secrets, and name that in ${target}${effect}`;
       warnings.push(
         ...warningIf(true, [...path, key], `has a token as its user, which this file shows to every reader; ${advice}`),
       );

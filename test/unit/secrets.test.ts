@@ -1,6 +1,7 @@
 import { managementObjects, renderStack } from "../../components/platform/objects";
 import { parseStack, restoreStack } from "../../components/platform/parse";
 import { openSession } from "../../components/platform/session";
+import { changedSecretValues } from "../../components/units/changed-secrets";
 import { fromBase64 } from "../../lib/data";
 import { privateFile } from "../../lib/files";
 import { readSecrets, revealFrom, secretNamesIn } from "../../lib/secrets";
@@ -70,6 +71,8 @@ test("a stored stack with a password that is refused today can still be destroye
 
 test.each([
   "https://deploy@example.net/x",
+  "https://CORPSVCPROXYUSER@example.net/x",
+  "https://svcDeploymentRobot01@example.net/x",
   "https://contoso-platform-team-01@dev.example.net/x",
   "https://example.net:8443/x@v1",
 ])("%s stays as it is", async (url) => {
@@ -191,4 +194,13 @@ test("a secret that is blank or not UTF-8 is refused", () => {
   expect(() => readSecrets(sources, ["a", "b"], ".")).toThrow(
     /^secrets.a: .* is missing or empty\nsecrets.b: .* is not UTF-8/,
   );
+});
+
+test("the upgrade names each value of a unit that loses its newline", () => {
+  const units = {
+    db: { enabled: true, secretValues: { "auth.password": { secret: "a" }, "tls.key": { secret: "b" } } },
+  };
+  expect(changedSecretValues("edge", units, { a: "word\n", b: "two\nlines\n" })).toEqual([
+    expect.stringMatching(/^edge: auth.password of the unit db changes, because the secret a /),
+  ]);
 });

@@ -159,3 +159,11 @@ describe("past a limit", () => {
     expect(() => valuesOf(chart("{file: file}"), `a0: &a0 [x]\n${levels.join("")}`)).toThrow("its aliases expand");
   });
 });
+
+test("a blank among a chart's values is the empty text, as Pulumi hands it over, and a stray note is only a warning", () => {
+  const { stack, warnings } = load(`owner: {team: infra}\n${chart("{storageClass: }")}`);
+  expect([stack.settings.cluster.units.web.values, warnings]).toEqual([
+    { storageClass: "" },
+    [expect.stringMatching(/^owner: is outside config/), expect.stringContaining('Pulumi turns null into ""')],
+  ]);
+});

@@ -5,6 +5,7 @@ import { usernameAndPassword } from "../../../lib/secrets";
 import type { RegistryMirror } from "../../../lib/site";
 import { toYaml } from "../../../lib/yaml";
 import { rke2BackupConfig, rke2BackupFiles, rke2BackupSecrets } from "../../etcd-backup/rke2";
+import { KLOG_FLAGS } from "../known-flags";
 import { kubeVipManifest } from "../kube-vip";
 import type { Cluster, Pool } from "../model";
 import { cloudInitUsers, environmentFile, type NodeFile, type NodeSetup, proxyFile, taintText } from "../node-setup";
@@ -67,6 +68,7 @@ export const rke2: Distribution = {
   installsCni: true,
   schedulableControlPlane: true,
   clientCa: "cca",
+  ownKubeletFlags: KLOG_FLAGS,
   version: (kubernetes) => (kubernetes.includes("+") ? kubernetes : `${kubernetes}+rke2r1`),
 
   check: (cluster) =>

@@ -34,6 +34,8 @@ export interface Distribution {
   readonly schedulableControlPlane: boolean;
   /** The suffix of the Secret whose authority signs client certificates. */
   readonly clientCa: string;
+  /** Kubelet arguments that it acts on itself, and does not pass on. */
+  readonly ownKubeletFlags?: readonly string[];
   /** The version in this distribution's spelling. */
   version(kubernetes: string): string;
   check(cluster: Cluster): Problem[];

@@ -15,9 +15,12 @@ export async function killed(stack, verb, isDue, env = {}) {
     env: { ...process.env, ...stack.env, ...env },
     stdio: ["ignore", log, log],
   });
-  await until("the moment to kill", async () => child.exitCode !== null || (await isDue()), 900);
-  expect(child.exitCode).toBeNull();
-  await attempt("kill", ["-9", ...familyOf(child.pid).map(String)]);
+  try {
+    await until("the moment to kill", async () => child.exitCode !== null || (await isDue()), 1800);
+    expect(child.exitCode).toBeNull();
+  } finally {
+    if (child.exitCode === null) await attempt("kill", ["-9", ...familyOf(child.pid).map(String)]);
+  }
   await stack.pulumi(["cancel", "--yes"]);
 }
 

@@ -2,7 +2,7 @@ import { when } from "../../lib/data";
 import { INFRASTRUCTURES } from "./infrastructure";
 import type { Cluster, Pool } from "./model";
 import type { Disk } from "./node-settings";
-import { hidesCertificates, needsPreparation, stateFoldersOn } from "./node-state";
+import { hidesCertificates, needsPreparation, sparedIn, stateFoldersOn } from "./node-state";
 import { shellWord } from "./node-text";
 import { inPlaceCommand } from "./template-names";
 
@@ -20,8 +20,10 @@ function mountCommand({ device, mountPath, filesystem }: Disk): string {
   ].join(" && ");
 }
 
-const emptyCommand = (folder: string): string =>
-  `mkdir -p ${shellWord(folder)} && find ${shellWord(folder)} -xdev -mindepth 1 -delete || exit 1`;
+function emptyCommand(folder: string): string {
+  const spared = sparedIn(folder).map((pattern) => ` ! -path ${shellWord(pattern)}`);
+  return `mkdir -p ${shellWord(folder)} && find ${shellWord(folder)} -xdev -mindepth 1${spared.join("")} -delete || exit 1`;
+}
 
 function commandsFor(cluster: Cluster, pool: Pool, disk: Disk): string[] {
   const mayBeUsed = INFRASTRUCTURES[cluster.settings.infrastructure].reusesDisks?.(cluster, pool);

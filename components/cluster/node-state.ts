@@ -1,4 +1,6 @@
 // Which of a pool's disks hold what Kubernetes keeps about the node itself, and not users' data.
+import { posix } from "node:path";
+import { when } from "../../lib/data";
 import type { Cluster, Pool } from "./model";
 import type { Disk } from "./node-settings";
 
@@ -13,14 +15,26 @@ const STATE: Record<string, string[]> = {
   "/var/snap/k8s": ["/common"],
 };
 
+/** ck8s keeps the volumes of its default StorageClass among its state. */
+const CK8S_VOLUMES = "/var/snap/k8s/common/rawfile-storage";
+
 const isWithin = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`);
 
 /** The folders on a disk that a new node must find empty. */
 export const stateFoldersOn = ({ mountPath }: Disk): string[] =>
   Object.entries(STATE).flatMap(([folder, parts]) => {
+    if (isWithin(mountPath, CK8S_VOLUMES)) return [];
     if (isWithin(folder, mountPath)) return [folder];
     return parts.some((part) => isWithin(mountPath, folder + part)) ? [mountPath] : [];
   });
+
+/** Patterns for `find -path` of what must stay when a state folder is emptied. */
+export const sparedIn = (folder: string): string[] =>
+  when(isWithin(CK8S_VOLUMES, folder), posix.dirname(CK8S_VOLUMES), CK8S_VOLUMES, `${CK8S_VOLUMES}/*`);
+
+/** Whether a disk may hold anything but the node's state. */
+export const holdsData = (disk: Disk): boolean =>
+  !stateFoldersOn(disk).includes(disk.mountPath) || sparedIn(disk.mountPath).length > 0;
 
 /** kubeadm wants etcd's folder empty, and mkfs.ext4 leaves lost+found in it. A stack may deal with that by itself. */
 export const blocksKubeadm = ({ settings }: Cluster, pool: Pool, { mountPath, filesystem }: Disk): boolean =>

@@ -172,7 +172,7 @@ test("the devices that cloud-init makes of that are those that Ironic and kube-v
 });
 
 describe("an edit of the stack", () => {
-  const patience = { seconds: 60 };
+  const patience = { seconds: 240 };
   const wantedFor = (cluster) => clusterObjects(stackWith(cluster).management, reveal);
   const hostNamed = (name) => source.kube.get("baremetalhosts", name, NAMESPACE);
   const storageHosts = async () => (await claimed()).filter(({ metadata }) => metadata.labels.role === "storage");

@@ -92,7 +92,7 @@ export class MetalModel {
         labels.role === own.spec.hostSelector.matchLabels.role &&
         (labels[REUSE] ?? machine.reuse) === machine.reuse,
     );
-    const host = free.find(({ metadata }) => metadata.labels[REUSE]) ?? free[0];
+    const host = free.findLast(({ metadata }) => metadata.labels[REUSE]) ?? free[0];
     if (!host) return;
     this.events.push(`claimed ${host.metadata.name}`);
     mergePatch(host, {

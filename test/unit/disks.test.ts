@@ -39,6 +39,8 @@ test.each([
   ["/var/lib/rancher", ["rke2/agent/client.crt", "mine/file"], ["var/lib/rancher/mine/file"]],
   ["/var/lib", ["kubelet/pki/x", "longhorn/replica"], ["var/lib/longhorn/replica"]],
   ["/var/lib/kubelet-data", ["file"], ["var/lib/kubelet-data/file"]],
+  ["/var/snap/k8s", ["common/var/lib/x", "common/rawfile-storage/pv"], ["var/snap/k8s/common/rawfile-storage/pv"]],
+  ["/var/snap/k8s/common/rawfile-storage", ["pv"], ["var/snap/k8s/common/rawfile-storage/pv"]],
   ["/mnt/data", ["file"], ["mnt/data/file"]],
 ])("a kept disk at %s loses the node's state and nothing else", async (mountPath, before, after) => {
   expect(await boot(commandsOf(METAL, storage(at(mountPath))), before)).toEqual(after);

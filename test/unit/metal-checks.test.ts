@@ -9,6 +9,11 @@ const route = (to, via) => ({ capm3: { networks: { primary: { routes: [{ to, via
 const disks = (...devices) => storage({ disks: devices.map((device, n) => ({ device, mountPath: `/mnt/${n}` })) });
 const rack = { subnet: "192.168.40.0/24", gateway: "192.168.40.1", start: "192.168.40.20", end: "192.168.40.59" };
 const surging = (capm3) => ({ ...storage({ maxSurge: 1, capm3 }), ...hosts({ "server-7": server(7, "storage") }) });
+const mixed = {
+  controlPlane: {
+    disks: ["/var/lib/kubelet", "/mnt/data"].map((mountPath, n) => ({ device: `/dev/nvme${n}n1`, mountPath })),
+  },
+};
 const out = { maintenance: true };
 
 test.each([
@@ -36,6 +41,8 @@ test.each([
   [disks("/dev/sda"), "is where the host server-4 gets its image"],
   [{ ...disks("/dev/sda"), capm3: { hostDefaults: { rootDeviceHints: null } } }, "gets its image"],
   [disks("/dev/sdb", "/dev/sdb"), "names a device twice"],
+  [{ ...mixed, ...first({ wipe: false }) }, "it needs controlPlane.capm3.keepDisks"],
+  [{ distribution: "ck8s", capm3: { keepDisks: true } }, "cannot be on for a ck8s control plane"],
   [disks("/sdb"), "must be under /dev"],
   [surging({ keepDisks: true }), "keepDisks: needs maxSurge 0"],
   [route("10.0.0.0/8", "10.0.0.1"), "via: must be in the subnet"],
@@ -57,6 +64,7 @@ test.each([
   [{ capm3: { hostDefaults: { rootDeviceHints: { deviceName: null, rotational: false } } } }, "may match a data disk"],
   [ironic({ nodeSelector: { rack: "a" } }), "matches the nodeLabels of no pool"],
   [ironic({ interface: "eth0" }), "set capm3.nameInterfaces"],
+  [mixed, "which replaces its machines once"],
   [first(out), "maintenance leaves the pool control-plane 2 hosts for 3 machines"],
 ])("%j gets a warning", (cluster, message) => expect(warningsOf(cluster)).toContain(message));
 

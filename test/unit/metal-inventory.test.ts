@@ -1,4 +1,5 @@
 import { capm3 } from "../../components/cluster/infrastructure/capm3";
+import { hostObstacles } from "../../components/cluster/infrastructure/capm3/lifecycle";
 import { advanceRollout, inventoryIn, prepareHosts } from "../../components/cluster/inventory";
 import { isPool, poolObstacles } from "../../components/cluster/machines";
 import { clusterObjects } from "../../components/cluster/objects";
@@ -149,6 +150,43 @@ test("a host in maintenance takes a new name and board without being wiped", asy
   expect(
     await up(hosts({ "server-5": null, repaired: server(5, "storage", { bootMac: "52:54:00:00:00:99" }) })),
   ).toEqual(["claimed repaired"]);
+});
+
+test("a rollout keeps to the hosts with current data, and one with old data waits, powered off, until it is needed", async () => {
+  const spare = hosts({ "server-7": server(7, "storage") });
+  await up(spare);
+  await up(merge(spare, hosts({ "server-6": { maintenance: true } })));
+  await up(spare);
+  expect(await up({ ...spare, ...roll(true) })).not.toContain("claimed server-6");
+  expect(model.named("BareMetalHost", "server-6").spec.online).toBe(false);
+  expect(await up(merge({ ...spare, ...roll(true) }, storage({ replicas: 4 })))).toEqual(["claimed server-6"]);
+});
+
+test("a control plane that stops keeping its disks has an idle host wiped before it rolls", async () => {
+  const disks = [{ device: "/dev/sdb", mountPath: "/var/lib/etcd", filesystem: "xfs" }];
+  const stack = (keepDisks, maintenance) => ({
+    controlPlane: { disks, capm3: { keepDisks } },
+    ...hosts({ "server-1": { maintenance }, "server-7": server(7, "control-plane") }),
+  });
+  await up(stack(true, false));
+  await up(stack(true, true));
+  model.events = [];
+  await prepareHosts(model.kube, await wantedFor(stack(false, false)), {});
+  expect(model.events).toEqual(["wiped server-1"]);
+});
+
+test("an unhealthy control plane machine stays while its pool is already one short", async () => {
+  await up({});
+  await up(hosts({ "server-1": { maintenance: true } }));
+  model.machineOn("server-2").status.conditions = [];
+  model.claim = () => {};
+  await expect(up(hosts({ "server-2": { maintenance: true } }))).rejects.toThrow("Gave up");
+  expect(model.events).toEqual([]);
+});
+
+test("a host in maintenance does not hold up the pivot", async () => {
+  const wanted = await wantedFor(hosts({ "server-6": { maintenance: true } }));
+  expect(wanted.filter(({ kind }) => kind === "BareMetalHost").flatMap(hostObstacles)).toHaveLength(5);
 });
 
 test("an idle host keeps its data until it leaves the stack", async () => {

@@ -43,6 +43,12 @@ test.each([
     oneWorker,
     "would leave Ironic no node",
   ],
+  [
+    "a rollout of a control plane that is a host short",
+    { controlPlane: roll },
+    hosts({ "server-1": { maintenance: true } }),
+    "cannot finish a rollout",
+  ],
   ["a rollout of a pool that is a host short", storage(roll), inMaintenance, "cannot finish a rollout with 2 hosts"],
   [
     "a renamed pool on the same hosts",

@@ -81,7 +81,7 @@ export function nextToVacate(
   const broken = leaving.find(({ machine }) => !isReady(machine));
   if (broken) {
     const remaining = machines.filter((machine) => machine !== broken.machine && hasJoined(machine));
-    const hasQuorum = remaining.filter(isReady).length > remaining.length / 2;
+    const hasQuorum = remaining.filter(isReady).length > Math.max(remaining.length, pool.replicas) / 2;
     return !pool.isControlPlane || hasQuorum ? broken : undefined;
   }
   const [next] = leaving;

@@ -3,10 +3,11 @@ import { type Data, dig, isData, mapValues, nonEmpty } from "../../../../lib/dat
 import type { KubeObject } from "../../../../lib/objects";
 import { baseNameOf } from "../../template-names";
 import { INFRASTRUCTURE_GROUP } from "../types";
-import { type Fleet, isInMaintenance, MAINTENANCE, skipsCleaning, UNCLAIMABLE } from "./fleet";
+import { type Fleet, type HostPool, isInMaintenance, MAINTENANCE, skipsCleaning, UNCLAIMABLE } from "./fleet";
 import { keepsData, type LiveHost, REUSE_LABEL, stateOf, WIPE_ON_REMOVAL } from "./live-hosts";
 
 const LEAVING = "coppice.dev/leaving";
+const RESERVE = "coppice.dev/reserve";
 /** Has a pool that shrinks or rolls take this machine first. */
 const DELETE_FIRST = "cluster.x-k8s.io/delete-machine";
 const CLONED_FROM = "cluster.x-k8s.io/cloned-from-name";
@@ -80,12 +81,35 @@ function machinePatches(item: LiveHost, fleet: Fleet, templates: readonly KubeOb
   ];
 }
 
-/** An idle host that still has a pool's data, and may not keep it. */
-export const awaitsWipe = (item: LiveHost): boolean =>
-  !item.isClaimed &&
-  (item.fate === "removed" || (item.fate === "moves" && !(item.wanted && isInMaintenance(item.wanted)))) &&
-  item.host.metadata.labels?.[REUSE_LABEL] !== undefined &&
-  !keepsData(item);
+const isIdleWithData = ({ isClaimed, host }: LiveHost): boolean =>
+  !isClaimed && host.metadata.labels?.[REUSE_LABEL] !== undefined;
+
+const isBeingWiped = ({ host }: LiveHost): boolean => host.metadata.annotations?.[WIPING] !== undefined;
+
+/**
+ * An idle host that still has a pool's data, and may not keep it. A control plane that no longer keeps its disks has
+ * no command that would empty etcd's.
+ */
+export function awaitsWipe(item: LiveHost): boolean {
+  const { fate, wanted, pool, host } = item;
+  if (!isIdleWithData(item) || keepsData(item) || (wanted && isInMaintenance(wanted))) return false;
+  return fate === "stays"
+    ? pool?.isControlPlane === true && (skipsCleaning(host) || isBeingWiped(item))
+    : fate !== "renamed";
+}
+
+/**
+ * The idle hosts that a pool must not take. CAPM3 would pick any host that has had the pool's data, so a rollout could
+ * leave one with current data idle, and take one whose data is old.
+ */
+function reserveOf(pool: HostPool, hosts: readonly LiveHost[]): LiveHost[] {
+  const own = hosts.filter((item) => item.pool === pool && item.fate === "stays");
+  const idle = own.filter(isIdleWithData);
+  const lacking = pool.replicas - own.filter(({ isClaimed }) => isClaimed).length;
+  if (lacking <= 0) return idle;
+  const reserved = idle.filter(({ host }) => host.metadata.annotations?.[UNCLAIMABLE] === RESERVE);
+  return reserved.slice(Math.max(lacking - (idle.length - reserved.length), 0));
+}
 
 /**
  * Ironic cleans a host only on its way to or from an image: deleting an idle one wipes nothing. So an idle host is
@@ -93,8 +117,7 @@ export const awaitsWipe = (item: LiveHost): boolean =>
  */
 function wipePatch(item: LiveHost, templates: readonly KubeObject[]): Data | undefined {
   const { host } = item;
-  const isWiping = host.metadata.annotations?.[WIPING] !== undefined;
-  if (isWiping && dig(host, "spec", "image"))
+  if (isBeingWiped(item) && dig(host, "spec", "image"))
     return stateOf(host) === "provisioned" || !awaitsWipe(item)
       ? { spec: { image: null, online: false, automatedCleaningMode: modeOf(keepsData(item)) } }
       : undefined;
@@ -118,11 +141,11 @@ function wipePatch(item: LiveHost, templates: readonly KubeObject[]): Data | und
   );
 }
 
-function hostPatches(item: LiveHost): Patch[] {
+function hostPatches(item: LiveHost, isReserve: boolean): Patch[] {
   const { host, wanted, fate, isClaimed } = item;
   const keeps = keepsData(item);
-  const isOut = !wanted || host.metadata.annotations?.[WIPING] !== undefined;
-  const reason = wanted && isInMaintenance(wanted) ? MAINTENANCE : isOut ? LEAVING : undefined;
+  const isOut = !wanted || isBeingWiped(item) || awaitsWipe(item);
+  const reason = wanted && isInMaintenance(wanted) ? MAINTENANCE : isOut ? LEAVING : isReserve ? RESERVE : undefined;
   // An idle host's mode tells whether it still has data. A new one gets its pool's when it is claimed.
   const holdsData = host.metadata.labels?.[REUSE_LABEL] !== undefined;
   const setsMode = isClaimed || (fate === "stays" && !holdsData && !keeps);
@@ -133,15 +156,20 @@ function hostPatches(item: LiveHost): Patch[] {
         [WIPE_ON_REMOVAL]: String(wanted ? !skipsCleaning(wanted) : !keeps),
       },
     },
-    spec: { automatedCleaningMode: setsMode || (holdsData && keeps && !isOut) ? modeOf(keeps) : undefined },
+    spec: {
+      automatedCleaningMode: setsMode || (holdsData && keeps && !isOut) ? modeOf(keeps) : undefined,
+      // Its root disk was not cleaned either, so it would boot its old node, with an address that another now has.
+      online: !isClaimed && keeps && !dig(host, "spec", "image") ? false : undefined,
+    },
   });
 }
 
 /** In the order in which they are safe to apply: a machine is cut loose before its template changes. */
 export function patchesFor(fleet: Fleet, hosts: readonly LiveHost[], live: readonly KubeObject[]): Patch[] {
   const templates = live.filter(isTemplate);
+  const reserve = new Set(fleet.pools.filter(({ keepsDisks }) => keepsDisks).flatMap((pool) => reserveOf(pool, hosts)));
   return [
-    ...hosts.flatMap((item) => [...machinePatches(item, fleet, templates), ...hostPatches(item)]),
+    ...hosts.flatMap((item) => [...machinePatches(item, fleet, templates), ...hostPatches(item, reserve.has(item))]),
     ...templates.flatMap((template) => templatePatches(template, fleet)),
   ];
 }

@@ -1,5 +1,5 @@
 // Takes hosts out of use in order: no new claim, the Machine's drain and deletion, the cleaning, and only then the host.
-import { dig, when } from "../../../../lib/data";
+import { type Data, dig, merge, when } from "../../../../lib/data";
 import { required } from "../../../../lib/errors";
 import type { Kube } from "../../../../lib/kube";
 import { componentOf, idOf, type KubeObject, nameOf } from "../../../../lib/objects";
@@ -8,7 +8,7 @@ import { CLUSTER_TYPE, MACHINE_TYPE } from "../../kinds";
 import { isPool, poolObstacles, typesFor } from "../../machines";
 import { INFRASTRUCTURE_GROUP, type Inventory } from "../types";
 import { departureObstacles, hasJoined, liveRefusals, nextToVacate, stranded } from "./departures";
-import { type Fleet, fleetOf } from "./fleet";
+import { type Fleet, fleetOf, isHost } from "./fleet";
 import { type Patch, patchesFor, wipePatchesFor, WIPING } from "./host-patches";
 import { type LiveHost, liveHostsOf } from "./live-hosts";
 
@@ -43,7 +43,9 @@ async function observe(
 async function applyPatches(kube: Kube, patches: readonly Patch[]): Promise<string[]> {
   for (const { target, patch } of patches) {
     if (dig(patch, "metadata", "annotations", WIPING) === "") log(`Wiping the idle host ${target.metadata.name}.`);
-    await kube.patch(target, patch);
+    // CAPM3 may have claimed a host since it was seen, and then this must fail.
+    const seen = isHost(target) ? { metadata: { resourceVersion: dig(target, "metadata", "resourceVersion") } } : {};
+    await kube.patch(target, merge(patch, seen) as Data);
   }
   return patches.map(({ target }) => `${nameOf(target)} is being updated`);
 }
@@ -78,7 +80,13 @@ export const inventory: Inventory = {
       // Ironic takes a server only once, so its old name goes before its new one comes.
       const renamed = hosts.filter(({ fate }) => fate === "renamed").map(({ host }) => host);
       await kube.delete(renamed);
-      return renamed.map((host) => `${nameOf(host)} still exists`);
+      // The rollout that comes next would take such a host first.
+      const staying = hosts.filter(({ fate }) => fate === "stays");
+      return [
+        ...renamed.map((host) => `${nameOf(host)} still exists`),
+        ...(await applyPatches(kube, wipePatchesFor(staying, live))),
+        ...staying.flatMap(departureObstacles),
+      ];
     });
   },
 

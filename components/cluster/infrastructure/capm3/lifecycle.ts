@@ -3,6 +3,7 @@ import type { Kube } from "../../../../lib/kube";
 import { type KubeObject, nameOf } from "../../../../lib/objects";
 import { waitFor } from "../../../../lib/progress";
 import type { Lifecycle } from "../types";
+import { isInMaintenance } from "./fleet";
 import type { Machine, Own } from "./settings";
 import { survey } from "./survey";
 
@@ -22,7 +23,8 @@ export function hostObstacles(host: KubeObject): string[] {
   };
   const state = provisioning?.state ?? "new";
   const isAtRest = ["provisioned", "available", "externally provisioned"].includes(state);
-  return isAtRest || host.metadata.annotations?.[PAUSED] === OUR_PAUSE
+  const isOut = isInMaintenance(host) && !dig(host, "spec", "consumerRef");
+  return isAtRest || isOut || host.metadata.annotations?.[PAUSED] === OUR_PAUSE
     ? []
     : [`${nameOf(host)} is ${state}${errorMessage ? `: ${errorMessage}` : ""}`];
 }

@@ -1,5 +1,5 @@
 // What an edit does to servers. A plan cannot see which hosts are in use, so it speaks of any machine that may be on one.
-import { count, dig, fingerprint, when } from "../../../../lib/data";
+import { count, type Data, dig, fingerprint, pick, when } from "../../../../lib/data";
 import { idOf, type KubeObject } from "../../../../lib/objects";
 import { wantedBy } from "../../machines";
 import type { ClusterChange, Review } from "../types";
@@ -41,13 +41,21 @@ const namesOf = (hosts: readonly KubeObject[]): string => hosts.map(({ metadata 
 const leaving = ({ now }: Edit, pool: HostPool): KubeObject[] =>
   pool.inService.filter((host) => !includesHost(poolNamed(now, pool.name)?.inService, host));
 
-/** Whether a pool's machines are replaced. For a control plane this misses a change of the nodes' configuration alone. */
+/** A control plane has its nodes' configuration in its own spec, and not in a template. */
+const nodeConfigOf = ({ isControlPlane, object }: HostPool): Data =>
+  pick(
+    object.spec as Data,
+    (key) => isControlPlane && !/^(replicas|rollout|machineTemplate|remediation|strategy)/.test(key),
+  );
+
+/** Whether a pool's machines are replaced. */
 function rolls({ was }: Edit, pool: HostPool): boolean {
   const old = poolNamed(was, pool.name);
   if (!old || old.replicas === 0 || pool.replicas === 0) return false;
   const [from, to] = [wantedBy(old.object), wantedBy(pool.object)];
   return (
-    fingerprint([from.version, from.templates]) !== fingerprint([to.version, to.templates]) ||
+    fingerprint([from.version, from.templates, nodeConfigOf(old)]) !==
+      fingerprint([to.version, to.templates, nodeConfigOf(pool)]) ||
     (to.rolloutAfter !== undefined && to.rolloutAfter !== from.rolloutAfter)
   );
 }

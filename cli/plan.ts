@@ -52,7 +52,16 @@ async function readDeployed(target: Target): Promise<Baseline | undefined> {
 async function planOf(target: Target, against: string | undefined): Promise<Plan> {
   const { stack } = target;
   const baseline = against === undefined ? await readDeployed(target) : { objects: readRendering(against) };
-  const secrets = baseline?.secrets && (await secretsFor(target, stack.settings));
+  const unchecked: string[] = [];
+  const secrets =
+    against === undefined
+      ? await secretsFor(target, stack.settings).catch((error: unknown) => {
+          // A new stack is planned before its secrets are set. One that runs cannot be, or a rotation would go unseen.
+          if (baseline || !(error instanceof CoppiceError)) throw error;
+          unchecked.push(`pulumi up needs secrets that cannot be read here. ${error.message}`);
+          return undefined;
+        })
+      : undefined;
   const source = upstreamOf(stack, await outsideFor(target));
   let missing: string | undefined;
   const upstream: Upstream = async (name, adapt) =>
@@ -62,11 +71,12 @@ async function planOf(target: Target, against: string | undefined): Promise<Plan
         throw error;
       }),
     );
-  const { plan: whole } = await reviewStack(stack, baseline, upstream, secrets);
-  if (missing === undefined) return whole;
-  const { plan: partial } = await reviewStack(stack, baseline, noUpstream, secrets);
-  const warning = `Neither flux.patches nor the CRDs were checked, so pulumi up may still refuse this. ${missing}`;
-  return { ...partial, warnings: [...partial.warnings, warning] };
+  let { plan: result } = await reviewStack(stack, baseline, upstream, secrets);
+  if (missing !== undefined) {
+    unchecked.push(`Neither flux.patches nor the CRDs were checked, so pulumi up may still refuse this. ${missing}`);
+    result = (await reviewStack(stack, baseline, noUpstream, secrets)).plan;
+  }
+  return { ...result, warnings: [...result.warnings, ...unchecked] };
 }
 
 const asJson = ({ changes, ...rest }: Plan): string =>

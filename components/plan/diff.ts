@@ -1,6 +1,7 @@
 import { structuredPatch } from "diff";
 import { type Data, dig, fingerprint, isData, pick, sortKeys, unique } from "../../lib/data";
 import { componentOf, idOf, type KubeObject } from "../../lib/objects";
+import { mentionsCredential } from "../../lib/url-credentials";
 import { toYaml } from "../../lib/yaml";
 import { baseNameOf, isTemplate } from "../cluster/template-names";
 import { clustersAmong } from "../cluster/view";
@@ -29,8 +30,14 @@ export interface Change {
   readonly edits: () => Edit[];
 }
 
+/** An earlier Coppice rendered a URL's token as it was written, and a plan is posted for all to read. */
+const withoutCredentials = (line: string): string =>
+  line.replace(/:\/\/[^\s"']+/g, (rest) =>
+    mentionsCredential(rest) ? rest.replace(/^:\/\/.*@/, "://<hidden>@").replace(/[?&;].*/, "?<hidden>") : rest,
+  );
+
 const visible = (line: string): string =>
-  line.replace(/(?!\t)[\p{Cc}\p{Cf}\u2028\u2029]/gu, (found) =>
+  withoutCredentials(line).replace(/(?!\t)[\p{Cc}\p{Cf}\u2028\u2029]/gu, (found) =>
     found === "\r" ? "\\r" : `\\u${(found.codePointAt(0) ?? 0).toString(16).padStart(4, "0")}`,
   );
 

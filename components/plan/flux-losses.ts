@@ -1,6 +1,7 @@
 import path from "node:path";
 import { dig, fingerprint, when } from "../../lib/data";
 import { componentOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
+import { redacted } from "../../lib/url-credentials";
 import { parseDocuments } from "../../lib/yaml";
 import type { ClusterChange } from "../cluster/infrastructure/types";
 import { FLUX_NAMESPACE, SOURCES_CLAIM } from "../flux/components";
@@ -24,7 +25,7 @@ const textAt = (value: unknown, ...keys: string[]): string | undefined => dig(va
 
 const differences = (was: Facts, now: Facts): string[] =>
   Object.keys(was).flatMap((key) =>
-    when(was[key] !== now[key], `${key} changed from ${was[key] ?? "none"} to ${now[key] ?? "none"}`),
+    when(was[key] !== now[key], redacted(`${key} changed from ${was[key] ?? "none"} to ${now[key] ?? "none"}`)),
   );
 
 /** helm-controller uninstalls a release, and installs another, when one of these changes. */
@@ -56,6 +57,8 @@ function contentOf(installer: Installer): Facts {
   };
 }
 
+const variablesOf = ({ item }: Installer): Facts => (dig(item, "spec", "postBuild", "substitute") ?? {}) as Facts;
+
 function deletesWhenRemoved({ kind, spec }: KubeObject): boolean {
   const policy = dig(spec, "deletionPolicy") ?? "MirrorPrune";
   if (dig(spec, "suspend") === true) return false;
@@ -75,13 +78,15 @@ function edited(subject: Subject, was: Installer, now: Installer): Losses {
   }
   if (dig(now.item, "spec", "prune") !== true) return {};
   const [from, to] = [was, now].map((side) => (dig(sourceOf(side), "ref") ?? {}) as Facts) as [Facts, Facts];
-  const reasons = [
-    ...differences(contentOf(was), contentOf(now)),
-    ...(from.branch && to.branch ? differences({ branch: from.branch }, to) : []),
-  ];
+  const reasons = [...differences(contentOf(was), contentOf(now)), ...differences({ branch: from.branch }, to)];
+  const variables = Object.keys(variablesOf(was)).filter((name) => variablesOf(was)[name] !== variablesOf(now)[name]);
   return {
     uninstalls: when(reasons.length > 0, { ...subject, reasons, data: SOME_OF_IT }),
     warnings: [
+      ...when(
+        variables.length > 0,
+        `${titleOf(subject)} gets another ${variables.join(", ")}. If that is part of an object's name or namespace, Flux deletes the old object.`,
+      ),
       // A new tag is to a Kustomization what a new version is to a chart, so it does not count as an uninstall.
       ...when(
         reasons.length === 0 && fingerprint(from) !== fingerprint(to),

@@ -1,12 +1,15 @@
+import { when } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import type { KubeObject, Strings } from "../../lib/objects";
 import { placeholders, revealFrom } from "../../lib/secrets";
 import type { Upstream } from "../../lib/upstream";
 import { type Plan, planBetween } from "../plan/plan";
+import { recordOf } from "../plan/record";
+import { changedSecretValues } from "../units/changed-secrets";
 import { requireCrdFit } from "./crd-check";
 import { type Deployed, hashSecrets } from "./deployed";
 import { ownObjects, type Rendered, renderStack } from "./objects";
-import type { Stack } from "./stack";
+import { clustersOf, type Stack } from "./stack";
 
 /** What a stack is compared with: what is deployed, or a rendering, which has the objects alone. */
 export interface Baseline extends Pick<Deployed, "objects">, Partial<Pick<Deployed, "protected" | "secrets">> {
@@ -35,10 +38,16 @@ export async function reviewStack(
   const objects = await ownObjects(stack);
   const hashes = hashSecrets(secrets ?? {});
   const rotated = Object.keys(hashes).filter((name) => (baseline?.secrets?.[name] ?? hashes[name]) !== hashes[name]);
-  const plan = planBetween(baseline?.objects ?? [], objects, rotated, (name) => ({
+  const between = planBetween(baseline?.objects ?? [], objects, rotated, (name) => ({
     protect: baseline?.protected?.includes(name),
     cni: baseline?.hasCalico && (baseline.hasCalico(name) ? "calico" : "none"),
   }));
+  // Only an earlier Coppice left `protect` out of its record.
+  const isUpgrade = baseline && recordOf(baseline.objects).cluster(stack.management.name).protect === undefined;
+  const trimmed = when(isUpgrade, ...clustersOf(stack)).flatMap(({ name, settings }) =>
+    changedSecretValues(name, settings.units, secrets ?? {}),
+  );
+  const plan = { ...between, warnings: [...between.warnings, ...trimmed] };
   try {
     await requireCrdFit(stack, upstream);
     return {

@@ -97,3 +97,22 @@ test.each([
     });
   },
 );
+
+test("before the first update, plan refuses a malformed secret, and warns of one that is not set", async () => {
+  await run(
+    "pulumi",
+    ["stack", "import", "--stack", STACK, "--file", privateFile("state.json", JSON.stringify(empty))],
+    options,
+  );
+  const withSecret = (name) => {
+    const settings = {
+      "coppice:cluster": { infrastructure: "capd", workers: { a: {} }, units: { a: login } },
+      "coppice:secrets": { a: { env: name } },
+    };
+    fs.writeFileSync(file, salt + toYaml({ config: settings }));
+  };
+  withSecret("NO_COLON");
+  expect(await refusalsOf()).toEqual([expect.stringContaining("user:password")]);
+  withSecret("NOT_SET");
+  expect(await run("node", ["bin/coppice.js", "plan", STACK], options)).toMatch(/Warning.*NOT_SET is not set/);
+});

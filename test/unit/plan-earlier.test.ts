@@ -7,8 +7,11 @@ import { noUpstream } from "../../lib/upstream";
 import { parseDocuments } from "../../lib/yaml";
 import { fixture, stackOf } from "../support/stacks";
 
-const text = gunzipSync(fs.readFileSync(fixture("renderings/6f888a4.own.yaml.gz"))).toString();
-const rendering = { objects: parseDocuments(text, "the rendering") };
+function renderingOf(name) {
+  const text = gunzipSync(fs.readFileSync(fixture(`renderings/${name}.own.yaml.gz`))).toString();
+  return { objects: parseDocuments(text, name) };
+}
+const rendering = renderingOf("6f888a4");
 const deployed = { ...rendering, protected: ["edge"], hasCalico: () => true };
 
 const planFor = async (baseline, changes) =>
@@ -73,4 +76,21 @@ test("where a rendering does not tell, the plan says so", async () => {
     ["edge calico"],
     [expect.stringContaining("did not record network.cni")],
   ]);
+});
+
+test("a token that an earlier Coppice rendered in a URL is not shown, and its move to a Secret is no loss", async () => {
+  const [baseline, stack] = [renderingOf("6f888a4-tokens"), stackOf(fixture("renderings/6f888a4-tokens.yaml"))];
+  const { plan } = await reviewStack(stack, baseline, noUpstream);
+  expect(JSON.stringify(baseline)).toContain("ghp_FAKE");
+  expect(plan.uninstalls).toEqual([]);
+  expect(planMarkdown("a", plan)).toContain("- url: https://<hidden>@git.example.net/fleet");
+  expect(planMarkdown("a", plan)).not.toContain("FAKE");
+});
+
+test("the upgrade names a unit's secret that loses its final newline", async () => {
+  const cluster = { units: { storage: { secretValues: { password: { secret: "a" } } } } };
+  const stack = stackOf(fixture("renderings/6f888a4.yaml"), { cluster });
+  const warningsFor = async (baseline) => (await reviewStack(stack, baseline, noUpstream, { a: "x\n" })).plan.warnings;
+  expect(await warningsFor(deployed)).toEqual([expect.stringContaining("password of the unit storage changes")]);
+  expect(await warningsFor(await reviewStack(stack, undefined, noUpstream))).toEqual([]);
 });

@@ -28,6 +28,7 @@ describe.each(PLACES)("in the cluster %s", (cluster, place) => {
     ["moving a Kustomization to a namespace", FOLDER, { namespace: "b" }, "namespace changed from none to b"],
     ["another path", FOLDER, { kustomization: { path: "staging" } }, "path changed from production to staging"],
     ["another repository", FOLDER, { kustomization: { url: "oci://r.example.net/apps" } }, "url changed"],
+    ["a tag in a branch's place", FOLDER, { kustomization: { tag: "v1" } }, "branch changed from main to none"],
     ["another branch", FOLDER, { kustomization: { branch: "next" } }, "branch changed from main to next"],
   ])("%s is an uninstall", async (_, unit, change, reason) => {
     const plan = await planOf({ units: { a: unit } }, { units: { a: change } });
@@ -70,6 +71,7 @@ describe.each(PLACES)("in the cluster %s", (cluster, place) => {
   });
 
   const sealed = { backup: { ...BACKUP, encryptionKey: { secret: "a" } } };
+  const tagged = { units: { a: { kustomization: { ...FOLDER.kustomization, tag: "v1" } } } };
   const rke2 = { distribution: "rke2", backup: BACKUP };
   test.each([
     [{ protect: true }, { protect: false }, "protect is turned off"],
@@ -87,7 +89,8 @@ describe.each(PLACES)("in the cluster %s", (cluster, place) => {
     [{}, { workers: { default: { healthCheck: false } } }, "healthCheck is turned off"],
     [{ controlPlane: { replicas: 3 } }, { controlPlane: { replicas: 1 } }, "no longer survive"],
     [{ network: { cni: "none" } }, { network: { cni: "calico" } }, "beside the pod network"],
-    [{ units: { a: FOLDER } }, { units: { a: { kustomization: { tag: "v2" } } } }, "whatever that revision lacks"],
+    [tagged, { units: { a: { kustomization: { tag: "v2" } } } }, "whatever that revision lacks"],
+    [{ units: { a: { ...FOLDER, values: { NS: "a" } } } }, { units: { a: { values: { NS: "b" } } } }, "another NS"],
   ])("from %j, %j is a warning", async (from, to, warning) => {
     const { warnings, uninstalls } = await planOf(from, to);
     expect([warnings, uninstalls]).toEqual([matching(warning), []]);

@@ -1,5 +1,6 @@
 // One cluster, taken through each edit in turn. With KEEP_CLUSTER=1 it is kept, so that `-t` can go on from any test.
 import { containerOf, diskFile, isOn, journal, resetServers } from "../../lab/metal/servers";
+import { LOGIN_VARIABLE } from "../../lab/metal/settings";
 import { DATA_DISKS, NETWORK, NIC, serverIdOf } from "../../lab/metal/site";
 import { mapValues, merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
@@ -68,8 +69,12 @@ const remaining = async () => hosts(Object.keys(await liveHosts()));
 const machineIds = async () => (await list("machines.cluster.x-k8s.io")).map(({ metadata }) => metadata.uid);
 
 const on = async (host, ...command) => (await docker("exec", containerOf(idOf(host)), ...command)).trim();
-const writeFile = (host) => on(host, "sh", "-c", `mountpoint /mnt/data && echo ${host} >${FILE} && sync ${FILE}`);
-/** Asks the disks themselves, whether or not the server runs. */
+const textOf = (host) => `written-on-${host}`;
+const writeFile = (host) =>
+  on(host, "sh", "-c", `mountpoint /mnt/data && echo ${textOf(host)} >${FILE} && sync -f ${FILE}`);
+/** These two read the disks themselves, whether or not the server runs. */
+const holdsFile = async (host) =>
+  (await attempt("grep", ["-qzF", textOf(host), diskFile(idOf(host), dataDisk.device)])).code === 0;
 const hasFileSystem = async (host) =>
   (await attempt("blkid", ["-p", ...DATA_DISKS.map((device) => diskFile(idOf(host), device))])).stdout !== "";
 
@@ -119,22 +124,30 @@ async function clear() {
   await stack.remove();
   await resetServers();
 }
+jest.setTimeout(60 * 60_000);
 beforeAll(clear);
 afterAll(clear);
 
-test("up is killed while the hosts are paused, and after a rerun none was inspected or provisioned twice", async () => {
+test("doctor asks each BMC for its system, and changes nothing", async () => {
   await stack.configure(edits(hosts()));
-  expect(await stack.coppice("doctor")).toContain("storage-2");
+  expect(await stack.coppice("doctor")).toMatch(/ok +capm3/);
+  const { output } = await stack.run("node", ["bin/coppice.js", "doctor", stack.name], { [LOGIN_VARIABLE]: "lab:no" });
+  for (const host of HOSTS) expect(output).toContain(`hosts.${host}.bmc`);
   expect(journal()).toEqual([]);
+});
 
+test("up is killed while the hosts are paused", async () => {
+  await stack.configure(edits(hosts()));
   await killedInMove(stack, "up", "Creating ", 30);
   const kubectl = ["exec", `${stack.kindName}-control-plane`, "kubectl", "--kubeconfig=/etc/kubernetes/admin.conf"];
   const { items } = JSON.parse(await docker(...kubectl, "get", "baremetalhosts", "--namespace", NAME, "-o", "json"));
   expect(items.map(({ metadata }) => "baremetalhost.metal3.io/paused" in metadata.annotations)).toEqual(
     HOSTS.map(() => true),
   );
-  await apply(edits(hosts()));
+});
 
+test("a rerun ends the pivot, and no host was inspected or provisioned twice", async () => {
+  await apply(edits(hosts()));
   const used = await inUse(HOSTS);
   expect(used).toHaveLength(3);
   const states = async () => mapValues(await liveHosts(), ({ status }) => status?.provisioning.state);
@@ -160,6 +173,7 @@ test("a rename is refused, with every host untouched", async () => {
 test("without keepDisks, a rollout wipes a data disk, as the plan says", async () => {
   const [host] = await inUse(STORAGE);
   await writeFile(host);
+  expect(await holdsFile(host)).toBe(true);
   const settings = edits(hosts(), storage(rollout(101)));
   expect((await planOf(settings)).replacements).toMatchObject([{ pool: "storage", data: "data disks are wiped" }]);
   const tasks = await apply(settings);
@@ -167,7 +181,7 @@ test("without keepDisks, a rollout wipes a data disk, as the plan says", async (
   const [next] = await inUse(STORAGE);
   expect(tasks[host][0]).toBe("clean");
   expect(await on(next, "ls", "/mnt/data")).toBe("lost+found");
-  expect(await hasFileSystem(host)).toBe(next === host);
+  expect(await holdsFile(host)).toBe(false);
 });
 
 test("keepDisks, turned on in the same edit as a rollout, keeps the host and its file", async () => {
@@ -178,7 +192,7 @@ test("keepDisks, turned on in the same edit as a rollout, keeps the host and its
     { pool: "storage", data: expect.stringMatching(/^data disks are kept/) },
   ]);
   expect(await apply(settings)).toEqual({ ...NOTHING, [host]: ["deploy"] });
-  expect(await on(host, "cat", FILE)).toBe(host);
+  expect(await on(host, "cat", FILE)).toBe(textOf(host));
 });
 
 test("a host in use that is removed runs until its node is drained, and is then wiped in spite of keepDisks", async () => {
@@ -196,10 +210,15 @@ test("a host in use that is removed runs until its node is drained, and is then 
   const update = apply(edits(hosts(HOSTS.filter((name) => name !== host)), KEEPING));
   const isHeldUp = async () =>
     JSON.stringify((await kube.get("machines.cluster.x-k8s.io", nodeName, NAME))?.status).includes("disruption budget");
-  await Promise.race([update, until("the drain to meet the budget", isHeldUp, 600)]);
-  expect(journal().slice(start)).toEqual([]);
-  expect((await liveHosts())[host].metadata.deletionTimestamp).toBeUndefined();
-  await kube.delete([budget]);
+  try {
+    await Promise.race([update, until("the drain to meet the budget", isHeldUp, 600)]);
+    expect(journal().slice(start)).toEqual([]);
+    expect((await liveHosts())[host].metadata.deletionTimestamp).toBeUndefined();
+    expect(await hasFileSystem(host)).toBe(true);
+  } finally {
+    await kube.delete([budget]);
+    await update;
+  }
 
   expect((await update)[host]).toEqual(["clean"]);
   expect([isOn(idOf(host)), await hasFileSystem(host)]).toEqual([false, false]);
@@ -224,7 +243,7 @@ test("three control plane hosts roll with no spare, keeping their data and not t
   const tasks = await apply(edits(await remaining(), KEEPING, THREE_AND_ONE, { controlPlane: rollout(104) }));
   expect(tasks).toEqual({ ...NOTHING, ...byHost(() => ["deploy"], CONTROL) });
   for (const host of CONTROL) {
-    expect(await on(host, "cat", FILE)).toBe(host);
+    expect(await on(host, "cat", FILE)).toBe(textOf(host));
     expect(await on(host, "findmnt", "-no", "SOURCE", "--target", "/var/lib/etcd/member")).toBe("/dev/sdc");
   }
   expect(await stack.coppice("status")).toMatch(/self-managed[^]*Healthy/);
@@ -232,6 +251,8 @@ test("three control plane hosts roll with no spare, keeping their data and not t
 
 test("destroy wipes every host and turns it off, and inspects none again", async () => {
   const used = await inUse(HOSTS);
+  const idle = Object.keys(await liveHosts()).find((host) => STORAGE.includes(host));
+  expect(await hasFileSystem(idle)).toBe(true);
   const start = journal().length;
   await stack.destroy();
   expect(tasksSince(start)).toMatchObject(byHost(() => ["clean"], used));

@@ -73,13 +73,22 @@ func (p *pass) stateForDeletion() metal3.ProvisioningState {
 	return metal3.StatePoweringOffBeforeDelete
 }
 
+// mustDetach waits for a host to come to rest, unless the annotation forces it.
+func (p *pass) mustDetach() bool {
+	var options struct{ Force bool }
+	_ = json.Unmarshal([]byte(p.host.Annotations[metal3.DetachedAnnotation]), &options)
+	state := p.host.Status.Provisioning.State
+	atRest := state == metal3.StateAvailable || state == metal3.StateProvisioned
+	return p.annotated(metal3.DetachedAnnotation) && state != metal3.StateDeleting && (atRest || options.Force)
+}
+
 func (p *pass) step() error {
 	host, status := p.host, &p.host.Status
 	state := status.Provisioning.State
 	if host.DeletionTimestamp != nil && p.stateForDeletion() != state {
 		return p.enter(p.stateForDeletion())
 	}
-	if p.annotated(metal3.DetachedAnnotation) && (state == metal3.StateAvailable || state == metal3.StateProvisioned) {
+	if p.mustDetach() {
 		status.OperationalStatus = metal3.OperationalStatusDetached
 		return p.ask("delete")
 	}

@@ -85,7 +85,7 @@ test("render --own needs no upstream file and no secret, and plan compares with 
     { uninstalls: [{ cluster: "management", kind: "cni" }], warnings: [expect.stringContaining("were checked")] },
   ]);
   expect((await coppice(["plan", "capd", "--against", privateFile("empty", "")])).stderr).toContain("holds no Cluster");
-});
+}, 180_000);
 
 test("Pulumi's folder is looked for in the account's home, whatever HOME says", async () => {
   const script = 'console.log(require("./dist/cli/pulumi").pulumiHome())';

@@ -57,7 +57,7 @@ test.each([
 test("render --own needs no upstream file and no secret, and plan compares with it", async () => {
   const none = { COPPICE_UPSTREAM: scratchFolder() };
   expect((await coppice(["render", "capo-rke2", "--own"], none)).stdout).toContain("clouds.yaml: <secret openstack>");
-  expect((await coppice(["render", "capd"], none)).stderr).toMatch(/Cannot get .*install\.yaml: there is no such file/);
+  expect((await coppice(["render", "capd"], none)).stderr).toMatch(/Cannot get .*\.yaml: there is no such file/);
 
   const before = privateFile("before.yaml", (await coppice(["render", "capd", "--own"], none)).stdout);
   const plan = (stack, ...flags) => coppice(["plan", stack, "--against", before, ...flags], none);

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { isData } from "./data";
 import { CoppiceError, messageOf } from "./errors";
+import { pasteHint } from "./yaml";
 
 // YAML readers disagree about scalars that have no quotes, so a file of settings is parsed with those marked, and
 // each reader's rules are applied afterwards. js-yaml does this seven times as fast as the yaml package.
@@ -97,7 +98,9 @@ export function parseAsWritten(text: string, source: string): unknown {
     const why = reason
       .replace(/(alias|tag|handle) ["!].*/s, "$1; put text that starts with * or ! in quotes")
       .replace(/^nesting exceeded.*/, `it is nested more than ${MAX_DEPTH} levels deep`);
-    throw new CoppiceError(`${source} is not valid YAML: ${mark ? `line ${mark.line + 1}: ` : ""}${why}`);
+    throw new CoppiceError(
+      `${source} is not valid YAML: ${mark ? `line ${mark.line + 1}: ` : ""}${why}${pasteHint(text)}`,
+    );
   }
   if (documents.length > 1) throw new CoppiceError(`${source} must hold one YAML document, found ${documents.length}`);
   return documents[0];

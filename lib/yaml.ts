@@ -8,6 +8,14 @@ function checkDepth(value: unknown, depth: number): void {
   if (typeof value === "object" && value !== null) for (const item of Object.values(value)) checkDepth(item, depth + 1);
 }
 
+/** What copying from a web page or a chat leaves behind, and a parser's own message does not name. */
+export function pasteHint(text: string): string {
+  const lineOf = (pattern: RegExp): number => text.split("\n").findIndex((line) => pattern.test(line)) + 1;
+  const [fence, space] = [lineOf(/^```/), lineOf(/(^ *|[:-])\u00a0/)];
+  if (fence > 0) return `; remove the Markdown code fence on line ${fence}`;
+  return space > 0 ? `; line ${space} has a no-break space where a plain one belongs` : "";
+}
+
 /** Where a map first repeats a key. The parser's own check takes quadratic time. */
 function repeatedKey(document: Document): { pos: number[]; message: string } | undefined {
   let position: number | undefined;
@@ -51,7 +59,7 @@ export function parseDocuments(text: string, source: string): unknown[] {
       })
       .filter((value) => value !== null);
   } catch (error) {
-    throw new CoppiceError(`${source} is not valid YAML: ${messageOf(error)}`);
+    throw new CoppiceError(`${source} is not valid YAML: ${messageOf(error)}${pasteHint(text)}`);
   }
 }
 

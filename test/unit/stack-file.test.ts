@@ -63,6 +63,8 @@ test.each([
   [`${capd()}  workers: {a: {}}\n`, "workers: is directly under config"],
   [`${capd()}  copice:flux: {}\n`, "copice:flux: is not read by Coppice; did you mean coppice:flux?"],
   [`${capd()}---\nconfig: {}\n`, "must hold one YAML document"],
+  [capd("name:\u00a0a\n    protect: true"), "line 4 has a no-break space"],
+  [`\`\`\`yaml\n${capd()}\`\`\`\n`, "remove the Markdown code fence on line 1"],
   [capd("infrastructure: capo"), "line 4: duplicated mapping key"],
 ])("%s is refused", (text, message) => expect(() => load(text)).toThrow(message));
 

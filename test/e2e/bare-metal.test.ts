@@ -6,6 +6,7 @@ import { mapValues, merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
 import { object } from "../../lib/objects";
 import { attempt } from "../../lib/process";
+import { DEFAULT_KUBERNETES } from "../../lib/releases";
 import { until } from "../support/servers";
 import { killedInMove } from "./killing";
 import { isTrue, TestStack } from "./stack";
@@ -26,6 +27,8 @@ const dataDisk = { device: "/dev/sdb", mountPath: "/mnt/data" };
 const stack = new TestStack(NAME, {
   cluster: {
     infrastructure: "capm3",
+    os: "ubuntu",
+    version: DEFAULT_KUBERNETES,
     protect: false,
     endpoint: { type: "virtualIp", address: "192.168.20.5" },
     controlPlane: {

@@ -4,6 +4,7 @@ import path from "node:path";
 import { Session } from "../../lab/openstack/api";
 import { SEED } from "../../lab/openstack/layout";
 import { createImage, deleteImages, inventory, removeAllBut, summaryOf } from "../../lab/openstack/project";
+import { labPath } from "../../lab/paths";
 import { fromBase64, merge } from "../../lib/data";
 import { PACKAGE_ROOT } from "../../lib/files";
 import { Kube } from "../../lib/kube";
@@ -45,19 +46,24 @@ async function expectProjectAsBefore() {
   expect([summaryOf(now), floatingIps(now)]).toEqual([summaryOf(before), floatingIps(before)]);
 }
 
-/** Clears the project afterwards, without relying on the product. */
+/** Clears the project without relying on the product. With KEEP_CLUSTER, a later run carries on where one failed. */
 function using(...stacks) {
+  const kept = labPath("openstack", "state", `before-${stacks[0].cluster}.json`);
   const remove = () => Promise.all(stacks.map((stack) => stack.remove()));
   beforeAll(async () => {
-    await remove();
-    before = await inventory();
+    if (!fs.existsSync(kept)) {
+      await remove();
+      await deleteImages();
+      await createImage();
+      fs.writeFileSync(kept, JSON.stringify(await inventory()));
+    }
+    before = JSON.parse(fs.readFileSync(kept, "utf8"));
   });
   afterAll(async () => {
     if (process.env.KEEP_CLUSTER) return;
     await remove();
     await removeAllBut(before);
-    await deleteImages();
-    await createImage();
+    fs.rmSync(kept);
   });
 }
 

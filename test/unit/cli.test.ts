@@ -24,14 +24,14 @@ test("validate takes a name or a path, and exits with 1 and every problem on std
   expect(await coppice(["validate", withCluster("name: A, version: 1.30")])).toEqual({
     code: 1,
     stdout: "",
-    stderr: expect.stringMatching(/^cluster\.name: .*\ncluster\.version: .*\n$/),
+    stderr: expect.stringMatching(/^cluster\.version: .*\ncluster\.name: .*\n$/),
   });
 });
 
 test.each([
   ["a stack that does not exist", () => "nowhere", "The stacks here are: capd"],
   ["broken YAML", () => stackFile("config:\n  a: [\n"), "is not valid YAML: line 3"],
-  ["a key given twice", () => stackFile("config:\n  a: 1\n  a: 2\n"), "line 3: Map keys must be unique"],
+  ["a key given twice", () => stackFile("config:\n  a: 1\n  a: 2\n"), "line 3: duplicated mapping key"],
   ["an empty file", () => stackFile(""), "must have a map under config"],
   ["UTF-16", () => stackFile(Buffer.from("\ufeffconfig: {}", "utf16le")), "save it as UTF-8"],
   ["a file that is too large", () => stackFile("#".repeat(2 ** 20 + 1)), "the limit is 1048576"],
@@ -46,7 +46,7 @@ test.each([
       stackFile(
         Array.from({ length: 12 }, (_, n) => `a${n}: &a${n} [${n ? `*a${n - 1},`.repeat(9) : "x"}]`).join("\n"),
       ),
-    "Excessive alias count",
+    "its aliases expand to more than",
   ],
 ])("%s gets a message and no stack trace", async (_, stack, message) => {
   const { code, stderr } = await coppice(["validate", stack()]);

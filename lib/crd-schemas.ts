@@ -78,12 +78,14 @@ function toJsonSchema(schema: OpenApi, values: readonly unknown[]): Data {
 
 function newAjv(): Ajv {
   const options = { allErrors: true, strict: false, meta: false, validateSchema: false, unicodeRegExp: false };
-  return new Ajv({ ...options, formats: FORMATS, code: { optimize: false } }).addKeyword({
+  const ajv = new Ajv({ ...options, formats: FORMATS, code: { optimize: false } });
+  ajv.addKeyword({
     keyword: "uniqueBy",
     type: "array",
     validate: (keys: string[], list: unknown[]) =>
       new Set(list.map((entry) => JSON.stringify(keys.map((key) => dig(entry, key))))).size === list.length,
   });
+  return ajv;
 }
 
 function violationOf(item: KubeObject, { instancePath, keyword, params, message = "" }: ErrorObject): Violation {

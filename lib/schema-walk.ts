@@ -82,7 +82,7 @@ export const isFreeForm = (schema: Schema | undefined): boolean => formOf(schema
 export function childOf(schema: Schema | undefined, key: PropertyKey): Schema | undefined {
   if (isFreeForm(schema)) return schema;
   if (typeof key === "number") return formOf(schema, z.ZodArray)?.element;
-  const fields = formOf(schema, z.ZodObject)?.shape as Record<PropertyKey, Schema> | undefined;
+  const fields: Record<PropertyKey, Schema> | undefined = formOf(schema, z.ZodObject)?.shape;
   return fields && Object.hasOwn(fields, key) ? fields[key] : formOf(schema, z.ZodRecord)?.valueType;
 }
 

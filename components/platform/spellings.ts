@@ -71,7 +71,7 @@ function checkScalar(value: unknown, schema: Schema, path: Path): Problem[] {
   return problemIf(
     typeof read === "number" && /^[-+]?0\d+$/.test(text) && read !== Number(text),
     path,
-    `YAML reads ${text} as octal, which is ${String(read)}; leave out the leading zero`,
+    `YAML reads ${text} as octal, which is ${JSON.stringify(read)}; leave out the leading zero`,
   );
 }
 

@@ -34,7 +34,7 @@ export async function inventory(): Promise<Inventory> {
 }
 
 const describe = (kind: Kind, { id, name, floating_ip_address: address }: Resource): string =>
-  [kind, address ?? name, id].filter(Boolean).join(" ");
+  [kind, (address as string | undefined) ?? name, id].filter(Boolean).join(" ");
 
 /** A line for each resource, without what changes in its life, so that two inventories can be compared. */
 export const summaryOf = (held: Inventory): string[] =>

@@ -125,7 +125,8 @@ describe("under rke2", () => {
   });
 
   test("it warns that a change replaces the control plane, and of a retention below the number of nodes", () => {
-    const warnings = (retention) => parseStack(config("capo-rke2", { cluster: { name: "site", backup: { retention } } })).warnings;
+    const warnings = (retention) =>
+      parseStack(config("capo-rke2", { cluster: { name: "site", backup: { retention } } })).warnings;
     expect(warnings(3)).toEqual([expect.stringContaining("replaces the control plane")]);
     expect(warnings(2)[0]).toContain("cluster.backup.retention: 2 is below the 3 control plane nodes");
   });

@@ -16,8 +16,11 @@ export const claimStep = async ({ tenant, credentials }: TenantInput): Promise<v
 export const lookUpStep = ({ tenant }: Pick<TenantInput, "tenant">): Promise<Strings> =>
   tenancyOf(tenant).lookUp(tenant.site);
 
-export const attachStep = async ({ tenant, credentials }: TenantInput): Promise<void> =>
-  attach(tenant, await connect(credentials));
+export const attachStep = async ({
+  tenant,
+  credentials,
+  timeout,
+}: TenantInput & { timeout: Patience }): Promise<void> => attach(tenant, await connect(credentials), timeout);
 
 export const keepDataStep = async (input: { credentials: Credentials; staying: string[] }): Promise<void> =>
   keepData(await connect(input.credentials), input.staying);

@@ -49,9 +49,10 @@ export async function claim(tenant: Tenant, kube: Kube): Promise<void> {
 }
 
 /** The last step before the provider gets the cluster. The claim may be from a run of long ago. */
-export async function attach(tenant: Tenant, kube: Kube): Promise<void> {
+export async function attach(tenant: Tenant, kube: Kube, timeout: Patience): Promise<void> {
   const type = `${INFRASTRUCTURES[tenant.infrastructure].clusterKind}.${INFRASTRUCTURE_GROUP}`;
   if (!(await kube.get(type, tenant.cluster, tenant.cluster))) await refuseTraces(tenant, false);
+  await INFRASTRUCTURES[tenant.infrastructure].lifecycle.awaitSupport?.(tenant.cluster, kube, timeout);
   await tenancyOf(tenant).keepAddresses(tenant.cluster, kube);
   await tenancyOf(tenant).attach(tenant.site);
 }

@@ -93,7 +93,7 @@ export async function applyCluster(session: Session, kube: Kube, objects: readon
   await apply(objects.slice(0, first));
   // Again, for the hosts that are new.
   await prepare();
-  await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.awaitSupport?.(management, kube, patience);
+  await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.awaitSupport?.(management.name, kube, patience);
   const tenant = tenantOf(management, session.reveal);
   if (tenant) await tenancyOf(tenant).attach(tenant.site);
   await apply(objects.slice(first));

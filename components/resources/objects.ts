@@ -35,7 +35,6 @@ function awaitAnnotations(item: KubeObject): Strings {
   // These become ready only once the Deployment that comes after them runs.
   if (["Service", "PersistentVolumeClaim"].includes(item.kind)) return { "pulumi.com/skipAwait": "true" };
   if (item.kind === "Certificate") return { "pulumi.com/waitFor": "condition=Ready" };
-  if (groupOf(item) === "openstack.k-orc.cloud") return { "pulumi.com/waitFor": "condition=Available" };
   // A webhook's Deployment is Available before cert-manager has made the API server trust it.
   if (item.kind.endsWith("WebhookConfiguration"))
     return { "pulumi.com/waitFor": "jsonpath={.webhooks[0].clientConfig.caBundle}" };

@@ -239,8 +239,11 @@ describe("with a virtual IP on an existing network", () => {
   // The taint puts the webhooks on the worker, so that the API server needs the pod network between nodes.
   const stack = stackOf("vip", {
     ...onVirtualIp("192.168.30.240", API_IP),
-    controlPlane: { taints: [{ key: "example.net/reserved", effect: "NoSchedule" }] },
-    workers: { default: { replicas: 1 } },
+    controlPlane: {
+      taints: [{ key: "example.net/reserved", effect: "NoSchedule" }],
+      capo: { serverGroup: { policy: "soft-anti-affinity" } },
+    },
+    workers: { default: { replicas: 1, capo: { serverGroup: { policy: "soft-anti-affinity" } } } },
   });
   const RULES = "/spec/managedSecurityGroups/allNodesSecurityGroupRules";
   using(stack);
@@ -269,6 +272,7 @@ describe("with a virtual IP on an existing network", () => {
     const { ports, floatingIps: addresses } = await inventory();
     const attached = addresses.find((item) => item.floating_ip_address === API_IP);
     expect(ids(ports.filter(({ name }) => name === "vip-api"))).toEqual([attached.port_id]);
+    expect(await stack.pulumi(["preview", "--expect-no-changes"])).toMatch(/\d+ unchanged/);
   });
 
   test("destroy leaves the project as it was, with the floating IP still the tenant's", async () => {

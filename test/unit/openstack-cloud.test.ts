@@ -241,8 +241,12 @@ describe("a virtual IP's floating IP", () => {
 
   test("is attached, and the ORC object of an earlier release no longer releases it", async () => {
     const old = { spec: { managedOptions: { onDelete: "delete" } } };
-    const kube = { get: async () => ({}), list: async () => [old], patch: jest.fn() };
-    await attach({ ...tenant(), site: site() }, kube);
+    const kube = {
+      get: async () => ({}),
+      list: async (type) => (type.startsWith("floatingips") ? [old] : []),
+      patch: jest.fn(),
+    };
+    await attach({ ...tenant(), site: site() }, kube, { seconds: 0 });
     expect(cloud.writes).toEqual([["PUT", "floatingips/f", { port_id: "vip" }]]);
     expect(kube.patch.mock.calls).toEqual([[old, { spec: { managedOptions: { onDelete: "detach" } } }]]);
   });

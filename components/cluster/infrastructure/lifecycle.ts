@@ -59,8 +59,11 @@ export interface Lifecycle<Own = unknown, Machine = unknown> {
   hasBooted?(item: KubeObject): boolean;
   /** The URL by which this machine reaches an API that the cluster publishes at `host:port`. */
   server?(name: string, host: string, port: number): Promise<string>;
-  /** Waits until what must exist before any machine does. */
-  awaitSupport?(cluster: Cluster<Own, Machine>, kube: Kube, patience: Patience): Promise<void>;
+  /**
+   * Waits until what must exist before any machine does. Pulumi's own wait would not do: for an object that a move has
+   * delivered, it can record the copy in its cache from before its own change, and then always previews an update.
+   */
+  awaitSupport?(name: string, kube: Kube, patience: Patience): Promise<void>;
   beforeMove?(cluster: Cluster<Own, Machine>, source: Side, patience: Patience): Promise<void>;
   /** Runs on the side that holds the Cluster, once it alone does. */
   afterMove?(cluster: Cluster<Own, Machine>, holder: Side): Promise<void>;

@@ -48,7 +48,7 @@ export const lifecycle: Lifecycle<Own, Machine> = {
   survey,
   tenancy,
 
-  awaitSupport: ({ name }, kube, timeout) =>
+  awaitSupport: (name, kube, timeout) =>
     waitFor("the virtual IP's port and the server groups", timeout, async () =>
       (await orcObjects(kube, name, "ports", "servergroups")).flatMap((item) => unmet(item, "Available")),
     ),

@@ -207,7 +207,10 @@ describe("an edit of the stack", () => {
     expect([(await hostNamed(gone)).spec.consumerRef, await modes()]).toEqual([undefined, ["disabled", "disabled"]]);
     await prepareHosts(source.kube, await wantedFor({}), patience);
     expect((await hostNamed(gone)).metadata.annotations["capm3.metal3.io/unhealthy"]).toBeUndefined();
-  }, 600_000);
+    const isSettled = async () =>
+      (await movableIn(source.kube, NAMESPACE)).every(({ metadata }) => !metadata.deletionTimestamp);
+    await until("the old machine's objects to go", isSettled, 240);
+  }, 900_000);
 
   test("is refused if a range leaves out an address that the IPAM has given", async () => {
     const wanted = await wantedFor({ capm3: { networks: { primary: { start: "192.168.20.40" } } } });

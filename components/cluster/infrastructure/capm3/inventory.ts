@@ -1,6 +1,6 @@
 // Takes hosts out of use in order: no new claim, the Machine's drain and deletion, the cleaning, and only then the host.
 import { type Data, dig, merge, when } from "../../../../lib/data";
-import { required } from "../../../../lib/errors";
+import { messageOf, required } from "../../../../lib/errors";
 import type { Kube } from "../../../../lib/kube";
 import { componentOf, idOf, type KubeObject, nameOf } from "../../../../lib/objects";
 import { Hopeless, log, waitFor } from "../../../../lib/progress";
@@ -43,9 +43,12 @@ async function observe(
 async function applyPatches(kube: Kube, patches: readonly Patch[]): Promise<string[]> {
   for (const { target, patch } of patches) {
     if (dig(patch, "metadata", "annotations", WIPING) === "") log(`Wiping the idle host ${target.metadata.name}.`);
-    // CAPM3 may have claimed a host since it was seen, and then this must fail.
+    // CAPM3 may have claimed a host since it was seen, and then this must not apply.
     const seen = isHost(target) ? { metadata: { resourceVersion: dig(target, "metadata", "resourceVersion") } } : {};
-    await kube.patch(target, merge(patch, seen) as Data);
+    // CAPM3 also writes to a host as soon as its machine is patched, and undoes both unless the template follows.
+    await kube.patch(target, merge(patch, seen) as Data).catch((error: unknown) => {
+      if (!isHost(target) || !messageOf(error).includes("the object has been modified")) throw error;
+    });
   }
   return patches.map(({ target }) => `${nameOf(target)} is being updated`);
 }

@@ -1,6 +1,7 @@
 // A cluster's life on the lab's OpenStack, with a plain tenant's rights.
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { Session } from "../../lab/openstack/api";
 import { SEED } from "../../lab/openstack/layout";
 import { createImage, deleteImages, inventory, removeAllBut, summaryOf } from "../../lab/openstack/project";
@@ -12,7 +13,7 @@ import { object } from "../../lib/objects";
 import { run } from "../../lib/process";
 import { until } from "../support/servers";
 import { killed, killedInMove } from "./killing";
-import { isTrue, machineNames, TestStack } from "./stack";
+import { isTrue, LOG, machineNames, TestStack } from "./stack";
 
 const [API_IP, EDGE_IP, OTHER_IP] = SEED.floatingIps;
 const CLUSTER = {
@@ -250,10 +251,14 @@ describe("with a virtual IP on an existing network", () => {
 
   test("the cluster does not come up without the rule for IP-in-IP", async () => {
     const patches = [{ target: { kind: "OpenStackCluster" }, patch: [{ op: "remove", path: `${RULES}/1` }] }];
-    const { code, output } = await stack.tryUp({ cluster: { patches }, timeouts: { ready: "150s" } });
-    expect(code).not.toBe(0);
-    expect(output).toContain("failed calling webhook");
-    expect(await stack.hasKind()).toBe(true);
+    const start = fs.statSync(LOG).size;
+    const printed = () => fs.readFileSync(LOG).subarray(start).toString();
+    await stack.configure({ cluster: { patches } });
+    // The webhook's pod is ready by then, and with the rule it would answer within seconds.
+    const hasFailed = () => /waiting for the webhook .*failed calling webhook/.test(printed());
+    await killed(stack, "up", () => hasFailed() && pause(30_000, true));
+    expect(printed()).toMatch(/Deployment vip\/cert-manager\/cert-manager-webhook created/);
+    expect(printed()).not.toMatch(/webhooks\/cert-manager created/);
   });
 
   test("with the rule back it does, behind the tenant's floating IP", async () => {
@@ -266,7 +271,8 @@ describe("with a virtual IP on an existing network", () => {
       remoteManagedGroups: ["controlplane", "worker"],
     };
     const patch = JSON.stringify([{ op: "add", path: `${RULES}/-`, value }]);
-    await kind.kubectl(["patch", "openstackcluster", "vip", "--namespace", "vip", "--type=json", "--patch", patch]);
+    const args = ["patch", "openstackcluster", "vip", "--namespace", "vip", "--type=json", "--patch", patch];
+    await until("CAPO to take the rule", () => kind.kubectl(args));
     await stack.up();
     expect(await stack.coppice("status")).toMatch(/self-managed[^]*Healthy/);
     const { ports, floatingIps: addresses } = await inventory();

@@ -188,12 +188,15 @@ describe("an edit of the stack", () => {
   test("turns cleaning on and off for running machines, through the template that they came from", async () => {
     expect(await modes()).toEqual(["disabled", "disabled"]);
     const before = (await list("machines")).map(idOf);
+    const reuse = async () => (await list("metal3machinetemplates")).map(({ spec }) => spec.nodeReuse);
     const next = (keepDisks) => wantedFor({ workers: { storage: { capm3: { keepDisks, mtu: 9000 } } } });
     await prepareHosts(source.kube, await next(false), patience);
     expect(await modes()).toEqual(["metadata", "metadata"]);
+    // The control plane has a data disk too, and its template is listed first.
+    expect(await reuse()).toEqual([true, false]);
     await prepareHosts(source.kube, await next(true), patience);
     expect(await modes()).toEqual(["disabled", "disabled"]);
-    expect((await list("metal3machinetemplates")).map(({ spec }) => spec.nodeReuse)).toEqual([false, true]);
+    expect(await reuse()).toEqual([true, true]);
     expect((await list("machines")).map(idOf)).toEqual(before);
   });
 
@@ -206,7 +209,8 @@ describe("an edit of the stack", () => {
     expect((await storageHosts()).map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining([kept]));
     expect([(await hostNamed(gone)).spec.consumerRef, await modes()]).toEqual([undefined, ["disabled", "disabled"]]);
     await prepareHosts(source.kube, await wantedFor({}), patience);
-    expect((await hostNamed(gone)).metadata.annotations["capm3.metal3.io/unhealthy"]).toBeUndefined();
+    // Back in the stack, it waits until the pool lacks a host.
+    expect((await hostNamed(gone)).metadata.annotations["capm3.metal3.io/unhealthy"]).toBe("coppice.dev/reserve");
     const isSettled = async () =>
       (await movableIn(source.kube, NAMESPACE)).every(({ metadata }) => !metadata.deletionTimestamp);
     await until("the old machine's objects to go", isSettled, 240);

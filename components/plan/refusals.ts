@@ -71,11 +71,11 @@ function referenceRefusals(was: ClusterView | undefined, now: ClusterView): stri
   });
 }
 
-const ownRefusals = (was: ClusterView | undefined, now: ClusterView): string[] => [
-  ...referenceRefusals(was, now),
-  ...versionRefusals(was, now),
-  ...admissionRefusals(was, now),
-];
+function ownRefusals(was: ClusterView | undefined, now: ClusterView): string[] {
+  const versions = versionRefusals(was, now);
+  // What follows from a refused version, such as an older etcd, would point at a setting that is not at fault.
+  return [...referenceRefusals(was, now), ...(versions.length > 0 ? versions : admissionRefusals(was, now))];
+}
 
 function changeRefusals(change: ClusterChange): string[] {
   const { was, now } = change;

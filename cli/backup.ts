@@ -1,11 +1,11 @@
-import type { Cluster } from "../components/cluster/model";
+import { locationOf, storeOf } from "../components/cluster/backup-store";
 import { restoreCluster } from "../components/etcd-backup/restore";
-import { rke2RestoreSteps } from "../components/etcd-backup/rke2-restore";
 import { Bucket, isOverdue, type Snapshot } from "../components/etcd-backup/snapshots";
-import { locationOf, type Store, storeOf } from "../components/etcd-backup/store";
 import { takeSnapshot } from "../components/etcd-backup/take";
-import { patienceOf } from "../components/platform/session";
-import { clustersOf } from "../components/platform/stack";
+import type { Store } from "../components/model/backup";
+import type { Cluster } from "../components/model/cluster";
+import { timeoutOf } from "../components/model/session";
+import { clustersOf } from "../components/model/stack";
 import { connect } from "../lib/credentials";
 import { sha256, unique } from "../lib/data";
 import { CoppiceError, messageOf } from "../lib/errors";
@@ -110,8 +110,9 @@ export async function restore(
 ): Promise<void> {
   const subject = subjectOf(argument, options);
   const { target, cluster, store } = subject;
-  if (cluster.settings.distribution === "rke2")
-    return void process.stdout.write(rke2RestoreSteps(cluster, store, options.snapshot, target.name));
+  const { backups } = cluster.distribution;
+  if (backups?.by === "distribution")
+    return void process.stdout.write(backups.restoreSteps(cluster, store, options.snapshot, target.name));
 
   const { bucket, snapshots } = await openBucket(subject);
   const chosen = named(snapshots, options.snapshot);
@@ -126,7 +127,7 @@ export async function restore(
     await connect(credentialsOf(state, cluster)),
     await connect(credentialsOf(state, target.stack.management)),
   ];
-  await restoreCluster({ cluster, kube, management, snapshot, patience: patienceOf(target.stack, "ready") });
+  await restoreCluster({ cluster, kube, management, snapshot, timeout: timeoutOf(target.stack, "ready") });
   console.log(
     `${cluster.name} is back at ${chosen.time.toISOString()}. To apply the stack's later changes again, run: pulumi up --refresh`,
   );

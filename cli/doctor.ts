@@ -1,9 +1,9 @@
 import { nameTaken, tenancyOf, tenantOf } from "../components/cluster/tenancy";
 import { clustersAmong } from "../components/cluster/view";
+import { clustersOf, type Stack } from "../components/model/stack";
 import { renderStack } from "../components/platform/objects";
 import { type Checks, machineChecks, runChecks, siteChecks } from "../components/platform/preflight";
 import { upstreamOf } from "../components/platform/session";
-import { clustersOf, type Stack } from "../components/platform/stack";
 import { count } from "../lib/data";
 import { placeholders, type Reveal, revealFrom } from "../lib/secrets";
 import { tool } from "../lib/tools";

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { RELEASES } from "../components/cluster/releases";
 import { downloadsOf } from "../components/platform/downloads";
 import { userPath } from "../components/platform/project";
 import { outsideOf } from "../components/platform/session";
@@ -45,11 +46,14 @@ export async function mirror(
   // The stack's own mirror is what is being filled, so it is no source.
   const connected = { ...stack, settings: { ...stack.settings, mirror: undefined } };
   const outside = outsideOf(connected, revealFrom(await secretsFor(target, stack.settings.proxies)), root);
-  const { releases, images, other } = await downloadsOf(stack, upstreamFrom(outside));
+  const { releases, images, other } = await downloadsOf(stack, upstreamFrom(outside, RELEASES));
 
   const sums: string[] = [];
   const failures: string[] = [];
-  for (const artifact of [...releases.flatMap(artifactsOf), ...(options.tools ? platforms.flatMap(programsFor) : [])]) {
+  for (const artifact of [
+    ...releases.flatMap((name) => artifactsOf(name, RELEASES)),
+    ...(options.tools ? platforms.flatMap(programsFor) : []),
+  ]) {
     const content = await obtain(artifact, outside).catch((error: unknown) => void failures.push(messageOf(error)));
     if (!content) continue;
     writeAtomically(path.join(folder, artifact.path), content);

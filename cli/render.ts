@@ -1,10 +1,10 @@
 import { bootstrapFlux, bootstrapProviders } from "../components/bootstrap-cluster/objects";
 import { serviceObjects } from "../components/cluster-api/objects";
 import { clusterObjects } from "../components/cluster/objects";
+import { bootstrapHostOf, type Stack } from "../components/model/stack";
 import { requireCrdFit, requireCrdFitIfKnown } from "../components/platform/crd-check";
 import { managementObjects, objectsInside, renderStack } from "../components/platform/objects";
 import { upstreamOf } from "../components/platform/session";
-import { bootstrapHostOf, type Stack } from "../components/platform/stack";
 import { unitObjects } from "../components/units/objects";
 import { base64, sha256 } from "../lib/data";
 import { CoppiceError } from "../lib/errors";

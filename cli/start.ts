@@ -1,6 +1,4 @@
 import { kubeconfigOf } from "../lib/credentials";
-import { dig } from "../lib/data";
-import { DEFAULT_SOCKET, engineSocket, requireDocker } from "../lib/docker";
 import { CoppiceError } from "../lib/errors";
 import { writeAtomically } from "../lib/files";
 import { inBothCases, proxyVariables } from "../lib/proxy";
@@ -9,23 +7,13 @@ import { installPlugins } from "./plugins";
 import { ensureBackend, localPath, pulumi, pulumiOnTerminal } from "./pulumi";
 import { credentialsOf, openTarget, outsideFor, readState, secretsFor, type Target } from "./target";
 
-/** Writes a rootless or otherwise unusual engine's socket into a capd stack, while that can still replace nothing. */
-async function recordSocket(target: Target): Promise<void> {
-  const { settings, own } = target.stack.management;
-  if (settings.infrastructure !== "capd" || dig(own, "dockerSocket")) return;
-  await requireDocker();
-  const socket = await engineSocket();
-  if (socket === DEFAULT_SOCKET || (await readState(target)).steps.includes("provision")) return;
-  await pulumi(
-    target.root,
-    "config",
-    "set",
-    "--path",
-    "coppice:cluster.capd.dockerSocket",
-    socket,
-    "--stack",
-    target.name,
-  );
+/** Writes into the stack what its infrastructure finds out about this machine, while that can still replace nothing. */
+async function recordDetected(target: Target): Promise<void> {
+  const { management } = target.stack;
+  const detected = Object.entries((await management.infrastructure.lifecycle.detectSettings?.(management)) ?? {});
+  if (detected.length === 0 || (await readState(target)).steps.includes("provision")) return;
+  for (const [key, value] of detected)
+    await pulumi(target.root, "config", "set", "--path", `coppice:cluster.${key}`, value, "--stack", target.name);
 }
 
 /** From nothing to a running stack. Its kubeconfig is left in .coppice/, and nothing outside the project is changed. */
@@ -35,7 +23,7 @@ export async function start(argument: string): Promise<void> {
   ensureBackend(root);
   await pulumi(root, "stack", "select", "--create", name);
   await installPlugins(root, await outsideFor(target));
-  await recordSocket(target);
+  await recordDetected(target);
   const secrets = await secretsFor(target, stack.management.proxy);
   const proxy = inBothCases(proxyVariables(stack.management.proxy, revealFrom(secrets)));
   // Only a first run skips the preview: a later one may replace machines, and on a terminal it asks.

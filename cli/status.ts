@@ -1,10 +1,10 @@
 import { clustersIn } from "../components/bootstrap-cluster/access";
 import { hasNode } from "../components/cluster/machines";
-import type { Cluster } from "../components/cluster/model";
-import { MACHINE_TYPE } from "../components/cluster/objects";
 import { BACKUP_JOB } from "../components/etcd-backup/objects";
 import { FLUX_NAMESPACE } from "../components/flux/components";
 import { readRecord } from "../components/management-cluster/record";
+import type { Cluster } from "../components/model/cluster";
+import { MACHINE_TYPE } from "../components/model/kinds";
 import { connect, type Credentials } from "../lib/credentials";
 import { dig, fingerprint, when } from "../lib/data";
 import { messageOf } from "../lib/errors";
@@ -66,7 +66,7 @@ async function observe(cluster: Cluster, management: Cluster, state: State): Pro
   const [live] = await clustersIn(kube, cluster.name);
   if (!live) return { phase: "not deployed", problems: ["run pulumi up"] };
   const machines = await kube.list(MACHINE_TYPE, { namespace: cluster.name });
-  const hasJob = cluster.settings.backup && cluster.settings.distribution === "kubeadm";
+  const hasJob = cluster.settings.backup && cluster.distribution.backups?.by === "job";
   const backup = hasJob ? await backupReport(credentialsOf(state, cluster)) : undefined;
   return {
     phase: cluster.isManagement ? "self-managed" : `managed by ${management.name}`,

@@ -1,8 +1,8 @@
+import type { Cluster } from "../components/model/cluster";
+import { clustersOf, type Stack } from "../components/model/stack";
 import { type Deployed, unpackDeployed } from "../components/platform/deployed";
-import type { Cluster } from "../components/cluster/model";
 import { findStackFile, loadStack, NAMESPACE, type StackFile } from "../components/platform/project";
 import { downloadSettings, outsideOf } from "../components/platform/session";
-import { clustersOf, type Stack } from "../components/platform/stack";
 import type { Access } from "../lib/credentials";
 import { type Data, dig, isData } from "../lib/data";
 import type { Outside } from "../lib/download";

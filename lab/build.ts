@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
+import { RELEASES } from "../components/cluster/releases";
 import { unique, when } from "../lib/data";
 import { CoppiceError } from "../lib/errors";
 import { attempt, onPath } from "../lib/process";
 import { ask, log } from "../lib/progress";
-import { type ReleaseName, RELEASES } from "../lib/releases";
+import type { ReleaseName } from "../lib/releases";
 import { artifactsOf } from "../lib/upstream";
 import { type Part, PARTS } from "./catalogue";
 import { APT_SOURCES } from "./packages";
@@ -17,22 +18,18 @@ const GO_MINOR = 26;
 const GIGABYTES_PER_MINUTE = 0.4;
 
 function releasesFor(parts: readonly Part[]): ReleaseName[] {
-  if (parts.includes("api")) return Object.keys(RELEASES) as ReleaseName[];
-  const providers = ["cluster-api", "bootstrap-kubeadm", "control-plane-kubeadm", "infrastructure-docker"] as const;
-  return [
-    "flux",
-    "cert-manager",
-    "clusterctl",
-    ...providers,
-    ...when<ReleaseName>(parts.includes("kyverno"), "kyverno"),
-  ];
+  if (parts.includes("api")) return Object.keys(RELEASES);
+  const providers = ["cluster-api", "bootstrap-kubeadm", "control-plane-kubeadm", "infrastructure-docker"];
+  return ["flux", "cert-manager", "clusterctl", ...providers, ...when(parts.includes("kyverno"), "kyverno")];
 }
 
 function missingUpstream(releases: readonly ReleaseName[]): string[] {
   const folder = upstreamFolder();
   if (folder === undefined || !fs.existsSync(folder))
     return ["COPPICE_UPSTREAM, naming a folder of upstream files (see docs/lab.md)"];
-  const files = releases.flatMap(artifactsOf).map((artifact) => path.join(folder, artifact.path));
+  const files = releases
+    .flatMap((name) => artifactsOf(name, RELEASES))
+    .map((artifact) => path.join(folder, artifact.path));
   return files.filter((file) => !fs.existsSync(file));
 }
 

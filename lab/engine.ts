@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import fs from "node:fs";
 import { writeAtomically } from "../lib/files";
 import { attempt, run } from "../lib/process";
-import { persevere, waitFor } from "../lib/progress";
+import { retry, waitFor } from "../lib/progress";
 import { GATEWAY, inside, labEnv, labPath, NETNS, NETNS_FILE, SOCKET } from "./paths";
 import { link } from "./tasks";
 
@@ -62,7 +62,7 @@ export async function startEngine(): Promise<void> {
       "--exec-opt",
       "native.cgroupdriver=cgroupfs",
     ]);
-    await persevere(`the Docker engine (see ${labPath("log", "dockerd")})`, PATIENCE, engineAnswers);
+    await retry(`the Docker engine (see ${labPath("log", "dockerd")})`, PATIENCE, engineAnswers);
   }
   if (!(await succeeds(docker(["network", "inspect", "kind"]))))
     await docker(["network", "create", "--subnet", GATEWAY.replace(/1$/, "0/16"), "--gateway", GATEWAY, "kind"]);
@@ -75,7 +75,7 @@ export async function startEngine(): Promise<void> {
     JSON.stringify({ version: "0.1", log: { level: "error" }, storage, http: { addr: ":5000" } }),
   );
   startDaemon("docker-registry", ["docker-registry", "serve", labPath("registry.json")]);
-  await persevere("the image registry", PATIENCE, registryAnswers);
+  await retry("the image registry", PATIENCE, registryAnswers);
 }
 
 export async function removeContainers(...filters: string[]): Promise<void> {

@@ -1,7 +1,6 @@
 import fs from "node:fs";
-import { carriedKeysOf } from "../components/node-annotations/metadata";
+import { clustersOf, type Stack } from "../components/model/stack";
 import { findStackFile, loadStack, NAMESPACE, ownKeys, stackFileNamed } from "../components/platform/project";
-import { clustersOf, type Stack } from "../components/platform/stack";
 import { controllersFor } from "../components/units/order";
 import { type Data, dig, mapValues, merge, unique, when } from "../lib/data";
 import { CoppiceError } from "../lib/errors";
@@ -64,7 +63,7 @@ function partsFor(stack: Stack): Part[] {
     ...when<Part>(units.flatMap(controllersFor).includes("helm"), "helm"),
     ...clusters.flatMap((cluster) => [
       ...when<Part>(cluster.controlPlane.version !== DEFAULT_KUBERNETES, "previousKubernetes"),
-      ...when<Part>(carriedKeysOf(cluster).length > 0, "kyverno"),
+      ...when<Part>(cluster.carriedAnnotations.length > 0, "kyverno"),
       ...when<Part>(cluster.settings.backup, "backup"),
     ]),
   ]);

@@ -68,3 +68,5 @@ export function privateFile(name: string, content: string | Buffer): string {
   fs.writeFileSync(file, content, { mode: 0o600 });
   return file;
 }
+
+export const isWithin = (file: string, folder: string): boolean => `${file}/`.startsWith(`${folder}/`);

@@ -3,7 +3,7 @@ import { messageOf } from "./errors";
 import { cachePath, privateFile } from "./files";
 import { FIELD_MANAGER, forApply, type KubeObject, typeOf } from "./objects";
 import { run, type RunOptions } from "./process";
-import { Hopeless } from "./progress";
+import { PermanentError } from "./progress";
 import { tool } from "./tools";
 import { parseYaml } from "./yaml";
 
@@ -92,7 +92,7 @@ export class Kube {
   async applyThroughWebhooks(objects: readonly KubeObject[]): Promise<void> {
     await this.apply(objects).catch((error: unknown) => {
       throw /denied the request|is invalid|not declared in schema/.test(messageOf(error))
-        ? new Hopeless(messageOf(error))
+        ? new PermanentError(messageOf(error))
         : error;
     });
   }

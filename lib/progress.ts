@@ -16,9 +16,9 @@ export async function phase<T>(name: string, work: () => Promise<T>): Promise<T>
 }
 
 /** Thrown by a check when waiting longer cannot help. */
-export class Hopeless extends CoppiceError {}
+export class PermanentError extends CoppiceError {}
 
-export interface Patience {
+export interface Timeout {
   readonly seconds: number;
   /** The setting that raises the limit. */
   readonly setting?: string;
@@ -32,21 +32,21 @@ const REPORT_EVERY_MS = 15_000;
  * Polls until `obstacles` returns none. A check that throws counts as an obstacle, never as success, so a wait rides
  * out an API that goes away for a while.
  */
-export async function waitFor(goal: string, patience: Patience, obstacles: () => Promise<string[]>): Promise<void> {
+export async function waitFor(goal: string, timeout: Timeout, obstacles: () => Promise<string[]>): Promise<void> {
   // The environment outranks the settings, which a `destroy` cannot change.
-  const seconds = (patience.setting && toSeconds(process.env.COPPICE_TIMEOUT ?? "")) || patience.seconds;
+  const seconds = (timeout.setting && toSeconds(process.env.COPPICE_TIMEOUT ?? "")) || timeout.seconds;
   const started = Date.now();
   let reported = { at: started, text: "" };
   for (;;) {
     const found = await obstacles().catch((error: unknown) => {
-      if (error instanceof Hopeless) throw error;
+      if (error instanceof PermanentError) throw error;
       return [messageOf(error)];
     });
     if (found.length === 0) return;
     const elapsed = Date.now() - started;
     if (elapsed > seconds * 1000) {
-      const hint = patience.setting ? ` (the limit is ${patience.setting}, or COPPICE_TIMEOUT)` : "";
-      const details = await patience.explain?.().catch((error: unknown) => `No details: ${messageOf(error)}`);
+      const hint = timeout.setting ? ` (the limit is ${timeout.setting}, or COPPICE_TIMEOUT)` : "";
+      const details = await timeout.explain?.().catch((error: unknown) => `No details: ${messageOf(error)}`);
       const list = found.map((obstacle) => `  ${obstacle}`);
       throw new CoppiceError(
         [`Gave up after ${seconds} s waiting for ${goal}${hint}:`, ...list, details ?? ""].join("\n").trim(),
@@ -62,9 +62,9 @@ export async function waitFor(goal: string, patience: Patience, obstacles: () =>
 }
 
 /** Repeats an action that is safe to repeat until it succeeds. */
-export async function persevere<T>(goal: string, patience: Patience, action: () => Promise<T>): Promise<T> {
+export async function retry<T>(goal: string, timeout: Timeout, action: () => Promise<T>): Promise<T> {
   let result: T | undefined;
-  await waitFor(goal, patience, async () => {
+  await waitFor(goal, timeout, async () => {
     result = await action();
     return [];
   });

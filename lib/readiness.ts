@@ -1,7 +1,7 @@
 import { dig } from "./data";
 import type { Kube } from "./kube";
 import { conditionOf, idOf, isObserved, type KubeObject, nameOf, unmet } from "./objects";
-import { Hopeless, type Patience, waitFor } from "./progress";
+import { PermanentError, type Timeout, waitFor } from "./progress";
 import { isCustom } from "./waves";
 
 function deploymentObstacles(deployment: KubeObject): string[] {
@@ -45,22 +45,17 @@ async function explainPods(kube: Kube, objects: readonly KubeObject[]): Promise<
   return report.join("\n");
 }
 
-export function awaitReady(
-  kube: Kube,
-  goal: string,
-  objects: readonly KubeObject[],
-  patience: Patience,
-): Promise<void> {
+export function awaitReady(kube: Kube, goal: string, objects: readonly KubeObject[], timeout: Timeout): Promise<void> {
   const wanted = objects.filter(({ kind }) => kind !== "Secret");
-  return waitFor(goal, { explain: () => explainPods(kube, wanted), ...patience }, async () => {
+  return waitFor(goal, { explain: () => explainPods(kube, wanted), ...timeout }, async () => {
     const live = await kube.live(wanted);
     const stalled = live.filter(isStalled).flatMap(obstaclesOf);
-    if (stalled.length > 0) throw new Hopeless(`${goal} failed: ${stalled.join("\n")}`);
+    if (stalled.length > 0) throw new PermanentError(`${goal} failed: ${stalled.join("\n")}`);
     const missing = wanted.filter((item) => !live.some((other) => idOf(other) === idOf(item)));
     return [...missing.map((item) => `${nameOf(item)} does not exist`), ...live.flatMap(obstaclesOf)];
   });
 }
 
-export function awaitGone(kube: Kube, goal: string, objects: readonly KubeObject[], patience: Patience): Promise<void> {
-  return waitFor(goal, patience, async () => (await kube.live(objects)).map((item) => `${nameOf(item)} still exists`));
+export function awaitGone(kube: Kube, goal: string, objects: readonly KubeObject[], timeout: Timeout): Promise<void> {
+  return waitFor(goal, timeout, async () => (await kube.live(objects)).map((item) => `${nameOf(item)} still exists`));
 }

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { dig, sha256 } from "./data";
 import { type Artifact, obtain, type Outside } from "./download";
-import { CoppiceError } from "./errors";
+import { CoppiceError, required } from "./errors";
 import { cachePath, writeAtomically } from "./files";
 import { isObject, type KubeObject } from "./objects";
-import { type ReleaseName, RELEASES } from "./releases";
+import type { Release, ReleaseName, Releases } from "./releases";
 import { parseDocuments } from "./yaml";
 
 /** Loads a release's objects, and gives them to `adapt`. */
@@ -19,8 +19,8 @@ export const noUpstream: Upstream = () => Promise.resolve([]);
  */
 const withDefaults = (manifest: string): string => manifest.replace(/\$\{[A-Z0-9_]+:=([^}]*)\}/g, "$1");
 
-function parse(name: ReleaseName, content: Buffer): KubeObject[] {
-  const isProvider = RELEASES[name].provider !== undefined;
+function parse({ provider }: Release, content: Buffer): KubeObject[] {
+  const isProvider = provider !== undefined;
   const file = cachePath("parsed", `${sha256(content)}-${isProvider ? "provider" : "plain"}.json`);
   if (fs.existsSync(file)) return JSON.parse(fs.readFileSync(file, "utf8")) as KubeObject[];
 
@@ -36,27 +36,29 @@ function parse(name: ReleaseName, content: Buffer): KubeObject[] {
   return JSON.parse(json) as KubeObject[];
 }
 
-export function artifactsOf(name: ReleaseName): Artifact[] {
-  const { version, url, assets } = RELEASES[name];
+export function artifactsOf(name: ReleaseName, releases: Releases): Artifact[] {
+  const release = required(releases[name], `The release ${name}`);
+  const { version, url, assets } = release;
   return assets.map((asset) => ({
     path: `${name}/${version}/${asset}`,
     url: `${url}/${asset}`,
-    check: (content) => void parse(name, content),
+    check: (content) => void parse(release, content),
   }));
 }
 
 /** Each release is read once, however many clusters use it. */
-export function upstreamFrom(outside: Outside): Upstream {
+export function upstreamFrom(outside: Outside, releases: Releases): Upstream {
   const loaded = new Map<ReleaseName, Promise<KubeObject[]>>();
   const read = async (name: ReleaseName, artifact: Artifact): Promise<KubeObject[]> => {
+    const release = required(releases[name], `The release ${name}`);
     let checked: KubeObject[] | undefined;
-    const content = await obtain({ ...artifact, check: (fresh) => void (checked = parse(name, fresh)) }, outside);
-    return checked ?? parse(name, content);
+    const content = await obtain({ ...artifact, check: (fresh) => void (checked = parse(release, fresh)) }, outside);
+    return checked ?? parse(release, content);
   };
   return async (name, adapt) => {
     const objects =
       loaded.get(name) ??
-      Promise.all(artifactsOf(name).map((artifact) => read(name, artifact))).then((all) => all.flat());
+      Promise.all(artifactsOf(name, releases).map((artifact) => read(name, artifact))).then((all) => all.flat());
     loaded.set(name, objects);
     return adapt(await objects);
   };

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { DEFAULTS_KEY, stackSettings } from "../components/platform/settings";
+import { DEFAULTS_KEY } from "../components/model/settings/stack";
+import { stackSettings } from "../components/platform/settings";
 import { type Data, isData, lines, mapValues, pick, unique } from "../lib/data";
 import { BOOLEANS, QUOTED_INTEGER } from "../lib/schema";
 

@@ -1,31 +1,31 @@
 import { awaitCredentials, type ClusterKind } from "../../components/cluster/credentials";
 import { infrastructureOf } from "../../components/cluster/infrastructure";
-import type { RolloutPart } from "../../components/cluster/infrastructure/types";
 import { advanceRollout, prepareHosts } from "../../components/cluster/inventory";
-import { CLUSTER_TYPE } from "../../components/cluster/kinds";
 import { awaitCluster, providerDeployments } from "../../components/cluster/rollout";
 import { takeSnapshot } from "../../components/etcd-backup/take";
 import { SOURCES_CLAIM } from "../../components/flux/components";
+import type { RolloutPart } from "../../components/model/infrastructure";
+import { CLUSTER_TYPE } from "../../components/model/kinds";
 import { type Access, connect, type Credentials } from "../../lib/credentials";
 import { dig, when } from "../../lib/data";
 import { required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
 import type { KubeObject } from "../../lib/objects";
-import { log, type Patience, persevere, phase } from "../../lib/progress";
+import { log, phase, retry, type Timeout } from "../../lib/progress";
 import { awaitReady, obstaclesOf } from "../../lib/readiness";
 
 interface Input {
   readonly credentials: Credentials;
-  readonly patience: Patience;
+  readonly timeout: Timeout;
 }
 
 export async function readyStep({
   credentials,
   goal,
   objects,
-  patience,
+  timeout,
 }: Input & { goal: string; objects: KubeObject[] }): Promise<void> {
-  await phase(`Waiting for ${goal}`, async () => awaitReady(await connect(credentials), goal, objects, patience));
+  await phase(`Waiting for ${goal}`, async () => awaitReady(await connect(credentials), goal, objects, timeout));
 }
 
 /** A rollout of the management cluster evicts its own providers, and the next object to be applied needs their webhooks. */
@@ -42,7 +42,7 @@ export async function rolloutStep({
   credentials,
   cluster,
   pools,
-  patience,
+  timeout,
   hosts,
 }: Input & {
   cluster: string;
@@ -54,7 +54,7 @@ export async function rolloutStep({
   const kube = await connect(credentials);
   const goal = pools.map(({ metadata }) => metadata.name).join(", ") || `the hosts of ${cluster}`;
   await phase(`Rolling out ${goal}`, () =>
-    awaitCluster(kube, cluster, goal, patience, async () => {
+    awaitCluster(kube, cluster, goal, timeout, async () => {
       const obstacles = await advanceRollout(kube, wanted, { part, pools, ready: true });
       return obstacles.length > 0 ? obstacles : providerObstacles(kube, cluster, pools);
     }),
@@ -63,22 +63,22 @@ export async function rolloutStep({
 
 type HostsInput = Input & { readonly cluster: string; readonly wanted: KubeObject[] };
 
-export async function prepareHostsStep({ credentials, wanted, patience }: HostsInput): Promise<void> {
-  await prepareHosts(await connect(credentials), wanted, patience);
+export async function prepareHostsStep({ credentials, wanted, timeout }: HostsInput): Promise<void> {
+  await prepareHosts(await connect(credentials), wanted, timeout);
 }
 
-export async function retireHostsStep({ credentials, cluster, wanted, patience }: HostsInput): Promise<void> {
-  await infrastructureOf(wanted)?.inventory?.retire(await connect(credentials), cluster, patience);
+export async function retireHostsStep({ credentials, cluster, wanted, timeout }: HostsInput): Promise<void> {
+  await infrastructureOf(wanted)?.inventory?.retire(await connect(credentials), cluster, timeout);
 }
 
 export async function accessStep({
   credentials,
   cluster,
   objects,
-  patience,
+  timeout,
 }: Input & { cluster: ClusterKind; objects: KubeObject[] }): Promise<Access> {
   return phase(`Starting the first machine of ${cluster.name}`, async () =>
-    awaitCredentials(await connect(credentials), cluster, objects, patience),
+    awaitCredentials(await connect(credentials), cluster, objects, timeout),
   );
 }
 
@@ -87,11 +87,11 @@ export async function startSourcesStep(
   input: Input & Record<"withVolume" | "withoutVolume", KubeObject[]>,
 ): Promise<void> {
   const kube = await connect(input.credentials);
-  await persevere("source-controller to be applied", input.patience, async () => {
+  await retry("source-controller to be applied", input.timeout, async () => {
     const claim = await kube.get("persistentvolumeclaim", SOURCES_CLAIM.name, SOURCES_CLAIM.namespace);
     await kube.applyThroughWebhooks(dig(claim, "status", "phase") === "Bound" ? input.withVolume : input.withoutVolume);
   });
-  await awaitReady(kube, "source-controller", input.withVolume, input.patience);
+  await awaitReady(kube, "source-controller", input.withVolume, input.timeout);
 }
 
 export async function backupStep({

@@ -5,14 +5,14 @@ import { unique } from "../../lib/data";
 import { cachePath } from "../../lib/files";
 import type { Kube } from "../../lib/kube";
 import type { KubeObject } from "../../lib/objects";
-import { type Patience, persevere, waitFor } from "../../lib/progress";
+import { retry, type Timeout, waitFor } from "../../lib/progress";
 
 interface Input {
   readonly credentials: Credentials;
   readonly release: string;
   /** Names the file in the cache that the program wrote in this same run. */
   readonly digest: string;
-  readonly patience: Patience;
+  readonly timeout: Timeout;
 }
 
 interface Definition {
@@ -35,11 +35,11 @@ async function unserved(kube: Kube, crds: readonly KubeObject[]): Promise<string
   return wanted.filter((url) => !served.includes(url)).map((url) => `${url} is not served`);
 }
 
-export async function crdsStep({ credentials, release, digest, patience }: Input): Promise<string> {
+export async function crdsStep({ credentials, release, digest, timeout }: Input): Promise<string> {
   const kube = await connect(credentials);
   const crds = JSON.parse(fs.readFileSync(cachePath("crds", digest), "utf8")) as KubeObject[];
   const goal = `the CRDs of ${release}`;
-  await persevere(goal, patience, () => kube.applyThroughWebhooks(crds));
-  await waitFor(goal, patience, () => unserved(kube, crds));
+  await retry(goal, timeout, () => kube.applyThroughWebhooks(crds));
+  await waitFor(goal, timeout, () => unserved(kube, crds));
   return digest;
 }

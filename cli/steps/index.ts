@@ -1,11 +1,11 @@
 import { text } from "node:stream/consumers";
+import { fromStoredInput, type StepName } from "../../components/model/steps";
 import { CoppiceError } from "../../lib/errors";
 
 const lifecycle = (): Promise<typeof import("./lifecycle")> => import("./lifecycle.js");
 const cluster = (): Promise<typeof import("./cluster")> => import("./cluster.js");
 const tenancy = (): Promise<typeof import("./tenancy")> => import("./tenancy.js");
 
-/** What the Commands run. Pulumi's state holds these names, so none may ever be renamed or removed. */
 const STEPS = {
   bootstrap: async () => (await lifecycle()).bootstrapStep,
   provision: async () => (await lifecycle()).provisionStep,
@@ -28,15 +28,13 @@ const STEPS = {
   attach: async () => (await tenancy()).attachStep,
   "keep-data": async () => (await tenancy()).keepDataStep,
   release: async () => (await tenancy()).releaseStep,
-};
-
-export type StepName = keyof typeof STEPS;
+} satisfies Record<StepName, unknown>;
 
 /** The input comes on stdin. The result, which may be a secret, is printed only after everything has succeeded. */
 export async function runStep(name: string): Promise<void> {
   if (!Object.hasOwn(STEPS, name))
     throw new CoppiceError(`There is no step ${name}. This stack was last updated by a newer Coppice.`);
   const step = await STEPS[name as StepName]();
-  const result: unknown = await step(JSON.parse(await text(process.stdin)) as never);
+  const result: unknown = await step(fromStoredInput(JSON.parse(await text(process.stdin)) as object) as never);
   if (result !== undefined) process.stdout.write(typeof result === "string" ? result : JSON.stringify(result));
 }

@@ -9,8 +9,10 @@ import {
   teardown,
   vacateWorkloads,
 } from "../../components/management-cluster/teardown";
-import { openSession, type StackInput } from "../../components/platform/session";
-import { clustersOf, protectedNamesOf, refuseProtected } from "../../components/platform/stack";
+import type { StackInput } from "../../components/model/session";
+import { clustersOf, protectedNamesOf } from "../../components/model/stack";
+import { refuseProtected } from "../../components/plan/protect";
+import { openSession } from "../../components/platform/session";
 import type { Credentials } from "../../lib/credentials";
 
 type WithCredentials = StackInput & { readonly credentials: Credentials };

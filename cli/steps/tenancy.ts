@@ -1,8 +1,8 @@
-import { attach, claim, deleteAndSweep, type Tenant, tenancyOf } from "../../components/cluster/tenancy";
+import { attach, claim, deleteAndSweep, tenancyOf, type Tenant } from "../../components/cluster/tenancy";
 import { deleteLoadBalancers, keepData, workloadOf } from "../../components/cluster/vacate";
 import { connect, type Credentials } from "../../lib/credentials";
 import type { Strings } from "../../lib/objects";
-import { type Patience, phase } from "../../lib/progress";
+import { phase, type Timeout } from "../../lib/progress";
 
 export interface TenantInput {
   readonly tenant: Tenant;
@@ -16,16 +16,13 @@ export const claimStep = async ({ tenant, credentials }: TenantInput): Promise<v
 export const lookUpStep = ({ tenant }: Pick<TenantInput, "tenant">): Promise<Strings> =>
   tenancyOf(tenant).lookUp(tenant.site);
 
-export const attachStep = async ({
-  tenant,
-  credentials,
-  timeout,
-}: TenantInput & { timeout: Patience }): Promise<void> => attach(tenant, await connect(credentials), timeout);
+export const attachStep = async ({ tenant, credentials, timeout }: TenantInput & { timeout: Timeout }): Promise<void> =>
+  attach(tenant, await connect(credentials), timeout);
 
 export const keepDataStep = async (input: { credentials: Credentials; staying: string[] }): Promise<void> =>
   keepData(await connect(input.credentials), input.staying);
 
-export const releaseStep = ({ tenant, credentials, timeout }: TenantInput & { timeout: Patience }): Promise<void> =>
+export const releaseStep = ({ tenant, credentials, timeout }: TenantInput & { timeout: Timeout }): Promise<void> =>
   phase(`Deleting ${tenant.cluster}`, async () => {
     const management = await connect(credentials);
     const inside = await workloadOf(management, tenant.cluster);

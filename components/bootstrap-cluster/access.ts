@@ -2,9 +2,9 @@ import { fingerprint } from "../../lib/data";
 import { CoppiceError, required } from "../../lib/errors";
 import { Kube } from "../../lib/kube";
 import { type KubeObject, namespace, withLabels } from "../../lib/objects";
-import type { Side } from "../cluster/infrastructure/types";
-import { CLUSTER_TYPE } from "../cluster/objects";
-import type { Session } from "../platform/session";
+import { CLUSTER_TYPE } from "../model/kinds";
+import type { Side } from "../model/lifecycle";
+import type { Session } from "../model/session";
 import { createKind, findKind } from "./kind";
 
 /** Marks a namespace of the bootstrap cluster as one stack's. */

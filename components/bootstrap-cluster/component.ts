@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { StackInput } from "../platform/session";
+import type { StackInput } from "../model/session";
 import { step } from "../resources/step";
 
 /** kind, or an existing cluster. Pulumi holds no object in it: after the pivot a refresh would find them gone. */

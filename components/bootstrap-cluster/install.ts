@@ -1,13 +1,13 @@
 import type { Kube } from "../../lib/kube";
 import { isCrd, type KubeObject, withLabels } from "../../lib/objects";
-import { type Patience, persevere, phase } from "../../lib/progress";
+import { phase, retry, type Timeout } from "../../lib/progress";
 import { awaitReady } from "../../lib/readiness";
-import { certificateSecrets, withInstantCertificates } from "../cluster-api/instant-certificates";
-import type { Side } from "../cluster/infrastructure/types";
-import type { Cluster } from "../cluster/model";
-import { patienceOf, type Session } from "../platform/session";
-import { unitObjects } from "../units/objects";
 import { isCustom, waveOf } from "../../lib/waves";
+import { certificateSecrets, withInstantCertificates } from "../cluster-api/instant-certificates";
+import type { Cluster } from "../model/cluster";
+import type { Side } from "../model/lifecycle";
+import { type Session, timeoutOf } from "../model/session";
+import { unitObjects } from "../units/objects";
 import { bootstrapFlux, bootstrapProviders } from "./objects";
 
 /** Marks a controller that Coppice put in an existing cluster, and so may update. */
@@ -17,12 +17,7 @@ const deploymentsOf = (objects: readonly KubeObject[]): KubeObject[] =>
   objects.filter(({ kind }) => kind === "Deployment");
 
 /** Applies releases in an order that needs no retry, and waits for their controllers unless told not to. */
-async function applyReleases(
-  kube: Kube,
-  objects: readonly KubeObject[],
-  patience: Patience,
-  wait = true,
-): Promise<void> {
+async function applyReleases(kube: Kube, objects: readonly KubeObject[], timeout: Timeout, wait = true): Promise<void> {
   const ordered = objects.toSorted((a, b) => waveOf(a) - waveOf(b));
   const crds = ordered.filter(isCrd);
   // The API server works through one CRD at a time for each caller, while the rest needs none of them.
@@ -30,19 +25,19 @@ async function applyReleases(
     kube.apply(crds),
     kube.apply(ordered.filter((item) => !isCrd(item) && !isCustom(item) && item.kind !== "Deployment")),
   ]);
-  await persevere("the new CRDs", patience, () => kube.apply(ordered.filter(isCustom)));
+  await retry("the new CRDs", timeout, () => kube.apply(ordered.filter(isCustom)));
   await kube.apply(deploymentsOf(ordered));
-  if (wait) await awaitReady(kube, "the controllers", deploymentsOf(objects), patience);
+  if (wait) await awaitReady(kube, "the controllers", deploymentsOf(objects), timeout);
 }
 
 /** In an existing cluster, a release that someone else installed is left as it is. */
-async function applyUnlessPresent(kube: Kube, objects: readonly KubeObject[], patience: Patience): Promise<void> {
+async function applyUnlessPresent(kube: Kube, objects: readonly KubeObject[], timeout: Timeout): Promise<void> {
   const present = await kube.live(deploymentsOf(objects).length > 0 ? deploymentsOf(objects) : objects);
   if (present.some(({ metadata }) => metadata.labels?.[INSTALLED_LABEL] === undefined)) return;
   await applyReleases(
     kube,
     objects.map((item) => withLabels(item, { [INSTALLED_LABEL]: "" })),
-    patience,
+    timeout,
   );
 }
 
@@ -60,7 +55,7 @@ export function installProviders(
 ): Promise<void> {
   return phase("Installing Cluster API in the bootstrap cluster", async () => {
     const installations = await bootstrapProviders(stack, clusters, upstream, reveal);
-    const patience = patienceOf(stack, "ready");
+    const timeout = timeoutOf(stack, "ready");
     if (side.host === "kind")
       return applyReleases(
         side.kube,
@@ -68,9 +63,9 @@ export function installProviders(
           side,
           installations.flatMap(({ objects }) => objects),
         ),
-        patience,
+        timeout,
       );
-    for (const { objects } of installations) await applyUnlessPresent(side.kube, objects, patience);
+    for (const { objects } of installations) await applyUnlessPresent(side.kube, objects, timeout);
   });
 }
 
@@ -78,13 +73,13 @@ export function installProviders(
 export function installFlux({ kube, host }: Side, { stack, upstream, reveal }: Session): Promise<void> {
   return phase("Installing Flux in the bootstrap cluster", async () => {
     const units = unitObjects(stack.settings.bootstrap.units, undefined, reveal);
-    const patience = patienceOf(stack, "ready");
+    const timeout = timeoutOf(stack, "ready");
     const flux = await bootstrapFlux(stack, upstream, reveal);
-    if (host === "kind") await applyReleases(kube, flux, patience, units.length > 0);
-    else if (units.length > 0) await applyUnlessPresent(kube, flux, patience);
+    if (host === "kind") await applyReleases(kube, flux, timeout, units.length > 0);
+    else if (units.length > 0) await applyUnlessPresent(kube, flux, timeout);
     for (const { name, objects } of units) {
       await kube.apply(objects);
-      await awaitReady(kube, `the bootstrap unit ${name}`, objects, patience);
+      await awaitReady(kube, `the bootstrap unit ${name}`, objects, timeout);
     }
   });
 }

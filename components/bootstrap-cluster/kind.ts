@@ -4,10 +4,10 @@ import { containersOf, docker, requireDocker } from "../../lib/docker";
 import { cachePath, privateFile, writeTree } from "../../lib/files";
 import { Kube } from "../../lib/kube";
 import { run } from "../../lib/process";
-import { log, persevere, phase } from "../../lib/progress";
+import { log, phase, retry } from "../../lib/progress";
 import { inBothCases, proxyVariables } from "../../lib/proxy";
 import { tool } from "../../lib/tools";
-import { patienceOf, type Session } from "../platform/session";
+import { type Session, timeoutOf } from "../model/session";
 import { bootstrapProxy, kindConfig } from "./objects";
 
 /** Written in the node once kind has finished. Nothing is ever put in a cluster that lacks it. */
@@ -39,7 +39,7 @@ export async function findKind(session: Session): Promise<Kube | undefined> {
   const name = kindNameOf(session.id);
   if ((await stateOf(name)) !== "ready") return undefined;
   const kube = new Kube("the bootstrap cluster", await kind(["get", "kubeconfig", "--name", name]));
-  await persevere("the bootstrap cluster's API", patienceOf(session.stack, "ready"), () =>
+  await retry("the bootstrap cluster's API", timeoutOf(session.stack, "ready"), () =>
     kube.kubectl(["get", "--raw", "/readyz"]),
   );
   return kube;

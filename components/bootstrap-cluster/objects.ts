@@ -7,11 +7,10 @@ import type { Reveal } from "../../lib/secrets";
 import { containerdHosts } from "../../lib/site";
 import type { Upstream } from "../../lib/upstream";
 import { type Installation, providerInstallations } from "../cluster-api/objects";
-import { INFRASTRUCTURES } from "../cluster/infrastructure";
-import type { Cluster } from "../cluster/model";
 import { fluxObjects } from "../flux/objects";
-import { bootstrapHostOf, type Stack } from "../platform/stack";
-import { KIND_IMAGE } from "./settings";
+import type { Cluster } from "../model/cluster";
+import { KIND_IMAGE } from "../model/settings/bootstrap";
+import { bootstrapHostOf, type Stack } from "../model/stack";
 
 const DOMAIN = "cluster.local";
 
@@ -21,7 +20,7 @@ export function bootstrapProxy({ settings, management }: Stack): Proxy | undefin
   return proxyFor(settings.proxies ?? management.site.proxies, {
     ...settings.bootstrap.network,
     domain: DOMAIN,
-    subnets: INFRASTRUCTURES[management.settings.infrastructure].subnets(management.own),
+    subnets: management.infrastructure.subnets(management.own),
     endpoints: [address, floatingIp].filter((item) => item !== undefined),
   });
 }
@@ -100,7 +99,7 @@ export function kindConfig(stack: Stack, folder: string, reveal: Reveal): { conf
     containerPath,
     readOnly: true,
   });
-  const needs = INFRASTRUCTURES[management.settings.infrastructure].kindNode?.(management);
+  const needs = management.infrastructure.kindNode?.(management);
   const extraMounts = [
     ...(needs?.extraMounts ?? []),
     ...when(mirrors.length > 0, mount("certs.d", "/etc/containerd/certs.d")),

@@ -1,16 +1,14 @@
 import { dig, unique } from "../../lib/data";
 import { required } from "../../lib/errors";
 import { isCrd, type KubeObject, object, ownedBy, withLabels } from "../../lib/objects";
-import { caAccess, type PodAccess, proxyAccess } from "../../lib/pod-access";
 import { editDeployment, editDeployments, setFlag, tolerateControlPlane } from "../../lib/pods";
-import type { Proxy } from "../../lib/proxy";
-import { type ReleaseName, RELEASES } from "../../lib/releases";
-import type { Reveal } from "../../lib/secrets";
+import type { ReleaseName } from "../../lib/releases";
 import type { Upstream } from "../../lib/upstream";
-import { DISTRIBUTIONS } from "../cluster/distribution";
 import { INFRASTRUCTURES } from "../cluster/infrastructure";
-import type { Host } from "../cluster/infrastructure/types";
-import type { Cluster } from "../cluster/model";
+import { providerReleasesOf, releaseNamed } from "../cluster/releases";
+import type { Cluster } from "../model/cluster";
+import type { Infrastructure, ProviderContext } from "../model/infrastructure";
+import type { Host } from "../model/lifecycle";
 import { machineSyncFlags } from "../node-annotations/metadata";
 
 /** clusterctl sees only what has this label. Its `init` adds it, and the manifests do not have it. */
@@ -18,69 +16,23 @@ export const CLUSTERCTL_LABEL = "clusterctl.cluster.x-k8s.io";
 const PROVIDER_LABEL = "cluster.x-k8s.io/provider";
 const CORE_LABEL = `${CLUSTERCTL_LABEL}/core`;
 
-/** Each release's namespace, which its inventory entry and its Secrets need before the release is read. */
-const NAMESPACES: Partial<Record<ReleaseName, string>> = {
-  "cluster-api": "capi-system",
-  "bootstrap-kubeadm": "capi-kubeadm-bootstrap-system",
-  "control-plane-kubeadm": "capi-kubeadm-control-plane-system",
-  "bootstrap-rke2": "rke2-bootstrap-system",
-  "control-plane-rke2": "rke2-control-plane-system",
-  "bootstrap-canonical-kubernetes": "cabpck-system",
-  "control-plane-canonical-kubernetes": "cacpck-system",
-  "infrastructure-docker": "capd-system",
-  "openstack-resource-controller": "orc-system",
-  "infrastructure-openstack": "capo-system",
-  "ironic-standalone-operator": "ironic-standalone-operator-system",
-  "ipam-metal3": "metal3-ipam-system",
-  "infrastructure-metal3": "capm3-system",
-};
-
-/** The others talk only to clusters and to the site's own network. */
-function outsideAccess(release: ReleaseName, { clusters, proxy, ca, reveal }: ProviderContext): PodAccess[] {
-  const namespace = NAMESPACES[release] ?? "";
-  if (release === "openstack-resource-controller" || release === "infrastructure-openstack") {
-    const own = clusters
-      .filter(({ settings }) => settings.infrastructure === "capo")
-      .map(({ site }) => site.extraCaCerts);
-    const authorities = unique([ca, ...own]).filter((pem) => pem !== undefined);
-    return [proxyAccess(namespace, proxy, reveal), caAccess(namespace, authorities.join("") || undefined)];
-  }
-  // Ironic's operator hands these to the container that downloads the ramdisk.
-  return release === "ironic-standalone-operator"
-    ? [proxyAccess(namespace, proxy, reveal, (name) => `IPA_${name.toUpperCase()}`)]
-    : [];
-}
-
 export interface Installation {
   readonly release: ReleaseName;
   readonly objects: KubeObject[];
 }
 
-/** The cluster that the providers run in. */
-export interface ProviderContext {
-  readonly clusters: readonly Cluster[];
-  readonly proxy: Proxy | undefined;
-  readonly ca: string | undefined;
-  readonly reveal: Reveal;
-}
+const ownerOf = (release: ReleaseName): Infrastructure | undefined =>
+  Object.values(INFRASTRUCTURES).find(({ releases }) => release in releases);
 
 const releasesFor = (clusters: readonly Cluster[]): ReleaseName[] =>
-  unique<ReleaseName>([
-    "cert-manager",
-    "clusterctl",
-    "cluster-api",
-    ...clusters.flatMap(({ settings }) => [
-      ...DISTRIBUTIONS[settings.distribution].releases,
-      ...INFRASTRUCTURES[settings.infrastructure].releases,
-    ]),
-  ]);
+  unique(["cert-manager", "clusterctl", "cluster-api", ...clusters.flatMap(providerReleasesOf)]);
 
 function labelsFor(release: ReleaseName, item: KubeObject): Record<string, string> {
   if (release === "cert-manager") return { [CLUSTERCTL_LABEL]: "", [CORE_LABEL]: "cert-manager" };
   if (release === "clusterctl") return { [CLUSTERCTL_LABEL]: "", [CORE_LABEL]: "inventory" };
-  if (RELEASES[release].provider) return { [CLUSTERCTL_LABEL]: "", [PROVIDER_LABEL]: release };
-  // A move must also find the hosts and the reserved addresses. Ironic is stopped and started, never moved.
-  return isCrd(item) && release !== "ironic-standalone-operator" ? { [CLUSTERCTL_LABEL]: "" } : {};
+  if (releaseNamed(release).provider) return { [CLUSTERCTL_LABEL]: "", [PROVIDER_LABEL]: release };
+  // A move must also find the hosts and the reserved addresses. A service is stopped and started, never moved.
+  return isCrd(item) && release !== ownerOf(release)?.serviceOperator ? { [CLUSTERCTL_LABEL]: "" } : {};
 }
 
 /** Drops the fields that a controller fills in, so that applying the object again does not undo its work. */
@@ -93,10 +45,10 @@ function withoutControllerFields(item: KubeObject): KubeObject {
 }
 
 function inventoryEntry(release: ReleaseName): KubeObject[] {
-  const { provider, version } = RELEASES[release];
+  const { provider, version, namespace } = releaseNamed(release);
   if (!provider) return [];
   const labels = { [CLUSTERCTL_LABEL]: "", [CORE_LABEL]: "inventory", [PROVIDER_LABEL]: release };
-  const metadata = { name: release, namespace: required(NAMESPACES[release], `The namespace of ${release}`), labels };
+  const metadata = { name: release, namespace: required(namespace, `The namespace of ${release}`), labels };
   return [
     object(`${CLUSTERCTL_LABEL}/v1alpha3`, "Provider", metadata, {
       providerName: provider[0],
@@ -107,12 +59,11 @@ function inventoryEntry(release: ReleaseName): KubeObject[] {
 }
 
 async function install(release: ReleaseName, context: ProviderContext, upstream: Upstream): Promise<Installation> {
-  const access = outsideAccess(release, context);
+  const access = ownerOf(release)?.access?.(release, context) ?? [];
   const objects = await upstream(release, (original) => {
     const labelled = original.map((item) => withLabels(withoutControllerFields(item), labelsFor(release, item)));
     const edited = editDeployments(labelled, tolerateControlPlane, ...access.flatMap(({ edits }) => edits));
-    if (release !== "cluster-api")
-      return Object.values(INFRASTRUCTURES).reduce((all, owner) => owner.adapt?.(release, all) ?? all, edited);
+    if (release !== "cluster-api") return ownerOf(release)?.adapt?.(release, edited) ?? edited;
     const flags = Object.entries(machineSyncFlags(context.clusters)).map(([flag, value]) => setFlag(flag, value));
     return editDeployment(edited, "capi-controller-manager", ...flags);
   });

@@ -2,13 +2,11 @@ import type { KubeObject } from "../../lib/objects";
 import { editWorkload, setEnv } from "../../lib/pods";
 import type { Reveal } from "../../lib/secrets";
 import type { Upstream } from "../../lib/upstream";
-import { DISTRIBUTIONS } from "./distribution";
-import { INFRASTRUCTURES } from "./infrastructure";
-import type { Cluster } from "./model";
+import type { Cluster } from "../model/cluster";
 
 /** The pod network, where the distribution does not bring its own. */
 export async function cniObjects(cluster: Cluster, upstream: Upstream): Promise<KubeObject[]> {
-  if (cluster.cni === "none" || DISTRIBUTIONS[cluster.settings.distribution].installsCni) return [];
+  if (cluster.cni === "none" || cluster.distribution.installsCni) return [];
   const settings = setEnv(
     { name: "CALICO_IPV4POOL_CIDR", value: cluster.settings.network.pods[0] },
     // The default takes the first address found, which may be the virtual IP or a provisioning network's.
@@ -22,5 +20,5 @@ export async function cloudControllerObjects(
   upstream: Upstream,
   reveal: Reveal,
 ): Promise<KubeObject[]> {
-  return (await INFRASTRUCTURES[cluster.settings.infrastructure].cloudController?.(cluster, upstream, reveal)) ?? [];
+  return (await cluster.infrastructure.cloudController?.(cluster, upstream, reveal)) ?? [];
 }

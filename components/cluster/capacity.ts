@@ -1,9 +1,8 @@
 import { prefixOf } from "../../lib/network";
 import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import { type Problem, problemIf, warningIf } from "../../lib/schema";
-import { carriedKeysOf } from "../node-annotations/metadata";
-import { type Cluster, type Pool, poolsOf, sourceOf } from "./model";
-import type { Taint } from "./node-settings";
+import { type Cluster, type Pool, poolsOf, sourceOf } from "../model/cluster";
+import type { Taint } from "../model/settings/node";
 
 /** Each node is given a /24 of the pod network. */
 const NODE_PREFIX = 24;
@@ -22,7 +21,7 @@ function checkRoomForControllers(cluster: Cluster): Problem[] {
   if (poolsOf(cluster).some(isOpen)) return [];
   const needs = cluster.isManagement
     ? "Cluster API, Flux or cert-manager"
-    : carriedKeysOf(cluster).length > 0 && "Kyverno";
+    : cluster.carriedAnnotations.length > 0 && "Kyverno";
   return (needs ? problemIf : warningIf)(
     true,
     sourceOf(cluster, cluster.controlPlane, "taints"),

@@ -3,16 +3,13 @@ import { contains, overlap, prefixOf } from "../../lib/network";
 import { KUBERNETES_MINORS } from "../../lib/releases";
 import { type Problem, problemIf, under } from "../../lib/schema";
 import { placeholders } from "../../lib/secrets";
-import { compareVersions, minorOf, SUPPORTED_MINORS } from "../../lib/version";
-import { checkBackup } from "../etcd-backup/checks";
-import { checkNodeMetadata } from "../node-annotations/checks";
-import { checkUnits } from "../units/order";
+import { compareVersions, minorOf, SUPPORTED_MINORS, withoutBuild } from "../../lib/version";
+import { type Cluster, type Pool, poolsOf, sourceOf } from "../model/cluster";
 import { checkCapacity } from "./capacity";
 import { DISTRIBUTIONS } from "./distribution";
 import { checkFlags } from "./flags";
 import { INFRASTRUCTURES } from "./infrastructure";
-import { type Cluster, type Pool, poolsOf, sourceOf } from "./model";
-import { taintText } from "./node-setup";
+import { taintText } from "./node-files";
 import { poolSetup, taintId } from "./pool-setup";
 import { checkUserData } from "./user-data";
 
@@ -28,7 +25,7 @@ function checkNetworks(cluster: Cluster): Problem[] {
     ...pods.map((cidr) => ({ key: "pods", cidr })),
     ...services.map((cidr) => ({ key: "services", cidr })),
   ];
-  const subnets = INFRASTRUCTURES[cluster.settings.infrastructure].subnets(cluster.own);
+  const subnets = cluster.infrastructure.subnets(cluster.own);
   const { address } = cluster.endpoint;
   return ranges.flatMap(({ key, cidr }, index) => {
     const others = [
@@ -64,7 +61,7 @@ function checkVersion(cluster: Cluster, pool: Pool): Problem[] {
       `must be one of ${SUPPORTED_MINORS.join(", ")}, found ${version}`,
     ),
     ...problemIf(
-      version.includes("+") && distribution !== "rke2",
+      version.includes("+") && !cluster.distribution.version(withoutBuild(version)).includes("+"),
       [],
       `${version} is an RKE2 version, and the distribution is ${distribution}`,
     ),
@@ -126,10 +123,7 @@ function checkPool(cluster: Cluster, pool: Pool): Problem[] {
 /** What shows only in all that a pool's nodes are given. */
 function checkSetup(cluster: Cluster, pool: Pool): Problem[] {
   const setup = poolSetup(cluster, pool, placeholders);
-  return [
-    ...checkUserData(cluster, pool, setup),
-    ...(DISTRIBUTIONS[cluster.settings.distribution].checkSetup?.(cluster, pool, setup) ?? []),
-  ];
+  return [...checkUserData(cluster, pool, setup), ...(cluster.distribution.checkSetup?.(cluster, pool, setup) ?? [])];
 }
 
 /** A block for another infrastructure or distribution would be ignored, so it is refused. */
@@ -140,8 +134,9 @@ function checkForeignBlocks(cluster: Cluster): Problem[] {
     ...[[], ...poolsOf(cluster).map(({ path }) => path)].flatMap((path) =>
       Object.keys(INFRASTRUCTURES).map((owner) => ({ owner, path: [...path, owner] })),
     ),
-    ...["kubeadm", "ck8s"].map((owner) => ({ owner, path: [owner] })),
-    { owner: "rke2", path: ["rke2", "airGapped"] },
+    ...Object.entries(DISTRIBUTIONS).flatMap(([owner, { exclusiveSettings }]) =>
+      (exclusiveSettings?.map((key) => [owner, key]) ?? [[owner]]).map((path) => ({ owner, path })),
+    ),
   ];
   return blocks.flatMap(({ owner, path }) =>
     problemIf(
@@ -152,11 +147,12 @@ function checkForeignBlocks(cluster: Cluster): Problem[] {
   );
 }
 
-/** What the schema cannot see: how a cluster's settings fit together. Paths start at the cluster. */
-export function checkCluster(cluster: Cluster): Problem[] {
-  const { settings, name, endpoint } = cluster;
-  const infrastructure = INFRASTRUCTURES[settings.infrastructure];
-  const distribution = DISTRIBUTIONS[settings.distribution];
+/**
+ * What the schema cannot see: how a cluster's settings fit together. `ofAddOns` is what is wrong with what runs in it.
+ * Paths start at the cluster.
+ */
+export function checkCluster(cluster: Cluster, ofAddOns: readonly Problem[]): Problem[] {
+  const { settings, name, endpoint, infrastructure, distribution } = cluster;
   const unset = (["os", "version"] as const).filter(
     (key) =>
       !infrastructure.defaults.disposable &&
@@ -193,10 +189,10 @@ export function checkCluster(cluster: Cluster): Problem[] {
     ...checkForeignBlocks(cluster),
     ...poolsOf(cluster).flatMap((pool) => checkPool(cluster, pool)),
     ...infrastructure.check(cluster),
-    ...distribution.check(cluster),
-    ...checkBackup(cluster),
-    ...checkNodeMetadata(cluster),
-    ...under("units", checkUnits(settings.units)),
+    ...Object.values(DISTRIBUTIONS).flatMap((other) =>
+      other === distribution ? other.check(cluster) : (other.checkUnused?.(cluster) ?? []),
+    ),
+    ...ofAddOns,
   ];
   // A setup can be made only from settings that are sound.
   if (problems.some(({ warning }) => !warning)) return problems;

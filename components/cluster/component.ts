@@ -1,39 +1,20 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { KubeObject } from "../../lib/objects";
-import type { Patience } from "../../lib/progress";
+import type { Timeout } from "../../lib/progress";
+import type { RolloutPart } from "../model/infrastructure";
 import type { Connection } from "../resources/connection";
 import { applyObjects, type ApplyOptions } from "../resources/objects";
 import { step } from "../resources/step";
-import type { RolloutPart } from "./infrastructure/types";
 import { inventoryIn } from "./inventory";
-import { isControlPlane } from "./kinds";
 import { isPool } from "./machines";
-
-/** A cluster's objects in the stages in which they are applied. */
-export interface Stages {
-  /** What must exist before the Cluster, and outlive it: the namespace, credentials and hosts. */
-  readonly foundation: KubeObject[];
-  readonly cluster: KubeObject[];
-  readonly controlPlane: KubeObject[];
-  readonly workers: KubeObject[];
-}
-
-export function stagesOf(objects: readonly KubeObject[]): Stages {
-  const [cluster, plane] = [objects.findIndex(({ kind }) => kind === "Cluster"), objects.findIndex(isControlPlane)];
-  return {
-    foundation: objects.slice(0, cluster),
-    cluster: objects.slice(cluster, cluster + 1),
-    controlPlane: objects.slice(cluster + 1, plane + 1),
-    workers: objects.slice(plane + 1),
-  };
-}
+import type { Stages } from "./stages";
 
 export interface HostsArgs {
   readonly name: string;
   readonly objects: readonly KubeObject[];
   /** The management cluster. */
   readonly connection: Connection;
-  readonly patience: Patience;
+  readonly timeout: Timeout;
 }
 
 /**
@@ -42,12 +23,12 @@ export interface HostsArgs {
  */
 export function hostsStep(
   purpose: "prepare" | "retire",
-  { name, objects, connection, patience }: HostsArgs,
+  { name, objects, connection, timeout }: HostsArgs,
   opts: pulumi.CustomResourceOptions,
 ): pulumi.Resource[] {
   const wanted = inventoryIn(objects);
   if (!wanted) return [];
-  const input = { credentials: connection.credentials, cluster: name, wanted, patience };
+  const input = { credentials: connection.credentials, cluster: name, wanted, timeout };
   // Creating `retire` again takes back what an interrupted destroy began.
   const undo = purpose === "retire" ? "retire-hosts" : undefined;
   return [step(`${name}/hosts/${purpose}`, { create: "prepare-hosts", delete: undo, input }, opts)];
@@ -58,13 +39,13 @@ export interface RolloutArgs extends ApplyOptions {
   readonly stages: Stages;
   /** The management cluster. */
   readonly connection: Connection;
-  readonly patience: Patience;
+  readonly timeout: Timeout;
   /** The control plane's resources, and whatever else its nodes need to become Ready. */
   readonly dependsOn: pulumi.Resource[];
 }
 
 /** Waits for the control plane, and only then applies the pools and waits for them. Returns the last wait. */
-export function rollOut({ name, stages, connection, patience, ...options }: RolloutArgs): pulumi.Resource {
+export function rollOut({ name, stages, connection, timeout, ...options }: RolloutArgs): pulumi.Resource {
   const wanted = inventoryIn([...stages.foundation, ...stages.cluster, ...stages.controlPlane, ...stages.workers]);
   const wait = (part: RolloutPart, objects: KubeObject[], dependsOn: pulumi.Resource[]): pulumi.Resource => {
     const pools = objects.filter(isPool);
@@ -73,7 +54,7 @@ export function rollOut({ name, stages, connection, patience, ...options }: Roll
       credentials: connection.credentials,
       cluster: name,
       pools,
-      patience,
+      timeout,
       hosts: wanted && { wanted, part },
     };
     return step(`${name}/rollout/${part}`, { create: "rollout", input }, { parent: options.parent, dependsOn });

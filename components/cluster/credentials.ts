@@ -1,15 +1,15 @@
 import { newKey } from "../../lib/certificates";
-import { connect, type Access } from "../../lib/credentials";
+import { type Access, connect } from "../../lib/credentials";
 import { dig, fromBase64 } from "../../lib/data";
 import { required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
 import { type KubeObject, type Strings, unmet } from "../../lib/objects";
-import type { Patience } from "../../lib/progress";
-import { DISTRIBUTIONS } from "./distribution";
-import { INFRASTRUCTURES } from "./infrastructure";
-import { isControlPlane } from "./objects";
+import type { Timeout } from "../../lib/progress";
+import { isControlPlane } from "../model/kinds";
+import type { ClusterSettings } from "../model/settings/cluster";
+import { distributionNamed } from "./distribution";
+import { infrastructureNamed } from "./infrastructure";
 import { awaitCluster, livePools, rolloutObstacles } from "./rollout";
-import type { ClusterSettings } from "./settings";
 
 /** The suffixes of the Secrets that hold a cluster's authorities, its service account key and RKE2's token. */
 const RECOVERY_SECRETS = ["ca", "cca", "etcd", "peer-etcd", "proxy", "sa", "token"];
@@ -33,10 +33,11 @@ async function readCredentials(
   const read = (suffix: string, key: string): string =>
     fromBase64(required(recovery[`${name}-${suffix}`]?.[key], `The Secret ${name}-${suffix}`));
   const { host, port } = dig(cluster, "spec", "controlPlaneEndpoint") as { host: string; port: number };
-  const { clientCa } = DISTRIBUTIONS[distribution];
+  const { clientCa } = distributionNamed(distribution);
   return {
     cluster: name,
-    server: (await INFRASTRUCTURES[infrastructure].lifecycle.server?.(name, host, port)) ?? `https://${host}:${port}`,
+    server:
+      (await infrastructureNamed(infrastructure).lifecycle.server?.(name, host, port)) ?? `https://${host}:${port}`,
     serverCa: read("ca", "tls.crt"),
     clientCa: { certificate: read(clientCa, "tls.crt"), key: read(clientCa, "tls.key") },
     clientKey,
@@ -49,13 +50,13 @@ export async function awaitCredentials(
   kube: Kube,
   kind: ClusterKind,
   objects: readonly KubeObject[],
-  patience: Patience,
+  timeout: Timeout,
 ): Promise<Access> {
   const clientKey = newKey();
   const controlPlane = objects.filter(isControlPlane);
-  const { lifecycle } = INFRASTRUCTURES[kind.infrastructure];
+  const { lifecycle } = infrastructureNamed(kind.infrastructure);
   let credentials: Access | undefined;
-  await awaitCluster(kube, kind.name, `the API of ${kind.name}`, patience, async () => {
+  await awaitCluster(kube, kind.name, `the API of ${kind.name}`, timeout, async () => {
     const live = await livePools(kube, controlPlane);
     const cluster = required(
       live.find((item) => item.kind === "Cluster" && item.metadata.name === kind.name),

@@ -1,12 +1,9 @@
 import { when } from "../../lib/data";
-import { INFRASTRUCTURES } from "./infrastructure";
-import type { Cluster, Pool } from "./model";
-import type { Disk } from "./node-settings";
-import { hidesCertificates, needsPreparation, sparedIn, stateFoldersOn } from "./node-state";
+import type { Cluster, Pool } from "../model/cluster";
+import type { Disk } from "../model/settings/node";
+import { needsPreparation, sparedIn, stateFoldersOn } from "./node-state";
 import { shellWord } from "./node-text";
-import { inPlaceCommand } from "./template-names";
-
-const SAVED = "/run/coppice-rke2";
+import { inPlaceCommand } from "./templates";
 
 function mountCommand({ device, mountPath, filesystem }: Disk): string {
   const [disk, folder] = [shellWord(device), shellWord(mountPath)];
@@ -26,16 +23,10 @@ function emptyCommand(folder: string): string {
 }
 
 function commandsFor(cluster: Cluster, pool: Pool, disk: Disk): string[] {
-  const mayBeUsed = INFRASTRUCTURES[cluster.settings.infrastructure].reusesDisks?.(cluster, pool);
+  const mayBeUsed = cluster.infrastructure.reusesDisks?.(cluster, pool);
   const empty = when(mayBeUsed || needsPreparation(cluster, pool, disk), ...stateFoldersOn(disk)).map(emptyCommand);
   const ready = [mountCommand(disk), ...(pool.isControlPlane ? empty : empty.map(inPlaceCommand))];
-  if (!hidesCertificates(cluster, pool, disk)) return ready;
-  const server = "/var/lib/rancher/rke2/server";
-  return [
-    `cp -a ${server} ${SAVED} || exit 1`,
-    ...ready,
-    `mkdir -p ${server} && cp -a ${SAVED}/. ${server} && rm -r ${SAVED} || exit 1`,
-  ];
+  return cluster.distribution.state.aroundMount?.(pool, disk, ready) ?? ready;
 }
 
 /** The commands that make a pool's extra disks ready, before Kubernetes starts. */

@@ -1,9 +1,8 @@
 import { closest, distance } from "fastest-levenshtein";
 import { type Problem, problemIf, under, warningIf } from "../../lib/schema";
 import { minorOf } from "../../lib/version";
-import { DISTRIBUTIONS } from "./distribution";
+import { type Cluster, poolsOf, sourceOf } from "../model/cluster";
 import { ADMISSION_PLUGINS, API_SERVER, type FlagKind, GATES, KUBELET, type Program } from "./known-flags";
-import { type Cluster, poolsOf, sourceOf } from "./model";
 
 const BOOLEAN = "(1|t|T|true|True|TRUE|0|f|F|false|False|FALSE)";
 
@@ -62,7 +61,7 @@ function checkFlag(program: Program, flag: string, value: string, minor: number)
 /** Finds the arguments that would stop the kubelet or the API server at a pool's version. */
 export function checkFlags(cluster: Cluster): Problem[] {
   const { settings, controlPlane } = cluster;
-  const { ownKubeletFlags = [] } = DISTRIBUTIONS[settings.distribution];
+  const { ownKubeletFlags = [] } = cluster.distribution;
   // Most arguments are inherited by every pool.
   const seen = new Set<string>();
   const ofKubelets = poolsOf(cluster).flatMap((pool) =>

@@ -1,5 +1,6 @@
 import { type Data, dig, sortKeys } from "../../lib/data";
 import type { KubeObject } from "../../lib/objects";
+import { infrastructureOf } from "./infrastructure";
 
 /** What a cluster keeps for life, by the name of the setting. */
 export type Identity = Record<string, unknown>;
@@ -10,37 +11,25 @@ export function clusterIdentity(objects: readonly KubeObject[]): Identity {
   const spec = cluster?.spec as Data | undefined;
   const infrastructure = objects.find(({ kind }) => kind === dig(spec, "infrastructureRef", "kind"))?.spec as
     Data | undefined;
-  const {
-    controlPlaneEndpoint,
-    apiServerFixedIP,
-    apiServerFloatingIP,
-    apiServerLoadBalancer,
-    network,
-    subnets,
-    managedSubnets,
-  } = infrastructure ?? {};
+  const own = infrastructureOf(objects)?.identity?.(infrastructure ?? {});
   return sortKeys({
+    ...own,
     name: cluster?.metadata.name,
     infrastructure: dig(spec, "infrastructureRef", "kind"),
     distribution: dig(spec, "controlPlaneRef", "kind"),
-    endpoint: {
-      host: dig(controlPlaneEndpoint, "host"),
-      apiServerFixedIP,
-      apiServerFloatingIP,
-      loadBalancer: dig(apiServerLoadBalancer, "enabled"),
-    },
+    endpoint: { host: dig(infrastructure, "controlPlaneEndpoint", "host"), ...own?.endpoint },
     "network.pods": dig(spec, "clusterNetwork", "pods", "cidrBlocks"),
     "network.services": dig(spec, "clusterNetwork", "services", "cidrBlocks"),
     "network.domain": dig(spec, "clusterNetwork", "serviceDomain"),
-    "capo.network": { network, subnets, created: dig(managedSubnets, 0, "cidr") },
   });
 }
 
 /** One refusal for each part of an identity that differs. `path` is where the cluster's settings are. */
 export function identityChanges(path: string, was: Identity, now: Identity): string[] {
   const keys = was.infrastructure === now.infrastructure ? Object.keys(was) : ["infrastructure"];
+  // Stored identities have an empty entry for a setting of another infrastructure.
   return keys
-    .filter((key) => JSON.stringify(was[key]) !== JSON.stringify(now[key]))
+    .filter((key) => JSON.stringify(was[key] ?? {}) !== JSON.stringify(now[key] ?? {}))
     .map(
       (key) =>
         `${path}.${key}: cannot change once the cluster exists; it is ${JSON.stringify(was[key])}, found ${JSON.stringify(now[key])}`,

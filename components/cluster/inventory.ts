@@ -1,9 +1,9 @@
 // The steps of an infrastructure that lists its hosts. For any other they do nothing.
 import type { Kube } from "../../lib/kube";
 import type { KubeObject } from "../../lib/objects";
-import type { Patience } from "../../lib/progress";
+import type { Timeout } from "../../lib/progress";
+import type { RolloutPart } from "../model/infrastructure";
 import { infrastructureOf } from "./infrastructure";
-import type { RolloutPart } from "./infrastructure/types";
 import { rolloutObstacles } from "./rollout";
 
 /** The part of a cluster's objects that those steps need. */
@@ -12,8 +12,8 @@ export function inventoryIn(objects: readonly KubeObject[]): KubeObject[] | unde
   return inventory && objects.filter((item) => inventory.concerns(item));
 }
 
-export async function prepareHosts(kube: Kube, objects: readonly KubeObject[], patience: Patience): Promise<void> {
-  await infrastructureOf(objects)?.inventory?.prepare(kube, objects, patience);
+export async function prepareHosts(kube: Kube, objects: readonly KubeObject[], timeout: Timeout): Promise<void> {
+  await infrastructureOf(objects)?.inventory?.prepare(kube, objects, timeout);
 }
 
 /** Takes the next step with the hosts that are leaving, and says what they and some pools still lack. */

@@ -3,9 +3,8 @@ import { object } from "../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import { IMAGES } from "../../lib/releases";
 import { toYaml, toYamlStream } from "../../lib/yaml";
-import { INFRASTRUCTURES } from "./infrastructure";
-import { API_PORT, type Cluster, type Pool } from "./model";
-import type { NodeFile, Steps } from "./node-setup";
+import { API_PORT, type Cluster, type Pool } from "../model/cluster";
+import type { NodeFile, Steps } from "../model/node";
 
 const METADATA = { name: "kube-vip", namespace: "kube-system" };
 const ADMIN_CONF = "/etc/kubernetes/admin.conf";
@@ -30,7 +29,7 @@ function container(cluster: Cluster): Data {
   const settings = {
     address: endpoint.address,
     port: String(API_PORT),
-    vip_interface: INFRASTRUCTURES[cluster.settings.infrastructure].virtualIpInterface?.(cluster) ?? endpoint.interface,
+    vip_interface: cluster.infrastructure.virtualIpInterface?.(cluster) ?? endpoint.interface,
     vip_subnet: "32",
     vip_arp: "true",
     vip_leaderelection: "true",

@@ -1,6 +1,6 @@
 import { dig, unique } from "../../lib/data";
 import { conditionOf, isObserved, type KubeObject, nameOf, typeOf, unmet } from "../../lib/objects";
-import { CLUSTER_LABEL, DEPLOYMENT_LABEL, isControlPlane, MACHINE_TYPE } from "./kinds";
+import { CLUSTER_LABEL, DEPLOYMENT_LABEL, isControlPlane, MACHINE_TYPE } from "../model/kinds";
 
 interface Reference {
   readonly kind: string;

@@ -1,79 +1,17 @@
-import { type Data, fingerprint, lines, mapValues, sortedEntries, when } from "../../lib/data";
+import { type Data, fingerprint, mapValues, sortedEntries, when } from "../../lib/data";
 import type { Strings } from "../../lib/objects";
-import { inBothCases, type Proxy, proxyVariables } from "../../lib/proxy";
-import type { SecretRef } from "../../lib/schema";
 import { type Reveal, unchanged } from "../../lib/secrets";
-import { containerdHosts } from "../../lib/site";
+import type { Cluster, Pool } from "../model/cluster";
+import type { NodeFile, NodeIdentity, NodeSetup, Steps } from "../model/node";
+import type { Taint } from "../model/settings/node";
 import { diskCommands } from "./disks";
-import type { Cluster, Pool } from "./model";
-import type { Taint } from "./node-settings";
+import { filesSecretOf } from "./node-files";
 import { encoded, fileContent, literal } from "./node-text";
-
-export interface NodeFile {
-  readonly path: string;
-  readonly permissions?: string;
-  readonly content: string | SecretContent;
-}
-
-/** Content that holds a secret, and so reaches the node through a Secret. */
-interface SecretContent {
-  readonly ref: SecretRef;
-  readonly text: (reveal: Reveal) => string;
-}
-
-/** Files, and the commands that run before and after Kubernetes starts. */
-export interface Steps {
-  readonly files?: readonly NodeFile[];
-  readonly pre?: readonly string[];
-  readonly post?: readonly string[];
-}
-
-/** What an infrastructure needs of its nodes. These values may use cloud-init's variables. */
-export interface NodeIdentity {
-  readonly name?: string;
-  readonly kubeletArgs?: Strings;
-  readonly labels?: Strings;
-}
-
-/** One pool's nodes in a form that every distribution can take. */
-export interface NodeSetup {
-  readonly name?: string;
-  readonly kubeletArgs: Strings;
-  /** `key=value`, sorted. */
-  readonly labels: string[];
-  readonly taints: Taint[];
-  readonly files: Data[];
-  readonly pre: string[];
-  readonly post: string[];
-  readonly users?: { name: string; sudo: string; shell: string; keys: string[] };
-  readonly ntpServers?: string[];
-  /** The content of the pool's Secret. */
-  readonly secretFiles: Strings;
-}
 
 const OPERATING_SYSTEMS = {
   ubuntu: { caFile: "/usr/local/share/ca-certificates/coppice.crt", trust: "update-ca-certificates", user: "ubuntu" },
   suse: { caFile: "/etc/pki/trust/anchors/coppice.pem", trust: "update-ca-certificates --force", user: "sles" },
 };
-
-export const filesSecretOf = (pool: Pool): string => `${pool.objectName}-files`;
-
-/** A file made from the proxy's variables, in both cases. */
-export function proxyFile(proxy: Proxy, path: string, format: (variables: Strings) => string): NodeFile {
-  const text = (reveal: Reveal): string => format(inBothCases(proxyVariables(proxy, reveal)));
-  const ref = [proxy.http, proxy.https].find((address) => typeof address === "object");
-  return { path, content: ref ? { ref, text } : text(() => "") };
-}
-
-/** The format of systemd's EnvironmentFile and of /etc/environment. */
-export const environmentFile = (variables: Strings): string =>
-  lines(...Object.entries(variables).map(([name, value]) => `${name}=${value}`));
-
-export const registryFiles = ({ site }: Cluster, folder: string): NodeFile[] =>
-  containerdHosts(site).map(({ name, credentials: ref, content }) => ({
-    path: `${folder}/${name}`,
-    content: ref ? { ref, text: (reveal) => reveal(ref, content) } : content(),
-  }));
 
 function machineSteps(cluster: Cluster, pool: Pool): Steps {
   const { caFile, trust } = OPERATING_SYSTEMS[pool.os];
@@ -142,9 +80,3 @@ export function nodeSetup(
     secretFiles,
   };
 }
-
-export const taintText = ({ key, value, effect }: Taint): string => `${key}${value ? `=${value}` : ""}:${effect}`;
-
-/** cloud-init's `users` list. */
-export const cloudInitUsers = ({ users }: NodeSetup): Data[] | undefined =>
-  users && [{ name: users.name, sudo: users.sudo, shell: users.shell, ssh_authorized_keys: users.keys }];

@@ -11,17 +11,13 @@ import {
   withLabels,
 } from "../../lib/objects";
 import type { Reveal } from "../../lib/secrets";
-import { nodeMetadataOf } from "../node-annotations/metadata";
-import { DISTRIBUTIONS } from "./distribution";
-import { INFRASTRUCTURES } from "./infrastructure";
-import { CLUSTER_LABEL, DEPLOYMENT_LABEL } from "./kinds";
-import { type Cluster, type Pool } from "./model";
-import { filesSecretOf, type NodeSetup } from "./node-setup";
+import type { Cluster, Pool } from "../model/cluster";
+import { CLUSTER_LABEL, DEPLOYMENT_LABEL } from "../model/kinds";
+import type { NodeSetup } from "../model/node";
+import { filesSecretOf } from "./node-files";
 import { literal } from "./node-text";
 import { poolSetup } from "./pool-setup";
 import { nameTemplatesByContent } from "./template-names";
-
-export { CLUSTER_LABEL, CLUSTER_TYPE, DEPLOYMENT_LABEL, isControlPlane, MACHINE_TYPE } from "./kinds";
 
 const CAPI = "cluster.x-k8s.io/v1beta2";
 
@@ -40,10 +36,9 @@ interface PoolParts {
 }
 
 function poolParts(cluster: Cluster, pool: Pool, reveal: Reveal): PoolParts {
-  const infrastructure = INFRASTRUCTURES[cluster.settings.infrastructure];
-  const { machineLabels, machineAnnotations } = nodeMetadataOf(cluster, pool);
+  const { machineLabels, machineAnnotations } = pool.metadata;
   const setup = poolSetup(cluster, pool, reveal);
-  const { template, support = [] } = infrastructure.machineTemplate(cluster, pool);
+  const { template, support = [] } = cluster.infrastructure.machineTemplate(cluster, pool);
   const files = when(
     nonEmpty(setup.secretFiles),
     secret({ name: filesSecretOf(pool), namespace: cluster.name }, setup.secretFiles),
@@ -57,9 +52,7 @@ function poolParts(cluster: Cluster, pool: Pool, reveal: Reveal): PoolParts {
 }
 
 function controlPlane(cluster: Cluster, reveal: Reveal): { object: KubeObject; support: KubeObject[] } {
-  const { settings, endpoint } = cluster;
-  const infrastructure = INFRASTRUCTURES[settings.infrastructure];
-  const distribution = DISTRIBUTIONS[settings.distribution];
+  const { settings, endpoint, infrastructure, distribution } = cluster;
   const { setup, template, machineMetadata, objects } = poolParts(cluster, cluster.controlPlane, reveal);
   const made = distribution.controlPlane(cluster, {
     setup,
@@ -77,7 +70,7 @@ function controlPlane(cluster: Cluster, reveal: Reveal): { object: KubeObject; s
 }
 
 function healthCheck(cluster: Cluster, pool: Pool): KubeObject {
-  const { nodeStartupSeconds, unhealthySeconds } = INFRASTRUCTURES[cluster.settings.infrastructure].defaults;
+  const { nodeStartupSeconds, unhealthySeconds } = cluster.infrastructure.defaults;
   return object(
     CAPI,
     "MachineHealthCheck",
@@ -103,7 +96,7 @@ function healthCheck(cluster: Cluster, pool: Pool): KubeObject {
 
 function workerPool(cluster: Cluster, pool: Pool, reveal: Reveal): KubeObject[] {
   const { setup, template, machineMetadata, objects } = poolParts(cluster, pool, reveal);
-  const config = DISTRIBUTIONS[cluster.settings.distribution].workerConfig(cluster, pool, setup);
+  const config = cluster.distribution.workerConfig(cluster, pool, setup);
   const selector = { [CLUSTER_LABEL]: cluster.name, [DEPLOYMENT_LABEL]: pool.objectName };
   const deployment = object(
     CAPI,
@@ -128,7 +121,7 @@ function workerPool(cluster: Cluster, pool: Pool, reveal: Reveal): KubeObject[] 
             version: pool.version,
             bootstrap: { configRef: referenceTo(config) },
             infrastructureRef: referenceTo(template),
-            failureDomain: INFRASTRUCTURES[cluster.settings.infrastructure].failureDomain?.(pool),
+            failureDomain: cluster.infrastructure.failureDomain?.(pool),
             deletion: nonEmpty({ nodeDrainTimeoutSeconds: pool.drainTimeout }),
           },
         },
@@ -144,7 +137,7 @@ function workerPool(cluster: Cluster, pool: Pool, reveal: Reveal): KubeObject[] 
  */
 export async function clusterObjects(cluster: Cluster, reveal: Reveal): Promise<KubeObject[]> {
   const { name, settings } = cluster;
-  const infrastructure = INFRASTRUCTURES[settings.infrastructure].cluster(cluster, reveal);
+  const infrastructure = cluster.infrastructure.cluster(cluster, reveal);
   const plane = controlPlane(cluster, reveal);
   const { pods, services, domain } = settings.network;
   const objects = [

@@ -1,12 +1,10 @@
 import { when } from "../../lib/data";
 import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import type { Reveal } from "../../lib/secrets";
-import { nodeMetadataOf } from "../node-annotations/metadata";
-import { DISTRIBUTIONS } from "./distribution";
-import { INFRASTRUCTURES } from "./infrastructure";
-import type { Cluster, Pool } from "./model";
-import type { Taint } from "./node-settings";
-import { type NodeSetup, nodeSetup } from "./node-setup";
+import type { Cluster, Pool } from "../model/cluster";
+import type { NodeSetup } from "../model/node";
+import type { Taint } from "../model/settings/node";
+import { nodeSetup } from "./node-setup";
 
 export const taintId = ({ key, effect }: Taint): string => `${key}:${effect}`;
 
@@ -18,11 +16,11 @@ export function taintsOf({ schedulable }: Cluster, { isControlPlane, taints = []
 
 /** All that a pool's nodes are given, in the form that its distribution's CRDs take. */
 export function poolSetup(cluster: Cluster, pool: Pool, reveal: Reveal): NodeSetup {
-  const { nodeIdentity: identity, runsCloudInit: jinja } = INFRASTRUCTURES[cluster.settings.infrastructure];
-  const distribution = DISTRIBUTIONS[cluster.settings.distribution];
+  const { nodeIdentity: identity, runsCloudInit: jinja } = cluster.infrastructure;
+  const { distribution } = cluster;
   const setup = nodeSetup(cluster, pool, {
     identity,
-    labels: nodeMetadataOf(cluster, pool).kubeletLabels,
+    labels: pool.metadata.kubeletLabels,
     taints: taintsOf(cluster, pool),
     steps: distribution.steps(cluster, pool),
     jinja,

@@ -1,9 +1,9 @@
 import { dig, unique } from "../../lib/data";
 import type { Kube } from "../../lib/kube";
 import { conditionsOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
-import { log, type Patience, waitFor } from "../../lib/progress";
+import { log, type Timeout, waitFor } from "../../lib/progress";
+import { CLUSTER_TYPE, isControlPlane, MACHINE_TYPE } from "../model/kinds";
 import { hasNode, isOutdated, machinesOf, poolObstacles, typesFor } from "./machines";
-import { CLUSTER_TYPE, isControlPlane, MACHINE_TYPE } from "./kinds";
 
 export const providerDeployments = (kube: Kube): Promise<KubeObject[]> =>
   kube.list("deployments", { namespace: "*", selector: "cluster.x-k8s.io/provider" });
@@ -42,7 +42,7 @@ async function explainCluster(kube: Kube, name: string): Promise<string> {
  * A control plane does not replace a machine while another is unhealthy, so one that never came up would block the
  * very change that corrects it. A machine with no provider ID has never been a node, and holds nothing.
  */
-const stillborn = (pool: KubeObject, live: readonly KubeObject[]): KubeObject[] =>
+const failedMachines = (pool: KubeObject, live: readonly KubeObject[]): KubeObject[] =>
   machinesOf(pool, live).filter(
     (machine) =>
       isControlPlane(pool) &&
@@ -69,7 +69,7 @@ export async function rolloutObstacles(
   const obstacles: string[] = [];
   for (const wanted of pools) {
     const pool = live.find((item) => idOf(item) === idOf(wanted));
-    const failed = pool ? stillborn(pool, live) : [];
+    const failed = pool ? failedMachines(pool, live) : [];
     for (const machine of failed) log(`Deleting ${nameOf(machine)}, which never came up and is out of date.`);
     await kube.delete(failed);
     obstacles.push(...(pool ? poolObstacles(pool, live, ready, excused) : [`${nameOf(wanted)} does not exist`]));
@@ -81,6 +81,6 @@ export const awaitCluster = (
   kube: Kube,
   name: string,
   goal: string,
-  patience: Patience,
+  timeout: Timeout,
   obstacles: () => Promise<string[]>,
-): Promise<void> => waitFor(goal, { ...patience, explain: () => explainCluster(kube, name) }, obstacles);
+): Promise<void> => waitFor(goal, { ...timeout, explain: () => explainCluster(kube, name) }, obstacles);

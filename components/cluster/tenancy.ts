@@ -2,18 +2,18 @@
 import { CoppiceError, required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
 import { componentOf, nameOf } from "../../lib/objects";
-import type { Patience } from "../../lib/progress";
+import type { Timeout } from "../../lib/progress";
 import type { Reveal } from "../../lib/secrets";
-import { type InfrastructureName, INFRASTRUCTURES } from "./infrastructure";
-import type { Tenancy } from "./infrastructure/lifecycle";
-import { INFRASTRUCTURE_GROUP } from "./infrastructure/types";
-import type { Cluster } from "./model";
-import { CLUSTER_TYPE, MACHINE_TYPE } from "./objects";
+import type { Cluster } from "../model/cluster";
+import { INFRASTRUCTURE_GROUP } from "../model/infrastructure";
+import { CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
+import type { Tenancy } from "../model/lifecycle";
+import { infrastructureNamed } from "./infrastructure";
 import { awaitCluster } from "./rollout";
 
 /** One cluster's place in its cloud, as steps get it. It holds credentials. This is a stored format. */
 export interface Tenant {
-  readonly infrastructure: InfrastructureName;
+  readonly infrastructure: string;
   readonly cluster: string;
   readonly site: unknown;
 }
@@ -21,12 +21,12 @@ export interface Tenant {
 /** Undefined for an infrastructure that has no such notion. */
 export function tenantOf(cluster: Cluster, reveal: Reveal): Tenant | undefined {
   const { infrastructure } = cluster.settings;
-  const { tenancy } = INFRASTRUCTURES[infrastructure].lifecycle;
+  const { tenancy } = cluster.infrastructure.lifecycle;
   return tenancy && { infrastructure, cluster: cluster.name, site: tenancy.siteOf(cluster, reveal) };
 }
 
 export const tenancyOf = ({ infrastructure }: Tenant): Tenancy =>
-  required(INFRASTRUCTURES[infrastructure].lifecycle.tenancy, `The cloud of ${infrastructure}`);
+  required(infrastructureNamed(infrastructure).lifecycle.tenancy, `The cloud of ${infrastructure}`);
 
 export const nameTaken = (name: string, traces: readonly string[]): CoppiceError =>
   new CoppiceError(
@@ -49,16 +49,16 @@ export async function claim(tenant: Tenant, kube: Kube): Promise<void> {
 }
 
 /** The last step before the provider gets the cluster. The claim may be from a run of long ago. */
-export async function attach(tenant: Tenant, kube: Kube, timeout: Patience): Promise<void> {
-  const type = `${INFRASTRUCTURES[tenant.infrastructure].clusterKind}.${INFRASTRUCTURE_GROUP}`;
+export async function attach(tenant: Tenant, kube: Kube, timeout: Timeout): Promise<void> {
+  const type = `${infrastructureNamed(tenant.infrastructure).clusterKind}.${INFRASTRUCTURE_GROUP}`;
   if (!(await kube.get(type, tenant.cluster, tenant.cluster))) await refuseTraces(tenant, false);
-  await INFRASTRUCTURES[tenant.infrastructure].lifecycle.awaitSupport?.(tenant.cluster, kube, timeout);
+  await infrastructureNamed(tenant.infrastructure).lifecycle.awaitSupport?.(tenant.cluster, kube, timeout);
   await tenancyOf(tenant).keepAddresses(tenant.cluster, kube);
   await tenancyOf(tenant).attach(tenant.site);
 }
 
 /** Deletes a Cluster and waits until it is gone, with all that its workloads made in the cloud. */
-export function deleteAndSweep(kube: Kube, name: string, tenant: Tenant | undefined, timeout: Patience): Promise<void> {
+export function deleteAndSweep(kube: Kube, name: string, tenant: Tenant | undefined, timeout: Timeout): Promise<void> {
   return awaitCluster(kube, name, "the machines to be deleted", timeout, async () => {
     const left = await kube.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: name });
     await kube.delete(left.filter(({ kind, metadata }) => kind === "Cluster" && !metadata.deletionTimestamp));

@@ -1,8 +1,7 @@
 import { dig } from "../../lib/data";
 import { type Problem, problemIf, warningIf } from "../../lib/schema";
-import { INFRASTRUCTURES } from "./infrastructure";
-import { type Cluster, type Pool, sourceOf } from "./model";
-import type { NodeSetup } from "./node-setup";
+import { type Cluster, type Pool, sourceOf } from "../model/cluster";
+import type { NodeSetup } from "../model/node";
 
 /** User data is kept in a Secret on every infrastructure. */
 const MAX_SECRET_BYTES = 1024 * 1024;
@@ -24,7 +23,7 @@ function fileBytes({ files, secretFiles }: NodeSetup): { path: string; bytes: nu
 /** Checks a lower bound of the size of a pool's user data. The secrets in it are not known here. */
 export function checkUserData(cluster: Cluster, pool: Pool, setup: NodeSetup): Problem[] {
   const { infrastructure, patches } = cluster.settings;
-  const { maxUserDataBytes: limit = MAX_SECRET_BYTES } = INFRASTRUCTURES[infrastructure];
+  const { maxUserDataBytes: limit = MAX_SECRET_BYTES } = cluster.infrastructure;
   const files = fileBytes(setup).toSorted((a, b) => b.bytes - a.bytes);
   const bytes =
     PROVIDER_BYTES[pool.isControlPlane ? "controlPlane" : "worker"] +

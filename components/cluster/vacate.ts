@@ -5,11 +5,11 @@ import { messageOf } from "../../lib/errors";
 import { writeAtomically } from "../../lib/files";
 import { Kube } from "../../lib/kube";
 import { COMPONENT_LABEL } from "../../lib/objects";
-import { log, persevere } from "../../lib/progress";
+import { log, retry } from "../../lib/progress";
+import { CLUSTER_TYPE } from "../model/kinds";
+import type { Tenancy } from "../model/lifecycle";
 import { INFRASTRUCTURES } from "./infrastructure";
-import type { Tenancy } from "./infrastructure/lifecycle";
-import { CLUSTER_TYPE } from "./objects";
-import { type Tenant, tenancyOf } from "./tenancy";
+import { tenancyOf, type Tenant } from "./tenancy";
 
 const BRIEFLY = { seconds: 20 };
 
@@ -26,7 +26,7 @@ function reportVolumes(cluster: string, volumes: readonly string[]): void {
 /** Resolves to whether the cluster answered. */
 export async function keepVolumes(tenancy: Tenancy, name: string, inside: Kube): Promise<boolean> {
   try {
-    reportVolumes(name, await persevere("its volumes", BRIEFLY, () => tenancy.retainVolumes(inside)));
+    reportVolumes(name, await retry("its volumes", BRIEFLY, () => tenancy.retainVolumes(inside)));
     return true;
   } catch (error) {
     log(`warning: the volumes of ${name} stay in the cloud, and cannot be listed. ${messageOf(error)}`);

@@ -1,18 +1,8 @@
 import { componentOf, type KubeObject } from "../../lib/objects";
+import type { ClusterView } from "../model/cluster";
+import { isControlPlane } from "../model/kinds";
+import { CONTROL_PLANE } from "../model/settings/cluster";
 import { isPool } from "./machines";
-import { isControlPlane } from "./objects";
-import { CONTROL_PLANE } from "./settings";
-
-/** One cluster as a list of rendered objects has it. */
-export interface ClusterView {
-  readonly name: string;
-  readonly isManagement: boolean;
-  /** Where its settings are in the stack. */
-  readonly path: string;
-  readonly objects: KubeObject[];
-  /** Its control plane and MachineDeployments, by pool name. */
-  readonly pools: Map<string, KubeObject>;
-}
 
 /** The management cluster is always rendered first. */
 export function clustersAmong(objects: readonly KubeObject[]): ClusterView[] {

@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { fingerprint } from "../../lib/data";
 import type { KubeObject } from "../../lib/objects";
-import type { Cluster } from "../cluster/model";
+import { storeOf } from "../cluster/backup-store";
+import type { Cluster } from "../model/cluster";
 import type { Connection } from "../resources/connection";
 import { applyObjects } from "../resources/objects";
 import { step } from "../resources/step";
-import { storeOf } from "./store";
 
 export interface EtcdBackupArgs {
   readonly connection: Connection;

@@ -3,7 +3,7 @@ import { dig } from "../../lib/data";
 import { scratchFolder } from "../../lib/files";
 import type { Kube } from "../../lib/kube";
 import { object } from "../../lib/objects";
-import { type Patience, persevere } from "../../lib/progress";
+import { retry, type Timeout } from "../../lib/progress";
 import { execIn, liveEtcdctl, type Member, onNode, SYSTEM, withPods, WORK } from "./members";
 
 const SCRATCH = "coppice-restore-etcd";
@@ -57,7 +57,7 @@ export async function graft(
   member: Member,
   snapshot: string,
   keys: readonly string[],
-  patience: Patience,
+  timeout: Timeout,
 ): Promise<{ file: string; revision: number }> {
   await onNode(kube, member, `cat >${WORK}/original.db`, { inputFile: snapshot });
   await execIn(kube, `etcd-${member.node}`, [
@@ -95,10 +95,10 @@ export async function graft(
       },
     },
   );
-  return withPods(kube, [pod], patience, async () => {
+  return withPods(kube, [pod], timeout, async () => {
     const transact = (operations: string[]): Promise<string> =>
       execIn(kube, SCRATCH, ["etcdctl", "txn", "--command-timeout=5m"], { input: `\n${operations.join("\n")}\n\n\n` });
-    await persevere("the snapshot to open", patience, () => execIn(kube, SCRATCH, ["etcdctl", "endpoint", "health"]));
+    await retry("the snapshot to open", timeout, () => execIn(kube, SCRATCH, ["etcdctl", "endpoint", "health"]));
     await transact(keys.map((key) => `del ${selecting(key).join(" ")}`));
     let revision = 0;
     for (const key of keys) {

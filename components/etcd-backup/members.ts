@@ -2,9 +2,9 @@ import { dig } from "../../lib/data";
 import { CoppiceError, required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
 import { type KubeObject, object, unmet } from "../../lib/objects";
-import { CONTROL_PLANE_ROLE, type Container } from "../../lib/pods";
+import { type Container, CONTROL_PLANE_ROLE } from "../../lib/pods";
 import type { RunOptions } from "../../lib/process";
-import { type Patience, persevere, waitFor } from "../../lib/progress";
+import { retry, type Timeout, waitFor } from "../../lib/progress";
 import { awaitGone } from "../../lib/readiness";
 import { hostPod } from "./host-pod";
 import { ETCD_CLIENT } from "./objects";
@@ -83,15 +83,15 @@ export const onNode = (kube: Kube, member: Member, script: string, options?: Run
 export async function withPods<T>(
   kube: Kube,
   pods: readonly KubeObject[],
-  patience: Patience,
+  timeout: Timeout,
   work: () => Promise<T>,
 ): Promise<T> {
   const remove = async (): Promise<void> => {
     await kube.delete(pods);
-    await awaitGone(kube, "the restore's pods to end", pods, patience);
+    await awaitGone(kube, "the restore's pods to end", pods, timeout);
   };
-  await persevere("the restore's pods to be created", patience, () => remove().then(() => kube.apply(pods)));
-  await waitFor("the restore's pods", patience, async () =>
+  await retry("the restore's pods to be created", timeout, () => remove().then(() => kube.apply(pods)));
+  await waitFor("the restore's pods", timeout, async () =>
     (await kube.live(pods)).flatMap((pod) => unmet(pod, "Ready")),
   );
   try {
@@ -105,6 +105,6 @@ export async function withPods<T>(
 export const withHelpers = <T>(
   kube: Kube,
   members: readonly Member[],
-  patience: Patience,
+  timeout: Timeout,
   work: () => Promise<T>,
-): Promise<T> => withPods(kube, members.map(helperOf), patience, work);
+): Promise<T> => withPods(kube, members.map(helperOf), timeout, work);

@@ -1,13 +1,13 @@
 import { type Data, when } from "../../lib/data";
-import { required } from "../../lib/errors";
 import { type KubeObject, object, ownedBy, secret } from "../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import { isSecretProxy, proxyVariables } from "../../lib/proxy";
-import { IMAGES, KUBERNETES_MINORS } from "../../lib/releases";
+import { IMAGES } from "../../lib/releases";
 import { type Reveal, trimmed } from "../../lib/secrets";
-import { minorOf } from "../../lib/version";
-import type { Cluster } from "../cluster/model";
-import { plainRemoteOf, rcloneKeys, rcloneSettings, SEALED_REMOTE, type Store, storeOf } from "./store";
+import { storeOf } from "../cluster/backup-store";
+import type { Store } from "../model/backup";
+import type { Cluster } from "../model/cluster";
+import { plainRemoteOf, rcloneKeys, rcloneSettings, SEALED_REMOTE } from "./rclone";
 import { UPLOAD_SCRIPT } from "./upload-script";
 
 export const BACKUP_JOB = { name: "backup-etcd", namespace: "kube-system" };
@@ -23,11 +23,6 @@ export const ETCD_CLIENT = [
   "--endpoints=https://127.0.0.1:2379",
   ...Object.entries(CLIENT_FILES).map(([flag, file]) => `--${flag}=${ETCD_PKI}/${file}`),
 ];
-
-export function etcdImageOf({ settings, controlPlane }: Cluster): string {
-  const tag = settings.kubeadm?.etcdImageTag ?? KUBERNETES_MINORS[minorOf(controlPlane.version)]?.etcd;
-  return `registry.k8s.io/etcd:${required(tag, "The etcd version")}`;
-}
 
 const pkiMount = (flag: keyof typeof CLIENT_FILES): Data => ({
   name: flag,
@@ -84,10 +79,11 @@ function uploadContainer(
   );
 }
 
-/** The kubeadm cluster's backup job. It lives in the cluster and is no part of any node's configuration. */
+/** The backup job, where the distribution has none of its own. It lives in the cluster and is no part of any node's configuration. */
 export function backupObjects(cluster: Cluster, reveal: Reveal): KubeObject[] {
   const store = storeOf(cluster);
-  if (!store || cluster.settings.distribution !== "kubeadm") return [];
+  const { backups } = cluster.distribution;
+  if (!store || backups?.by !== "job") return [];
   const proxy = proxyVariables(cluster.proxy, reveal);
   const hidesProxy = cluster.proxy !== undefined && isSecretProxy(cluster.proxy);
   const secrets = {
@@ -95,7 +91,7 @@ export function backupObjects(cluster: Cluster, reveal: Reveal): KubeObject[] {
     ...(store.encryptionKey && { ENCRYPTION_KEY: reveal(store.encryptionKey, trimmed) }),
     ...(hidesProxy && proxy),
   };
-  const etcd = etcdImageOf(cluster);
+  const etcd = backups.etcdImage(cluster);
   const flags = Object.keys(CLIENT_FILES) as (keyof typeof CLIENT_FILES)[];
   const pod = {
     restartPolicy: "Never",

@@ -2,11 +2,11 @@ import { dig } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
 import { configMap, type KubeObject, nameOf, unmet } from "../../lib/objects";
-import { log, type Patience, persevere, phase, waitFor } from "../../lib/progress";
+import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
 import { hasNode } from "../cluster/machines";
-import type { Cluster } from "../cluster/model";
-import { CLUSTER_TYPE, MACHINE_TYPE } from "../cluster/objects";
 import { awaitCluster } from "../cluster/rollout";
+import type { Cluster } from "../model/cluster";
+import { CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
 import { graft, presentKeys } from "./graft";
 import { execIn, liveEtcdctl, type Member, membersOf, onNode, SYSTEM, withHelpers, WORK } from "./members";
 
@@ -40,7 +40,7 @@ export interface Restore {
   readonly management: Kube;
   /** A file that has been verified. */
   readonly snapshot: string;
-  readonly patience: Patience;
+  readonly timeout: Timeout;
 }
 
 /** The Clusters that must stand still: this one, or all that the restored etcd holds. */
@@ -66,7 +66,7 @@ async function pause(restore: Restore): Promise<void> {
 }
 
 const resume = (restore: Restore): Promise<void> =>
-  persevere("Cluster API to take the clusters back", restore.patience, async () => {
+  retry("Cluster API to take the clusters back", restore.timeout, async () => {
     for (const item of (await affectedClusters(restore)).filter(
       ({ metadata }) => metadata.annotations?.[PAUSED_BY_RESTORE],
     ))
@@ -78,7 +78,7 @@ const resume = (restore: Restore): Promise<void> =>
 
 /** Puts the restored data beside the live data on every member. Only the restored data has the marker. */
 async function stage(restore: Restore, members: readonly [Member, ...Member[]], marker: KubeObject): Promise<void> {
-  const { cluster, kube, snapshot, patience } = restore;
+  const { cluster, kube, snapshot, timeout } = restore;
   // The old data of an earlier attempt stays until a restore has ended healthy.
   for (const member of members)
     await onNode(kube, member, `mkdir -p -m 700 ${WORK}; cd ${WORK}; rm -rf scratch restored rejected`);
@@ -87,7 +87,7 @@ async function stage(restore: Restore, members: readonly [Member, ...Member[]], 
     : [];
   await kube.apply([marker]);
   const keys = [...presentKeys(namespaces), `/registry/configmaps/${SYSTEM}/${marker.metadata.name}`];
-  const { file, revision } = await graft(kube, members[0], snapshot, keys, patience).finally(() =>
+  const { file, revision } = await graft(kube, members[0], snapshot, keys, timeout).finally(() =>
     kube.delete([marker]),
   );
   for (const member of members) {
@@ -122,14 +122,14 @@ async function arm(kube: Kube, members: readonly Member[], unit: string): Promis
 
 /** Puts a kubeadm cluster back to a snapshot, on the machines that it has now. */
 export async function restoreCluster(restore: Restore): Promise<void> {
-  const { cluster, kube, management, patience } = restore;
+  const { cluster, kube, management, timeout } = restore;
   const [first, ...others] = await membersOf(kube);
   if (!first) throw new CoppiceError(`${kube.name} has no control plane node.`);
   const members = [first, ...others] as const;
   const marker = configMap({ name: `coppice-restore-${Date.now().toString(36)}`, namespace: SYSTEM }, {});
   await pause(restore);
   try {
-    await withHelpers(kube, members, patience, async () => {
+    await withHelpers(kube, members, timeout, async () => {
       await phase("Preparing the restored data beside the live data", () => stage(restore, members, marker));
       await arm(kube, members, marker.metadata.name);
     });
@@ -148,13 +148,13 @@ export async function restoreCluster(restore: Restore): Promise<void> {
     await resume(restore);
   }
   await phase("Waiting for the cluster to be healthy", () =>
-    awaitCluster(management, cluster.name, "the restored cluster", patience, async () => {
+    awaitCluster(management, cluster.name, "the restored cluster", timeout, async () => {
       const objects = await management.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: cluster.name });
       return objects.flatMap((item) => unmet(item, item.kind === "Cluster" ? "Available" : "Ready"));
     }),
   );
   log("The cluster is healthy, so the old data is removed.");
-  await withHelpers(kube, members, patience, () =>
+  await withHelpers(kube, members, timeout, () =>
     Promise.all(members.map((member) => onNode(kube, member, `rm -rf ${WORK}`))),
   );
   await kube.delete([marker]);

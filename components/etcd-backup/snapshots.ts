@@ -2,33 +2,33 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { rootCertificates } from "node:tls";
+import { lastDue } from "../../lib/cron";
 import { CoppiceError, messageOf, required } from "../../lib/errors";
 import { privateFile, scratchFolder } from "../../lib/files";
 import { run } from "../../lib/process";
 import { inBothCases, proxyVariables } from "../../lib/proxy";
 import { type Reveal, trimmed } from "../../lib/secrets";
 import { tool } from "../../lib/tools";
-import type { Cluster } from "../cluster/model";
+import type { Store } from "../model/backup";
+import type { Cluster } from "../model/cluster";
 import { DEADLINE_SECONDS } from "./objects";
-import { lastDue } from "./schedule";
-import { plainRemoteOf, rcloneKeys, rcloneSettings, SEALED_REMOTE, type Store } from "./store";
+import { plainRemoteOf, rcloneKeys, rcloneSettings, SEALED_REMOTE } from "./rclone";
 
 export interface Snapshot {
   readonly id: string;
   readonly time: Date;
   readonly bytes: number;
   readonly isEncrypted: boolean;
-  /** kubeadm: tells apart clusters of one name. */
+  /** Of the job's snapshots: tells apart clusters of one name. */
   readonly authority?: string;
 }
 
 /** Reads an object's name, if it is one of this cluster's snapshots. */
 export function snapshotNamed(cluster: Cluster, name: string, bytes: number): Snapshot | undefined {
-  if (cluster.settings.distribution === "rke2") {
-    const seconds = /-(\d{10})$/.exec(name)?.[1];
-    return seconds === undefined
-      ? undefined
-      : { id: name, time: new Date(Number(seconds) * 1000), bytes, isEncrypted: false };
+  const { backups } = cluster.distribution;
+  if (backups?.by === "distribution") {
+    const time = backups.timeOf(name);
+    return time && { id: name, time, bytes, isEncrypted: false };
   }
   const [, id, owner, stamp = "", authority, sealed] =
     /^(([^_]+)_(\d{8}T\d{6}Z)_([0-9a-f]{8})\.db)(\.bin)?$/.exec(name) ?? [];

@@ -1,7 +1,7 @@
 import { messageOf } from "../../lib/errors";
 import { type Problem, problemIf, under } from "../../lib/schema";
+import type { Controller, FluxSettings } from "../model/settings/flux";
 import { readDirectory } from "./directory";
-import type { Controller, FluxSettings } from "./settings";
 import { checkSource } from "./source";
 
 function checkDirectory({ directory }: FluxSettings): Problem[] {

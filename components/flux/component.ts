@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type KubeObject, object } from "../../lib/objects";
 import { isCustom } from "../../lib/waves";
-import type { Connection } from "../resources/connection";
+import type { FluxSettings } from "../model/settings/flux";
+import { type Connection, timeoutIn } from "../resources/connection";
 import { applyObjects, type ApplyOptions } from "../resources/objects";
 import { awaitObjects } from "../resources/ready";
 import { step } from "../resources/step";
 import { SOURCES_CLAIM, withoutVolume } from "./components";
-import type { FluxSettings } from "./settings";
 
 export interface FluxArgs {
   readonly connection: Connection;
@@ -45,7 +45,7 @@ export class Flux extends pulumi.ComponentResource {
         credentials: connection.credentials,
         withVolume: deployment,
         withoutVolume: withoutVolume(deployment),
-        patience: connection.patience,
+        timeout: timeoutIn(connection),
       };
       this.started.push(
         step(

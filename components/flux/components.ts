@@ -13,7 +13,7 @@ import {
 } from "../../lib/pods";
 import { isSecretProxy, type Proxy, proxyVariables } from "../../lib/proxy";
 import type { Reveal } from "../../lib/secrets";
-import type { Controller, FluxSettings } from "./settings";
+import type { Controller, FluxSettings } from "../model/settings/flux";
 
 export const FLUX_NAMESPACE = "flux-system";
 export const SOURCES_CLAIM = { name: "flux-sources-pvc", namespace: FLUX_NAMESPACE };

@@ -3,7 +3,7 @@ import { type Data, isData, pick } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import { type Overlay, type Patch, patchesFrom } from "../../lib/kustomize";
 import { parseYaml } from "../../lib/yaml";
-import type { FluxSettings } from "./settings";
+import type { FluxSettings } from "../model/settings/flux";
 
 export const COMPONENTS_FILE = "gotk-components.yaml";
 export const SYNC_FILE = "gotk-sync.yaml";

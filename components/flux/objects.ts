@@ -4,10 +4,10 @@ import { type KubeObject, ownedBy } from "../../lib/objects";
 import type { Proxy } from "../../lib/proxy";
 import type { Reveal } from "../../lib/secrets";
 import { noUpstream, type Upstream } from "../../lib/upstream";
-import * as parts from "./components";
+import type { FluxSettings } from "../model/settings/flux";
 import { readDirectory } from "./directory";
-import type { FluxSettings } from "./settings";
 import { kustomizationObjects } from "./source";
+import * as parts from "./components";
 
 export type FluxVariant = "bootstrap" | "offline" | "in-cluster";
 

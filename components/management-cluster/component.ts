@@ -1,21 +1,23 @@
 import * as pulumi from "@pulumi/pulumi";
 import { credentialsIn } from "../../lib/credentials";
 import type { KubeObject } from "../../lib/objects";
-import type { Patience } from "../../lib/progress";
+import type { Timeout } from "../../lib/progress";
 import type { BootstrapCluster } from "../bootstrap-cluster/component";
-import { hostsStep, rollOut, stagesOf } from "../cluster/component";
+import { hostsStep, rollOut } from "../cluster/component";
 import { clusterIdentity, identityChanges } from "../cluster/identity";
-import { isControlPlane } from "../cluster/objects";
+import { infrastructureOf } from "../cluster/infrastructure";
+import { stagesOf } from "../cluster/stages";
 import type { Tenant } from "../cluster/tenancy";
-import type { StackInput } from "../platform/session";
-import { connect, type Connection } from "../resources/connection";
+import { isControlPlane } from "../model/kinds";
+import type { StackInput } from "../model/session";
+import { connect, type Connection, type Timed, timeoutIn } from "../resources/connection";
 import { applyEssentials } from "../resources/essentials";
 import { applyObjects } from "../resources/objects";
 import { Refusal } from "../resources/refusal";
 import { step } from "../resources/step";
 import type { Provisioned } from "./provision";
 
-export interface ManagementClusterArgs {
+export interface ManagementClusterArgs extends Timed<Readonly<Record<"ready" | "machines", Timeout>>> {
   readonly input: StackInput;
   readonly bootstrap: BootstrapCluster;
   /** The Cluster API objects. */
@@ -25,7 +27,6 @@ export interface ManagementClusterArgs {
   /** Its place in a cloud that it shares with other stacks. */
   readonly tenant?: Tenant;
   readonly services: readonly KubeObject[];
-  readonly patience: Readonly<Record<"ready" | "machines", Patience>>;
   /** Installs what the cluster needs in order to manage itself. The pivot waits for what this returns. */
   readonly install: (connection: Connection) => pulumi.Resource[];
 }
@@ -39,7 +40,8 @@ export class ManagementCluster extends pulumi.ComponentResource {
 
   constructor(name: string, args: ManagementClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("coppice:index:ManagementCluster", name, {}, opts);
-    const { input, objects, patience } = args;
+    const { input, objects } = args;
+    const timeout = timeoutIn(args);
     const parent = { parent: this };
 
     const provision = step(
@@ -57,7 +59,7 @@ export class ManagementCluster extends pulumi.ComponentResource {
     // The undo is recorded before the pivot starts, because a create that fails leaves nothing to delete.
     const teardown = step("teardown", { delete: "teardown", input: { ...input, credentials } }, parent);
 
-    const shared = { access, deletedWith: teardown, patience: patience.ready, crds: new Map() };
+    const shared = { access, deletedWith: teardown, timeout: timeout.ready, crds: new Map() };
     const early = connect(name, shared, { ...parent, dependsOn: teardown });
     const essentials = applyEssentials(early, args.essentials, args.tenant, this);
     const dependsOn = [teardown, ...essentials, ...args.install(early)];
@@ -73,9 +75,13 @@ export class ManagementCluster extends pulumi.ComponentResource {
 
     const stages = stagesOf(objects);
     const isCore = (item: KubeObject): boolean => isControlPlane(item) || /^(Namespace|\w*Cluster)$/.test(item.kind);
-    const options = { ...parent, optionsFor: (item: KubeObject) => ({ retainOnDelete: isCore(item) || undefined }) };
+    const options = {
+      ...parent,
+      kinds: infrastructureOf(objects)?.kinds,
+      optionsFor: (item: KubeObject) => ({ retainOnDelete: isCore(item) || undefined }),
+    };
     const services = applyObjects(this.connection, args.services, { ...parent, dependsOn: [pivot] });
-    const hosts = { name, objects, connection: this.connection, patience: patience.machines };
+    const hosts = { name, objects, connection: this.connection, timeout: timeout.machines };
     const prepared = hostsStep("prepare", hosts, { ...parent, dependsOn: [pivot, ...services] });
     const controlPlane = applyObjects(
       this.connection,
@@ -87,7 +93,7 @@ export class ManagementCluster extends pulumi.ComponentResource {
       name,
       stages,
       connection: this.connection,
-      patience: patience.machines,
+      timeout: timeout.machines,
       dependsOn: controlPlane,
     });
     this.registerOutputs();

@@ -2,6 +2,7 @@ import { dig, when } from "../../lib/data";
 import type { Kube } from "../../lib/kube";
 import { idOf, type KubeObject, MOVE_LABEL, nameOf } from "../../lib/objects";
 import { CLUSTERCTL_LABEL } from "../cluster-api/objects";
+import { traitsOfKind } from "../cluster/infrastructure";
 import { hasNode } from "../cluster/machines";
 
 /** What one side has of the management cluster. */
@@ -18,7 +19,7 @@ export interface Holdings {
 export function movableAmong(objects: readonly KubeObject[], name: string): KubeObject[] {
   const isRoot = ({ kind, metadata }: KubeObject): boolean =>
     (kind === "Cluster" && metadata.name === name) ||
-    ["BareMetalHost", "HardwareData"].includes(kind) ||
+    traitsOfKind(kind).movesAlone ||
     MOVE_LABEL in (metadata.labels ?? {}) ||
     (kind === "Secret" &&
       ["ca", "etcd", "sa", "proxy", "kubeconfig"].some((suffix) => metadata.name === `${name}-${suffix}`));

@@ -4,13 +4,12 @@ import { scratchFolder } from "../../lib/files";
 import type { Kube } from "../../lib/kube";
 import { nameOf } from "../../lib/objects";
 import { attempt } from "../../lib/process";
-import { log, type Patience, persevere, phase, waitFor } from "../../lib/progress";
+import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
 import { CLUSTERCTL_QUIET, tool } from "../../lib/tools";
-import { INFRASTRUCTURES } from "../cluster/infrastructure";
-import type { Lifecycle, Side } from "../cluster/infrastructure/types";
-import type { Cluster } from "../cluster/model";
-import { CLUSTER_TYPE } from "../cluster/objects";
 import { awaitCluster } from "../cluster/rollout";
+import type { Cluster } from "../model/cluster";
+import { CLUSTER_TYPE } from "../model/kinds";
+import type { Side } from "../model/lifecycle";
 import { decide, type Decision, type Observation, type Unreachable } from "./decide";
 import { DELETE_FOR_MOVE } from "./guard";
 import { type Holdings, holdingsOf, movableIn } from "./holdings";
@@ -25,13 +24,11 @@ export interface Move {
   readonly authority: string;
   readonly source: Side | undefined;
   readonly target: Side;
-  readonly patience: Patience;
+  readonly timeout: Timeout;
 }
 
 /** How long an API may be silent before that is reported. */
-const BRIEFLY: Patience = { seconds: 30 };
-
-const lifecycleOf = ({ cluster }: Move): Lifecycle => INFRASTRUCTURES[cluster.settings.infrastructure].lifecycle;
+const BRIEFLY: Timeout = { seconds: 30 };
 
 export const recordOn = (
   side: Side,
@@ -39,9 +36,9 @@ export const recordOn = (
 ): Promise<MoveRecord | undefined> => readRecord(side.kube, cluster.name, authority);
 
 async function observe(move: Move): Promise<Observation> {
-  const { direction, cluster, source, target, patience } = move;
+  const { direction, cluster, source, target, timeout } = move;
   const look = <T>({ kube }: Side, read: () => Promise<T>): Promise<T | Unreachable> =>
-    persevere(kube.name, { seconds: Math.min(BRIEFLY.seconds, patience.seconds) }, read).catch((error: unknown) => ({
+    retry(kube.name, { seconds: Math.min(BRIEFLY.seconds, timeout.seconds) }, read).catch((error: unknown) => ({
       unreachable: messageOf(error),
     }));
   const holdings = async ({ kube }: Side): Promise<Holdings> => holdingsOf(await movableIn(kube, cluster.name));
@@ -59,16 +56,16 @@ async function nextAction(move: Move): Promise<Exclude<Decision, { action: "stop
   throw new CoppiceError(`Stopped the move ${between} without deleting anything: ${decision.reason}.`);
 }
 
-async function unpause({ kube }: Side, { cluster, patience }: Move): Promise<void> {
-  await persevere(`${kube.name} to unpause the Cluster`, patience, async () => {
+async function unpause({ kube }: Side, { cluster, timeout }: Move): Promise<void> {
+  await retry(`${kube.name} to unpause the Cluster`, timeout, async () => {
     const live = required(await kube.get(CLUSTER_TYPE, cluster.name, cluster.name), "The Cluster");
     if ((live.spec as { paused?: boolean }).paused) await kube.patch(live, { spec: { paused: null } });
   });
 }
 
 /** Removes a paused copy's objects without any controller acting on them. The Cluster holds the pause, so it goes last. */
-function discardCopy(kube: Kube, { cluster, patience }: Move): Promise<void> {
-  return waitFor(`the copy in ${kube.name} to go`, patience, async () => {
+function discardCopy(kube: Kube, { cluster, timeout }: Move): Promise<void> {
+  return waitFor(`the copy in ${kube.name} to go`, timeout, async () => {
     const objects = await movableIn(kube, cluster.name);
     const others = objects.filter(({ kind }) => kind !== "Cluster");
     for (const item of (others.length > 0 ? others : objects).toReversed()) {
@@ -87,9 +84,9 @@ async function setRecordState(side: Side, move: Move, state: MoveRecord["state"]
 /** The source is never unpaused here: it may already have lost objects, and would make new machines for them. */
 async function rollForward(move: Move): Promise<void> {
   if (move.source) await discardCopy(move.source.kube, move);
-  await runServicesOn(move.cluster, move.target, move.source, move.patience);
+  await runServicesOn(move.cluster, move.target, move.source, move.timeout);
   await unpause(move.target, move);
-  await lifecycleOf(move).afterMove?.(move.cluster, move.target);
+  await move.cluster.infrastructure.lifecycle.afterMove?.(move.cluster, move.target);
   await setRecordState(move.target, move, "committed");
 }
 
@@ -101,8 +98,8 @@ async function rollBack(move: Move, source: Side): Promise<void> {
     await discardCopy(move.target.kube, move);
     await setRecordState(move.target, move, "revoked");
   }
-  await runServicesOn(move.cluster, source, move.target, move.patience);
-  await lifecycleOf(move).afterMove?.(move.cluster, source);
+  await runServicesOn(move.cluster, source, move.target, move.timeout);
+  await move.cluster.infrastructure.lifecycle.afterMove?.(move.cluster, source);
 }
 
 /** Ends a move that is under way, in whichever direction is safe, so that the opposite move can start. */
@@ -129,11 +126,11 @@ async function runClusterctl({ cluster, target }: Move, source: Side): Promise<s
 }
 
 async function copy(move: Move, source: Side, prepare: () => Promise<void>): Promise<void> {
-  const { direction, cluster, authority, target, patience } = move;
+  const { direction, cluster, authority, target, timeout } = move;
   await rollBack(move, source);
   await prepare();
   let objects: readonly string[] = [];
-  await awaitCluster(source.kube, cluster.name, "the cluster to be fit to move", patience, async () => {
+  await awaitCluster(source.kube, cluster.name, "the cluster to be fit to move", timeout, async () => {
     const holdings = holdingsOf(await movableIn(source.kube, cluster.name));
     const decision = decide({ direction, source: holdings, target: holdingsOf([]) });
     objects = holdings.ids;
@@ -141,8 +138,8 @@ async function copy(move: Move, source: Side, prepare: () => Promise<void>): Pro
       ? [...decision.obstacles]
       : ["reason" in decision ? decision.reason : decision.action];
   });
-  await lifecycleOf(move).beforeMove?.(cluster, source, patience);
-  await runServicesOn(cluster, target, source, patience);
+  await move.cluster.infrastructure.lifecycle.beforeMove?.(cluster, source, timeout);
+  await runServicesOn(cluster, target, source, timeout);
 
   // Otherwise a later run could take the source's old record to mean that the source is still the one to keep.
   await setRecordState(source, move, "revoked");

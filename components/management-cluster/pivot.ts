@@ -1,16 +1,17 @@
 import { connect, type Credentials } from "../../lib/credentials";
 import { fingerprint } from "../../lib/data";
 import { CoppiceError, required } from "../../lib/errors";
-import { namespace, nameOf, unmet } from "../../lib/objects";
+import { nameOf, namespace, unmet } from "../../lib/objects";
 import { phase } from "../../lib/progress";
 import { claimedNamespaces, clustersIn, findBootstrap } from "../bootstrap-cluster/access";
 import { deleteKind } from "../bootstrap-cluster/kind";
-import type { Side } from "../cluster/infrastructure/types";
 import { advanceRollout } from "../cluster/inventory";
 import { isPool } from "../cluster/machines";
-import { CLUSTER_TYPE, clusterObjects } from "../cluster/objects";
+import { clusterObjects } from "../cluster/objects";
 import { awaitCluster } from "../cluster/rollout";
-import { patienceOf, type Session } from "../platform/session";
+import { CLUSTER_TYPE } from "../model/kinds";
+import type { Side } from "../model/lifecycle";
+import { type Session, timeoutOf } from "../model/session";
 import { completeMove, type Move, settle } from "./move";
 import { applyCluster, pruneCluster } from "./provision";
 
@@ -30,7 +31,7 @@ export const moveBetween = (
   authority: fingerprint(credentials.serverCa),
   source,
   target,
-  patience: patienceOf(stack, "machines"),
+  timeout: timeoutOf(stack, "machines"),
 });
 
 /** Brings the cluster to today's settings while it is still in the bootstrap cluster, so a corrected image takes effect. */
@@ -41,7 +42,7 @@ function converge(session: Session, { kube }: Side): Promise<void> {
     const objects = await clusterObjects(stack.management, reveal);
     await applyCluster(session, kube, objects);
     await pruneCluster(kube, name, objects, (item) => item.kind === "MachineDeployment");
-    await awaitCluster(kube, name, "the machines", patienceOf(stack, "machines"), () =>
+    await awaitCluster(kube, name, "the machines", timeoutOf(stack, "machines"), () =>
       advanceRollout(kube, objects, { part: "workers", pools: objects.filter(isPool), ready: false }),
     );
     // Old templates and Secrets go only once no machine is made from them.
@@ -75,7 +76,7 @@ export async function pivot(session: Session, credentials: Credentials): Promise
 
   // A move succeeds even where the target's providers cannot manage what they were given.
   await phase("Waiting for the cluster to manage itself", () =>
-    awaitCluster(management.kube, name, "the Cluster to be Available in itself", forward.patience, async () =>
+    awaitCluster(management.kube, name, "the Cluster to be Available in itself", forward.timeout, async () =>
       unmet(required(await management.kube.get(CLUSTER_TYPE, name, name), "The Cluster"), "Available"),
     ),
   );

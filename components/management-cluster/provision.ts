@@ -4,7 +4,7 @@ import { CoppiceError } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
 import { answers } from "../../lib/network";
 import { COMPONENT_LABEL, idOf, type KubeObject } from "../../lib/objects";
-import { persevere, phase } from "../../lib/progress";
+import { phase, retry } from "../../lib/progress";
 import {
   claimedNamespaces,
   claimNamespace,
@@ -16,13 +16,14 @@ import {
 import { installFlux, installProviders } from "../bootstrap-cluster/install";
 import { awaitCredentials } from "../cluster/credentials";
 import { clusterIdentity, type Identity, identityChanges } from "../cluster/identity";
-import { INFRASTRUCTURES } from "../cluster/infrastructure";
-import type { Side } from "../cluster/infrastructure/types";
+import { traitsOfKind } from "../cluster/infrastructure";
 import { prepareHosts } from "../cluster/inventory";
-import { API_PORT, apiAddressOf } from "../cluster/model";
 import { clusterObjects } from "../cluster/objects";
+import { stagesOf } from "../cluster/stages";
 import { nameTaken, tenancyOf, tenantOf } from "../cluster/tenancy";
-import { patienceOf, type Session } from "../platform/session";
+import { API_PORT, apiAddressOf } from "../model/cluster";
+import type { Side } from "../model/lifecycle";
+import { type Session, timeoutOf } from "../model/session";
 import { movableIn } from "./holdings";
 import { runServicesOn } from "./services";
 
@@ -48,7 +49,7 @@ async function tracesOf(session: Session, side: Side | undefined): Promise<strin
     const traces = await tenancyOf(tenant).traces(tenant.site, !hasBegun);
     if (traces.length > 0) return traces;
   }
-  const machines = await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.machines?.(management.name);
+  const machines = await management.infrastructure.lifecycle.machines?.(management.name);
   const address = apiAddressOf(management);
   if (machines) return machines.map((name) => `the container ${name} exists`);
   // A load balancer that the site provides answers before any machine does.
@@ -61,7 +62,7 @@ async function tracesOf(session: Session, side: Side | undefined): Promise<strin
 
 /** Whether the infrastructure itself says that there is no machine. Silence from an API never does. */
 export const isKnownEmpty = async ({ stack: { management } }: Session): Promise<boolean> =>
-  (await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.machines?.(management.name))?.length === 0;
+  (await management.infrastructure.lifecycle.machines?.(management.name))?.length === 0;
 
 /** A new bootstrap cluster would build a second management cluster on top of one that it knows nothing about. */
 export async function refuseSecondCluster(session: Session, side: Side | undefined): Promise<KubeObject | undefined> {
@@ -84,19 +85,19 @@ async function refuseChangedIdentity(session: Session, side: Side, identity: Ide
 /** Applies the cluster's objects in the bootstrap cluster: first what must exist before any machine does. */
 export async function applyCluster(session: Session, kube: Kube, objects: readonly KubeObject[]): Promise<void> {
   const { management } = session.stack;
-  const patience = patienceOf(session.stack, "ready");
+  const timeout = timeoutOf(session.stack, "ready");
   const apply = (part: readonly KubeObject[]): Promise<void> =>
-    persevere("the providers to accept the cluster", patience, () => kube.applyThroughWebhooks(part));
-  const first = objects.findIndex(({ kind }) => kind === "Cluster");
-  const prepare = (): Promise<void> => prepareHosts(kube, objects, patienceOf(session.stack, "machines"));
+    retry("the providers to accept the cluster", timeout, () => kube.applyThroughWebhooks(part));
+  const { foundation, cluster, controlPlane, workers } = stagesOf(objects);
+  const prepare = (): Promise<void> => prepareHosts(kube, objects, timeoutOf(session.stack, "machines"));
   await prepare();
-  await apply(objects.slice(0, first));
+  await apply(foundation);
   // Again, for the hosts that are new.
   await prepare();
-  await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.awaitSupport?.(management.name, kube, patience);
+  await management.infrastructure.lifecycle.awaitSupport?.(management.name, kube, timeout);
   const tenant = tenantOf(management, session.reveal);
   if (tenant) await tenancyOf(tenant).attach(tenant.site);
-  await apply(objects.slice(first));
+  await apply([...cluster, ...controlPlane, ...workers]);
 }
 
 /** Deletes the objects that an earlier version of the stack applied. Pulumi would never learn of them. */
@@ -109,7 +110,7 @@ export async function pruneCluster(
   const wanted = new Set(objects.map(idOf));
   const isOurs = ({ kind, metadata }: KubeObject): boolean =>
     metadata.labels?.[COMPONENT_LABEL] === "cluster" &&
-    /Template$|^(MachineDeployment|MachineHealthCheck|Secret|ConfigMap|IPPool|BareMetalHost|ServerGroup)$/.test(kind);
+    (traitsOfKind(kind).isPruned ?? /Template$|^(MachineDeployment|MachineHealthCheck|Secret|ConfigMap)$/.test(kind));
   await kube.delete(
     (await movableIn(kube, name)).filter((item) => isOurs(item) && only(item) && !wanted.has(idOf(item))),
   );
@@ -136,7 +137,7 @@ export async function provision(session: Session, bootstrapIdentity: string): Pr
   await refuseChangedIdentity(session, side, identity);
   await claimNamespace(side, session);
   await installProviders(side, session, [management]);
-  await runServicesOn(management, side, undefined, patienceOf(stack, "machines"));
+  await runServicesOn(management, side, undefined, timeoutOf(stack, "machines"));
   // Another stack may have taken the name while the providers started.
   await refuseSecondCluster(session, side);
   for (const claimed of await claimedNamespaces(side, session))
@@ -147,7 +148,7 @@ export async function provision(session: Session, bootstrapIdentity: string): Pr
   await installFlux(side, session);
   const kind = { ...management.settings, name: management.name };
   const credentials = await phase("Starting the first control plane machine", () =>
-    awaitCredentials(side.kube, kind, objects, patienceOf(stack, "machines")),
+    awaitCredentials(side.kube, kind, objects, timeoutOf(stack, "machines")),
   );
   return { credentials, identity };
 }

@@ -3,7 +3,7 @@ import { dig } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
 import type { KubeObject } from "../../lib/objects";
-import { log, persevere, phase } from "../../lib/progress";
+import { log, phase, retry } from "../../lib/progress";
 import {
   claimedNamespaces,
   claimNamespace,
@@ -13,14 +13,13 @@ import {
 } from "../bootstrap-cluster/access";
 import { installProviders } from "../bootstrap-cluster/install";
 import { deleteKind } from "../bootstrap-cluster/kind";
-import { INFRASTRUCTURES } from "../cluster/infrastructure";
-import type { Side } from "../cluster/infrastructure/types";
 import { hasNode } from "../cluster/machines";
-import { MACHINE_TYPE } from "../cluster/objects";
 import { deleteAndSweep, tenancyOf, tenantOf } from "../cluster/tenancy";
 import { deleteLoadBalancers, keepData, keepVolumes, workloadOf } from "../cluster/vacate";
-import { patienceOf, type Session } from "../platform/session";
-import { clustersOf } from "../platform/stack";
+import { MACHINE_TYPE } from "../model/kinds";
+import type { Side } from "../model/lifecycle";
+import { type Session, timeoutOf } from "../model/session";
+import { clustersOf } from "../model/stack";
 import { unitObjects } from "../units/objects";
 import { completeMove, recordOn, settle } from "./move";
 import { managementSide, moveBetween, releaseBootstrap } from "./pivot";
@@ -36,17 +35,17 @@ const isPaused = (cluster: KubeObject | undefined): boolean => dig(cluster, "spe
 async function deleteCluster(session: Session, side: Side, name: string, credentials?: Credentials): Promise<void> {
   const { kube } = side;
   const { management } = session.stack;
-  const patience = patienceOf(session.stack, "machines");
+  const timeout = timeoutOf(session.stack, "machines");
   const [cluster] = await clustersIn(kube, name);
   const tenant = credentials && tenantOf(management, session.reveal);
   if (tenant && cluster && !cluster.metadata.deletionTimestamp) {
     const inside = await connect(credentials);
     if (await keepVolumes(tenancyOf(tenant), name, inside)) await deleteLoadBalancers(tenant, inside);
   }
-  await INFRASTRUCTURES[management.settings.infrastructure].inventory?.retire(kube, name, patience);
-  await phase("Deleting the machines", () => deleteAndSweep(kube, name, tenant, patience));
-  await INFRASTRUCTURES[management.settings.infrastructure].lifecycle.afterDelete?.(name, kube, patience);
-  await stopServices(management, side, patience);
+  await management.infrastructure.inventory?.retire(kube, name, timeout);
+  await phase("Deleting the machines", () => deleteAndSweep(kube, name, tenant, timeout));
+  await management.infrastructure.lifecycle.afterDelete?.(name, kube, timeout);
+  await stopServices(management, side, timeout);
 }
 
 /** Destroying the management cluster would leave any other Cluster in it running with nobody to manage it. */
@@ -57,7 +56,7 @@ export async function refuseOtherClusters(
 ): Promise<void> {
   if (isAbandoned(session) || (await isKnownEmpty(session))) return;
   const { kube } = await managementSide(credentials);
-  const clusters = await persevere(kube.name, { seconds: 30 }, () => clustersIn(kube)).catch((error: unknown) => {
+  const clusters = await retry(kube.name, { seconds: 30 }, () => clustersIn(kube)).catch((error: unknown) => {
     throw new CoppiceError(
       `${messageOf(error)}\nNothing was deleted, because a cluster that cannot be reached may still be running. ` +
         `If its machines are gone for good, run: COPPICE_ABANDON=${credentials.cluster} pulumi destroy`,

@@ -1,6 +1,7 @@
 import { dig } from "../../lib/data";
 import { type Problem, problemIf } from "../../lib/schema";
-import { type Cluster, type Pool, poolsOf, sourceOf } from "../cluster/model";
+import { OTHER_SPELLINGS } from "../cluster/settings";
+import { type Cluster, type Pool, poolsOf, sourceOf } from "../model/cluster";
 import { DONE_LABEL, isIn, MARKER_LABEL, MAX_VALUE_BYTES } from "./encoding";
 
 /** The labels travel in user data, which OpenStack limits to 64 kB. */
@@ -11,17 +12,12 @@ const isReserved = (key: string): boolean =>
   isIn(key, "coppice.dev") ||
   (isIn(key, "cluster.x-k8s.io") && !isIn(key, "node.cluster.x-k8s.io"));
 
-function checkSpellings({ settings }: Cluster, path: readonly string[]): Problem[] {
-  return Object.entries({ nodeLabels: "nodeLabels", nodeAnnotations: "node_annotations" }).flatMap(([key, alias]) =>
-    Object.entries(dig(settings, ...path, "rke2", alias) ?? {}).flatMap(([name, value]) =>
-      problemIf(
-        (dig(settings, ...path, key, name) ?? value) !== value,
-        [...path, "rke2", alias, name],
-        `contradicts ${key}`,
-      ),
+const checkSpellings = ({ settings }: Cluster, path: readonly string[]): Problem[] =>
+  OTHER_SPELLINGS.flatMap(({ key, at }) =>
+    Object.entries(dig(settings, ...path, ...at) ?? {}).flatMap(([name, value]) =>
+      problemIf((dig(settings, ...path, key, name) ?? value) !== value, [...path, ...at, name], `contradicts ${key}`),
     ),
   );
-}
 
 function checkPool(cluster: Cluster, pool: Pool): Problem[] {
   const at = (setting: string, key: string): string[] => sourceOf(cluster, pool, setting, key);

@@ -1,14 +1,8 @@
 import { pick, unique } from "../../lib/data";
 import type { Strings } from "../../lib/objects";
-import { type Cluster, type Pool, poolsOf } from "../cluster/model";
+import { type Cluster, type NodeMetadata, type Pool, poolsOf } from "../model/cluster";
+import type { ClusterSettings } from "../model/settings/cluster";
 import { domainOf, encodeAnnotations, isIn } from "./encoding";
-
-/** A pool's labels and annotations, by the way in which each reaches the Node. */
-export interface NodeMetadata {
-  readonly kubeletLabels: Strings;
-  readonly machineLabels: Strings;
-  readonly machineAnnotations: Strings;
-}
 
 const KUBELET_MAY_SET =
   /^(kubernetes\.io\/(hostname|os|arch)|(topology|failure-domain\.beta)\.kubernetes\.io\/(zone|region)|beta\.kubernetes\.io\/(os|arch|instance-type))$/;
@@ -19,26 +13,26 @@ const kubeletMaySet = (key: string): boolean =>
   isIn(key, "kubelet.kubernetes.io", "node.kubernetes.io") ||
   KUBELET_MAY_SET.test(key);
 
-const keysOf = (clusters: readonly Cluster[], map: (cluster: Cluster, pool: Pool) => Strings): string[] =>
-  unique(clusters.flatMap((cluster) => poolsOf(cluster).flatMap((pool) => Object.keys(map(cluster, pool))))).sort();
+type Written = Pick<Pool, "nodeLabels" | "nodeAnnotations">;
+type Mode = ClusterSettings["nodeMetadata"];
 
-const labelNames = new WeakMap<Cluster, Set<string>>();
+const keysOf = (maps: readonly Strings[]): string[] => unique(maps.flatMap((map) => Object.keys(map))).sort();
 
-export function labelNamesOf(cluster: Cluster): Set<string> {
-  const names = labelNames.get(cluster) ?? new Set(keysOf([cluster], (_, pool) => pool.nodeLabels));
-  labelNames.set(cluster, names);
-  return names;
-}
+/** The names of all the labels that the settings give to a cluster's pools. */
+export const labelNamesOf = (pools: readonly Written[]): Set<string> =>
+  new Set(keysOf(pools.map(({ nodeLabels }) => nodeLabels)));
 
-/** The annotations that Kyverno must decode in this cluster. With none, Kyverno is not installed. */
-export const carriedKeysOf = (cluster: Cluster): string[] =>
-  cluster.settings.nodeMetadata === "labels" ? keysOf([cluster], (_, pool) => pool.nodeAnnotations) : [];
+export const carriedKeysOf = (mode: Mode, pools: readonly Written[]): string[] =>
+  mode === "labels" ? keysOf(pools.map(({ nodeAnnotations }) => nodeAnnotations)) : [];
 
-export function nodeMetadataOf(cluster: Cluster, { nodeLabels, nodeAnnotations }: Pool): NodeMetadata {
-  if (cluster.settings.nodeMetadata === "machine")
-    return { kubeletLabels: {}, machineLabels: nodeLabels, machineAnnotations: nodeAnnotations };
+export function nodeMetadataOf(
+  mode: Mode,
+  { nodeLabels, nodeAnnotations }: Written,
+  labelNames: ReadonlySet<string>,
+): NodeMetadata {
+  if (mode === "machine") return { kubeletLabels: {}, machineLabels: nodeLabels, machineAnnotations: nodeAnnotations };
   return {
-    kubeletLabels: { ...pick(nodeLabels, kubeletMaySet), ...encodeAnnotations(nodeAnnotations, labelNamesOf(cluster)) },
+    kubeletLabels: { ...pick(nodeLabels, kubeletMaySet), ...encodeAnnotations(nodeAnnotations, labelNames) },
     machineLabels: pick(nodeLabels, (key) => !kubeletMaySet(key)),
     machineAnnotations: {},
   };
@@ -51,15 +45,14 @@ export function machineSyncFlags(clusters: readonly Cluster[]): Record<string, s
       .filter((key) => !isIn(key, "node.cluster.x-k8s.io"))
       .map((key) => `^${key.replaceAll(".", "\\.")}$`)
       .join(",") || undefined;
-  const labels = keysOf(clusters, (cluster, pool) => nodeMetadataOf(cluster, pool).machineLabels);
+  const all = clusters.flatMap(poolsOf).map(({ metadata }) => metadata);
+  const labels = keysOf(all.map(({ machineLabels }) => machineLabels));
   return {
     "additional-sync-machine-labels": patterns(
       labels.filter(
         (key) => domainOf(key) !== "node-role.kubernetes.io" && !isIn(key, "node-restriction.kubernetes.io"),
       ),
     ),
-    "additional-sync-machine-annotations": patterns(
-      keysOf(clusters, (cluster, pool) => nodeMetadataOf(cluster, pool).machineAnnotations),
-    ),
+    "additional-sync-machine-annotations": patterns(keysOf(all.map(({ machineAnnotations }) => machineAnnotations))),
   };
 }

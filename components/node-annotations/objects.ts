@@ -3,8 +3,8 @@ import { CoppiceError } from "../../lib/errors";
 import { edit, type KubeObject, object, ownedBy, type Strings } from "../../lib/objects";
 import { editDeployment, editDeployments, setEnv, setFlag, tolerateControlPlane } from "../../lib/pods";
 import type { Upstream } from "../../lib/upstream";
-import type { Cluster } from "../cluster/model";
-import { carriedKeysOf, labelNamesOf } from "./metadata";
+import { type Cluster, poolsOf } from "../model/cluster";
+import { labelNamesOf } from "./metadata";
 import { annotationPolicy } from "./policy";
 
 const UNUSED_CONTROLLERS = ["cleanup-controller", "reports-controller"];
@@ -49,10 +49,10 @@ const nodeAccess = object(
 
 /** Kyverno and its policy, or nothing if no label carries an annotation. */
 export async function nodeAnnotationObjects(cluster: Cluster, upstream: Upstream): Promise<KubeObject[]> {
-  const keys = carriedKeysOf(cluster);
+  const keys = cluster.carriedAnnotations;
   if (keys.length === 0) return [];
   return [
     ...(await upstream("kyverno", adaptKyverno)),
-    ...ownedBy("node-annotations", [nodeAccess, annotationPolicy(keys, labelNamesOf(cluster))]),
+    ...ownedBy("node-annotations", [nodeAccess, annotationPolicy(keys, labelNamesOf(poolsOf(cluster)))]),
   ];
 }

@@ -1,11 +1,9 @@
 import { dig, when } from "../../lib/data";
-import { type KubeObject, type Metadata, nameOf, type Strings } from "../../lib/objects";
+import { type Metadata, nameOf, type Strings } from "../../lib/objects";
 import { LABEL_VALUE, metadataKey } from "../../lib/schema";
-import { kubeadmConfigRejections, kubeadmPlaneRejections } from "../cluster/distribution/kubeadm-admission";
-import { wantedBy } from "../cluster/machines";
-import { CLUSTER_LABEL } from "../cluster/objects";
-import { CONTROL_PLANE } from "../cluster/settings";
-import type { ClusterView } from "../cluster/view";
+import { distributionOf } from "../cluster/distribution";
+import type { ClusterView } from "../model/cluster";
+import { CLUSTER_LABEL } from "../model/kinds";
 
 const MIN_STARTUP_SECONDS = 30;
 
@@ -37,13 +35,6 @@ const WEBHOOKS: Record<string, (now: unknown, was: unknown) => string[]> = {
       ...when(cluster !== dig(now, "clusterName"), "it cannot select another cluster's machines"),
     ];
   },
-  RKE2ControlPlane: (now, was) => [
-    ...when(Number(dig(now, "replicas") ?? 1) < 1, "replicas must be 1 or more"),
-    ...when(
-      dig(was, "registrationMethod") && dig(was, "registrationMethod") !== dig(now, "registrationMethod"),
-      "registrationMethod cannot change",
-    ),
-  ],
 };
 
 function commonRejections(now: unknown, was: unknown): string[] {
@@ -65,20 +56,6 @@ function commonRejections(now: unknown, was: unknown): string[] {
   ];
 }
 
-function kubeadmRejections(was: ClusterView | undefined, now: ClusterView): string[] {
-  const plane = now.pools.get(CONTROL_PLANE);
-  if (plane?.kind !== "KubeadmControlPlane") return [];
-  const configOf = (pool: KubeObject): unknown => {
-    const { kind, name } = wantedBy(pool).templates[1] ?? {};
-    const template = now.objects.find((item) => item.kind === kind && item.metadata.name === name);
-    return dig(pool, "spec", "kubeadmConfigSpec") ?? dig(template, "spec", "template", "spec");
-  };
-  return [
-    ...kubeadmPlaneRejections(was?.pools.get(CONTROL_PLANE), plane),
-    ...[...now.pools].flatMap(([name, pool]) => kubeadmConfigRejections(configOf(pool), name)),
-  ];
-}
-
 /**
  * What the webhooks of Cluster API and of the distribution would reject in a cluster's objects, and what etcd would.
  * `up` applies objects in stages, so it would meet these after some machines have already been replaced.
@@ -91,5 +68,7 @@ export function admissionRefusals(was: ClusterView | undefined, now: ClusterView
       (reason) => `patches: the webhook of ${nameOf(item)} would reject it: ${reason}`,
     );
   });
-  return [...patched, ...kubeadmRejections(was, now)].map((reason) => `${now.path}.${reason}`);
+  return [...patched, ...(distributionOf(now.objects)?.comparison.rejections?.(was, now) ?? [])].map(
+    (reason) => `${now.path}.${reason}`,
+  );
 }

@@ -1,7 +1,7 @@
 import type { KubeObject } from "../../lib/objects";
 import { infrastructureOf } from "../cluster/infrastructure";
-import type { ClusterChange, Review } from "../cluster/infrastructure/types";
 import { clustersAmong, successorOf } from "../cluster/view";
+import type { ClusterChange, Review } from "../model/infrastructure";
 
 /** What becomes of each cluster that exists. */
 export function clusterChanges(before: readonly KubeObject[], after: readonly KubeObject[]): ClusterChange[] {

@@ -3,7 +3,8 @@ import { type Data, dig, fingerprint, isData, pick, sortKeys, unique } from "../
 import { componentOf, idOf, type KubeObject } from "../../lib/objects";
 import { mentionsCredential } from "../../lib/url-credentials";
 import { toYaml } from "../../lib/yaml";
-import { baseNameOf, isTemplate } from "../cluster/template-names";
+import { DISTRIBUTIONS } from "../cluster/distribution";
+import { baseNameOf, isTemplate } from "../cluster/templates";
 import { clustersAmong } from "../cluster/view";
 import { readable } from "./readable";
 import { entriesOf, isRecord, recordOf } from "./record";
@@ -11,7 +12,10 @@ import { entriesOf, isRecord, recordOf } from "./record";
 /** Past this many differing lines, finding the shortest diff takes too long, and both texts are shown whole. */
 const MAX_EDIT_LENGTH = 2000;
 /** Where each kind keeps what matters. Without these, one change reads the same in a control plane and in a pool. */
-const WRAPPERS = /^spec\.(template\.spec\.|kubeadmConfigSpec\.|spec\.)?((init|join)Configuration\.)?/;
+const WRAPPERS = [
+  /^spec\.(template\.spec\.|spec\.)?/,
+  ...Object.values(DISTRIBUTIONS).flatMap(({ comparison }) => comparison.wrapper ?? []),
+];
 
 /** One difference, as lines that start with `-`, `+` or a space. */
 export interface Edit {
@@ -74,7 +78,7 @@ function editsOf(before: unknown, after: unknown, path: string): string[] {
   if (keys.length > 0)
     return keys.flatMap((key) => editsOf(own(before, key), own(after, key), path ? `${path}.${key}` : key));
 
-  const label = path.replace(WRAPPERS, "");
+  const label = WRAPPERS.reduce((rest, wrapper) => rest.replace(wrapper, ""), path);
   const whole = (side: unknown): string => (side === undefined ? "" : typeof side === "string" ? side : toYaml(side));
   const short = (mark: string, side: unknown): string[] =>
     side === undefined ? [] : [`${mark} ${label}: ${scalarText(side)}`];

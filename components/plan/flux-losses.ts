@@ -3,9 +3,9 @@ import { dig, fingerprint, when } from "../../lib/data";
 import { componentOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
 import { redacted } from "../../lib/url-credentials";
 import { parseDocuments } from "../../lib/yaml";
-import type { ClusterChange } from "../cluster/infrastructure/types";
 import { FLUX_NAMESPACE, SOURCES_CLAIM } from "../flux/components";
 import { COMPONENTS_FILE, KUSTOMIZATION_FILES, SYNC_FILE } from "../flux/directory";
+import type { ClusterChange } from "../model/infrastructure";
 import { allLosses, type Losses, type Uninstall } from "./losses";
 import { recordOf } from "./record";
 

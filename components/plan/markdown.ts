@@ -1,5 +1,5 @@
 import { count, unique, when } from "../../lib/data";
-import { CONTROL_PLANE } from "../cluster/settings";
+import { CONTROL_PLANE } from "../model/settings/cluster";
 import type { Change, Edit } from "./diff";
 import type { Uninstall } from "./losses";
 import type { Consequence, Plan } from "./plan";

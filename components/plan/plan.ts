@@ -1,17 +1,19 @@
 import { count, dig, fingerprint, unique, when } from "../../lib/data";
 import { idOf, type KubeObject, type Strings } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
+import { distributionOf } from "../cluster/distribution";
 import { infrastructureOf } from "../cluster/infrastructure";
-import type { ClusterChange } from "../cluster/infrastructure/types";
 import { wantedBy } from "../cluster/machines";
-import { isControlPlane } from "../cluster/objects";
-import { clustersAmong, type ClusterView, successorOf } from "../cluster/view";
+import { clustersAmong, successorOf } from "../cluster/view";
+import type { ClusterView } from "../model/cluster";
+import type { ClusterChange } from "../model/infrastructure";
+import { isControlPlane } from "../model/kinds";
 import { clusterChanges, reviewOf } from "./clusters";
 import { type Change, changesBetween } from "./diff";
 import type { Uninstall } from "./losses";
 import type { ClusterRecord } from "./record";
 import { isLeftBehind, refusalsOf } from "./refusals";
-import { replacementReasons, rollingDifferences } from "./rolling";
+import { causeOf, replacementReasons, rollingDifferences } from "./rolling";
 import { safeguardWarnings } from "./safeguards";
 import { lossesOf } from "./uninstalls";
 
@@ -65,8 +67,7 @@ function shrinkage(larger: ClusterView, smaller: ClusterView | undefined, words:
 function secretsOnNodes({ name, objects }: ClusterView, pool: KubeObject): KubeObject[] {
   const names = [
     `${pool.metadata.name}-files`,
-    `${name}-registry-auth`,
-    ...when(isControlPlane(pool), `${name}-backup-keys`, `${name}-backup-authority`),
+    ...(distributionOf(objects)?.comparison.secretsOnNodes?.(name, isControlPlane(pool)) ?? []),
   ];
   return objects.filter(({ kind, metadata }) => kind === "Secret" && names.includes(metadata.name));
 }
@@ -92,7 +93,7 @@ function comparePools(
 
     if (
       wantedBy(old).version !== wantedBy(pool).version &&
-      !rollingDifferences(...states).some((path) => /^machine\.(image\.|.*customImage$)/.test(path))
+      !rollingDifferences(...states).some((path) => /^(\w+\.)?image$/.test(causeOf(path, now.objects)))
     )
       warnings.push(
         `${where}: version changes, but the machine image does not. Unless its nodes download Kubernetes, they would start the old version.`,

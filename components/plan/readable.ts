@@ -2,15 +2,14 @@ import { isUtf8 } from "node:buffer";
 import { gunzipSync } from "node:zlib";
 import { count, type Data, dig, fromBase64, isData, mapValues, nonEmpty, pick, sha256 } from "../../lib/data";
 import type { KubeObject, Strings } from "../../lib/objects";
+import { DISTRIBUTIONS } from "../cluster/distribution";
 import { withoutLiteral } from "../cluster/node-text";
 import { ESCAPES, MARKER_LABEL, MAX_PLAIN_PIECES, wrappedLabel } from "../node-annotations/encoding";
 
 const MAX_UNPACKED_BYTES = 16 * 1024 * 1024;
 const ARGUMENT_LISTS = /[eE]xtraArgs$/;
 
-/** Where kubeadm's nodes get the arguments and commands that are too long for its CRDs. */
-const LONG_ARGUMENTS = "/etc/coppice/kubelet-args.sed";
-const LONG_COMMANDS = "/etc/coppice/commands/";
+const LONG_TEXTS = Object.values(DISTRIBUTIONS).flatMap(({ comparison }) => comparison.longTexts ?? []);
 
 export interface Context {
   /** The objects of the same cluster, for the Secrets that its files come from. */
@@ -35,7 +34,7 @@ const textOf = (bytes: Buffer): string =>
   isUtf8(bytes) ? bytes.toString() : `<${count(bytes.length, "byte")}, SHA-256 ${sha256(bytes).slice(0, 12)}>`;
 
 /** Each file by its path, with the content that the node gets. */
-function filesByPath(files: readonly Data[], { objects }: Context): Data {
+function filesByPath(files: readonly Data[], { objects }: Context): Record<string, Data & { content: string }> {
   const found = new Map<string, Data & { bytes: Buffer }>();
   for (const { path, content, encoding, append, ...rest } of files) {
     const reference = dig(rest, "contentFrom", "secret") as Strings | undefined;
@@ -90,25 +89,14 @@ function argumentsByName(list: readonly unknown[]): Strings {
   return mapValues(Object.fromEntries(values), (all) => all.join("\n"));
 }
 
-const carriesLongText = (path: string): boolean => path === LONG_ARGUMENTS || path.startsWith(LONG_COMMANDS);
-
-function standInsOf(files: Data): Map<string, string> {
-  const contentOf = (path: string): string => (dig(files, path, "content") ?? "") as string;
-  const substitutions = [...contentOf(LONG_ARGUMENTS).matchAll(/^s\|([\w-]+)\|(.*)\|$/gm)];
-  return new Map([
-    ...substitutions.map(([, name = "", text = ""]) => [name, text.replace(/\\(.)/g, "$1")] as const),
-    ...Object.keys(files)
-      .filter((path) => path.startsWith(LONG_COMMANDS))
-      .map((path) => [`. ${path}`, contentOf(path)] as const),
-  ]);
-}
-
 /** A node's configuration, with each long text back in its place. */
 function configOf({ files: list, ...rest }: Data, context: Context): Data {
   const files = filesByPath(list as Data[], context);
+  const contents = mapValues(files, ({ content }) => content);
+  const standIns = new Map(LONG_TEXTS.flatMap((texts) => texts.standIns(contents)));
   return {
-    ...(readable(rest, { ...context, standIns: standInsOf(files) }) as Data),
-    files: nonEmpty(pick(files, (path) => !carriesLongText(path))),
+    ...(readable(rest, { ...context, standIns }) as Data),
+    files: nonEmpty(pick(files, (path) => !LONG_TEXTS.some((texts) => texts.isCarrier(path)))),
   };
 }
 

@@ -1,11 +1,11 @@
 import { type Data, dig, fingerprint, mapValues, nonEmpty, unique } from "../../lib/data";
 import { configMap, isObject, type KubeObject, nameOf, ownedBy, type Strings } from "../../lib/objects";
-import { type ReleaseName, RELEASES } from "../../lib/releases";
+import type { ReleaseName } from "../../lib/releases";
 import { parseDocuments, parseYaml, toYaml } from "../../lib/yaml";
-import type { Cluster } from "../cluster/model";
+import { releaseNamed } from "../cluster/releases";
 import { readDirectory } from "../flux/directory";
-import type { FluxSettings } from "../flux/settings";
-import { carriedKeysOf } from "../node-annotations/metadata";
+import type { Cluster } from "../model/cluster";
+import type { FluxSettings } from "../model/settings/flux";
 
 // This file defines a stored format. `deployed` and a saved `render --own` hold the record, and an earlier Coppice
 // wrote neither `cluster.NAME` nor `flux.resources`.
@@ -53,7 +53,7 @@ export function recordObjects(
   releases: readonly ReleaseName[],
 ): KubeObject[] {
   const data: Data = {
-    releases: Object.fromEntries(releases.toSorted().map((name) => [name, RELEASES[name].version])),
+    releases: Object.fromEntries(releases.toSorted().map((name) => [name, releaseNamed(name).version])),
     flux: {
       components,
       controllers,
@@ -66,7 +66,7 @@ export function recordObjects(
   };
   for (const cluster of clusters) {
     const { name, protect, cni, isManagement, settings } = cluster;
-    data[`cluster.${name}`] = { protect, cni, annotations: carriedKeysOf(cluster) };
+    data[`cluster.${name}`] = { protect, cni, annotations: cluster.carriedAnnotations };
     if (!isManagement) data[`workload.${name}`] = { cni, backup: settings.backup };
   }
   return ownedBy("platform", [configMap(RECORD, mapValues(data, toYaml))]);

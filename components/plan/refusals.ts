@@ -1,44 +1,44 @@
 import { dig, fingerprint, unique, when } from "../../lib/data";
 import { componentOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
 import { compareVersions, minorOf } from "../../lib/version";
+import { distributionOf } from "../cluster/distribution";
 import { clusterIdentity, identityChanges } from "../cluster/identity";
-import type { ClusterChange } from "../cluster/infrastructure/types";
 import { wantedBy } from "../cluster/machines";
-import { CONTROL_PLANE } from "../cluster/settings";
-import { clustersAmong, type ClusterView, successorOf } from "../cluster/view";
+import { clustersAmong, successorOf } from "../cluster/view";
 import { SOURCES_CLAIM } from "../flux/components";
+import type { ClusterView } from "../model/cluster";
+import type { ClusterChange } from "../model/infrastructure";
+import { CONTROL_PLANE } from "../model/settings/cluster";
 import { admissionRefusals } from "./admission";
 import { clusterChanges, reviewOf } from "./clusters";
 import { protectedRefusal } from "./protect";
 import { type ClusterRecord, recordOf } from "./record";
 import { replacementReasons } from "./rolling";
 
-const SKIP_CHECKS = "machineset.cluster.x-k8s.io/skip-preflight-checks";
-
 const planeMinorOf = ({ pools }: ClusterView): number | undefined => {
   const plane = pools.get(CONTROL_PLANE);
   return plane && minorOf(wantedBy(plane).version);
 };
 
-/** Whether Cluster API holds back a pool's new machines, because kubeadm joins only a control plane of its own minor. */
+/** Whether Cluster API holds back a pool's new machines, because they join only a control plane of its own minor. */
 export function isLeftBehind(cluster: ClusterView, pool: KubeObject): boolean {
-  const { templates, version } = wantedBy(pool);
+  const { version } = wantedBy(pool);
   return (
-    templates[1]?.kind === "KubeadmConfigTemplate" &&
     minorOf(version) !== (planeMinorOf(cluster) ?? minorOf(version)) &&
-    !/\b(All|KubeadmVersionSkew)\b/.test(pool.metadata.annotations?.[SKIP_CHECKS] ?? "")
+    distributionOf(cluster.objects)?.comparison.holdsBack?.(pool) === true
   );
 }
 
 function versionRefusals(was: ClusterView | undefined, now: ClusterView): string[] {
   return [...now.pools].flatMap(([name, pool]) => {
     const old = was?.pools.get(name);
-    const { version: to, replicas, templates } = wantedBy(pool);
+    const { version: to, replicas } = wantedBy(pool);
     const from = old ? wantedBy(old).version : to;
     const at = `${now.path}.version: the pool ${name} runs ${from}`;
     if (compareVersions(to, from) < 0) return [`${at}, and a downgrade is not possible; found ${to}`];
-    // No kubeadm worker can be made at the version in between, so one that is far behind goes straight to the end.
-    const catchesUp = was && templates[1]?.kind === "KubeadmConfigTemplate" && planeMinorOf(was) !== minorOf(from);
+    // No such worker can be made at the version in between, so one that is far behind goes straight to the end.
+    const catchesUp =
+      was && distributionOf(now.objects)?.comparison.needsSameMinor?.(pool) && planeMinorOf(was) !== minorOf(from);
     if (minorOf(to) > minorOf(from) + 1 && !catchesUp)
       return [`${at}, and an upgrade cannot skip a minor version; go to 1.${minorOf(from) + 1} first, found ${to}`];
     if (replicas === 0 || !isLeftBehind(now, pool)) return [];

@@ -1,50 +1,11 @@
-import { type Data, dig, fingerprint, isData, pick, sortKeys, unique } from "../../lib/data";
+import { type Data, dig, isData, mapValues, sortKeys, unique } from "../../lib/data";
 import type { KubeObject } from "../../lib/objects";
+import { distributionOf } from "../cluster/distribution";
+import { infrastructureOf, referencedKind } from "../cluster/infrastructure";
 import { wantedBy } from "../cluster/machines";
-import { isTemplate, referencedKind, rollingSpecOf } from "../cluster/template-names";
-
-/** What the first machine's configuration must share with the others' for Cluster API to take it for one of them. */
-const INIT_AS_JOIN = ["nodeRegistration", "patches", "skipPhases", "timeouts"];
-
-const joinsAsItStarted = (config: unknown): boolean =>
-  fingerprint([
-    ...INIT_AS_JOIN.map((key) => dig(config, "initConfiguration", key)),
-    dig(config, "initConfiguration", "localAPIEndpoint"),
-  ]) ===
-  fingerprint([
-    ...INIT_AS_JOIN.map((key) => dig(config, "joinConfiguration", key)),
-    dig(config, "joinConfiguration", "controlPlane", "localAPIEndpoint"),
-  ]);
-
-/** The part of each kind's spec whose change makes its controller replace machines, apart from templates and version. */
-const ROLLING: Record<string, (spec: Data, earlier: Data) => unknown> = {
-  MachineDeployment: (spec) => ({ failureDomain: dig(spec, "template", "spec", "failureDomain") }),
-  KubeadmControlPlane: ({ kubeadmConfigSpec = {} }, earlier) =>
-    pick(
-      kubeadmConfigSpec as Data,
-      (key) => key !== "initConfiguration" || !joinsAsItStarted(earlier.kubeadmConfigSpec),
-    ),
-  RKE2ControlPlane: (spec) =>
-    pick(spec, (key) =>
-      /^(serverConfig|agentConfig|files|preRKE2Commands|postRKE2Commands|privateRegistriesConfig|gzipUserData)$/.test(
-        key,
-      ),
-    ),
-  CK8sControlPlane: (spec) => spec.spec,
-};
-
-/** What a control plane's controller does not compare. */
-const IGNORED =
-  /^config\.(clusterConfiguration\.dns|joinConfiguration\.discovery|\w+\.timeouts\.controlPlaneComponentHealthCheckSeconds)\b/;
-
-/** Values that mean the same to a controller as no value. */
-const DEFAULTS: readonly [RegExp, string][] = [
-  [/^config\.(agentConfig\.)?format$/, '"cloud-config"'],
-  [/nodeRegistration\.imagePullPolicy$/, '"IfNotPresent"'],
-  [/^config\.(agentConfig\.)?airGapped$/, "false"],
-  // kubeadm gives a control plane node its taint if there is no list, and none if the list is empty.
-  [/(?<!nodeRegistration\.taints)$/, "[]"],
-];
+import { isTemplate, rollingSpecOf } from "../cluster/templates";
+import type { Cause } from "../model/infrastructure";
+import { isControlPlane } from "../model/kinds";
 
 const ARGUMENT_LISTS = /[eE]xtraArgs$/;
 
@@ -70,44 +31,31 @@ function contentOf(reference: Data, key: string, objects: readonly KubeObject[])
   );
   const spec = template && rollingSpecOf(template);
   const content = (dig(spec, "template", "spec") ?? spec ?? {}) as Data;
-  return isData(content.dataTemplate)
-    ? { ...content, dataTemplate: contentOf(content.dataTemplate, "dataTemplate", objects) }
-    : content;
+  return mapValues(content, (value, field) =>
+    isData(value) && referencedKind(field, {}) ? contentOf(value, field, objects) : value,
+  );
 }
 
-/** From where a difference is in the objects, to the setting that causes it. The first match wins. */
-const CAUSES: readonly [RegExp, string][] = [
-  [/(kubeletExtraArgs|extraKubeletArgs)\.(--)?node-labels$|nodeLabels$/, "nodeLabels or nodeAnnotations"],
+/** The causes that any provider has. The first match wins, and a provider's own come before these. */
+const CAUSES: readonly Cause[] = [
   [/[tT]aints$/, "taints"],
-  [/(?:kubeletExtraArgs|kubelet\.extraArgs|extraKubeletArgs)\.(?:--)?(.*)/, "kubeletArgs.$1"],
-  [/(?:apiServer\.extraArgs|kubeAPIServer\.extraArgs|extraKubeAPIServerArgs)\.(?:--)?(.*)/, "apiServerArgs.$1"],
-  [/certSANs|tlsSan|extraSANs/, "endpoint.extraSans"],
-  [/backupConfig|coppice-backup/, "backup"],
-  [/files\..*(proxy\.(env|conf)|\/default\/rke2-|\.curlrc)/, "proxies"],
+  [/files\..*\/coppice\/proxy\.env/, "proxies"],
   [/files\..*\/coppice\.(crt|pem)$/, "extraCaCerts"],
-  [/hosts\.toml$|privateRegistriesConfig/, "mirror.registries"],
+  [/hosts\.toml$/, "mirror.registries"],
   [/files\..*kube-vip\.yaml$/, "kube-vip's manifest"],
-  [/files\..*\/kubelet-args\.sed$/, "kubeletArgs, nodeLabels or nodeAnnotations"],
-  [/files\..*\/coppice\/kubeadm-patches\//, "apiServerArgs"],
-  [/files\..*\/coppice\/commands\//, "preCommands or postCommands"],
-  [/rollout-after$/, "rolloutAfter"],
   [/files\.(\/.*)/, "the file $1"],
-  [/pre(Kubeadm|RKE2|Run)Commands/, "the commands before the start (preCommands, disks)"],
-  [/post(Kubeadm|RKE2|Run)Commands/, "postCommands"],
-  [/users$|additionalUserData\.config/, "sshKeys"],
+  [/pre\w+Commands/, "the commands before the start (preCommands, disks)"],
+  [/post\w+Commands/, "postCommands"],
+  [/users$/, "sshKeys"],
   [/(^|\.)ntp/, "ntp"],
-  [/etcd\.local\.imageTag/, "kubeadm.etcdImageTag"],
-  [/customImage$/, "capd.image"],
-  [/extraMounts$/, "capd.dockerSocket"],
   [/^machine\.image\./, "image"],
-  [/^machine\.sshKeyName/, "keyPair"],
-  [/^machine\.additionalBlockDevices/, "volumes"],
-  [/dataTemplate\.networkData/, "the machines' network"],
   [/^machine\.(\w+)/, "$1"],
 ];
 
-function causeOf(path: string): string {
-  const found = CAUSES.find(([pattern]) => pattern.test(path));
+/** The setting behind a difference in a cluster's objects. */
+export function causeOf(path: string, objects: readonly KubeObject[]): string {
+  const own = path.startsWith("machine.") ? infrastructureOf(objects) : distributionOf(objects)?.comparison;
+  const found = [...(own?.causes ?? []), ...CAUSES].find(([pattern]) => pattern.test(path));
   const match = found?.[0].exec(path);
   return found && match ? found[1].replace("$1", () => match[1] ?? "") : path.replace(/^config\./, "");
 }
@@ -120,11 +68,14 @@ export interface PoolState {
 
 function leavesOf({ pool, objects }: PoolState, earlier: KubeObject): Map<string, string> {
   const [machine, bootstrap] = wantedBy(pool).templates.map((reference) => contentOf({ ...reference }, "", objects));
-  const own = ROLLING[pool.kind]?.(pool.spec as Data, earlier.spec as Data) as Data | undefined;
+  const comparison = distributionOf(objects)?.comparison;
+  const own = isControlPlane(pool)
+    ? (comparison?.rolling(pool.spec as Data, earlier.spec as Data) as Data | undefined)
+    : { failureDomain: dig(pool, "spec", "template", "spec", "failureDomain") };
   // kustomize sorts every map's keys, which means nothing to a controller.
   const leaves = flatten(sortKeys({ machine, config: { ...(bootstrap as Data | undefined), ...own } }), "");
   const isMeant = ([path, value]: [string, string]): boolean =>
-    !IGNORED.test(path) && !DEFAULTS.some(([pattern, usual]) => value === usual && pattern.test(path));
+    !comparison?.ignored?.test(path) && !(comparison?.isDefault?.(path, value) ?? value === "[]");
   return new Map([...leaves].filter(isMeant));
 }
 
@@ -158,6 +109,6 @@ export function replacementReasons(was: PoolState, now: PoolState): string[] {
   return unique([
     ...(from.version === to.version ? [] : [`version changed from ${from.version} to ${to.version}`]),
     ...(isDueAgain(from.rolloutAfter, to.rolloutAfter) ? [`rolloutAfter changed to ${to.rolloutAfter ?? ""}`] : []),
-    ...rollingDifferences(was, now).map((path) => `${causeOf(path.replace("#order", " order"))} changed`),
+    ...rollingDifferences(was, now).map((path) => `${causeOf(path.replace("#order", " order"), now.objects)} changed`),
   ]);
 }

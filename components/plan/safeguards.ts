@@ -1,39 +1,17 @@
 import { dig, when } from "../../lib/data";
 import { componentOf, type KubeObject } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
+import { BACKUP_DEFAULTS, parseEndpoint, trimFolder } from "../cluster/backup-store";
+import { distributionOf } from "../cluster/distribution";
 import { infrastructureOf } from "../cluster/infrastructure";
-import type { ClusterChange } from "../cluster/infrastructure/types";
 import { wantedBy } from "../cluster/machines";
-import { CONTROL_PLANE } from "../cluster/settings";
-import type { ClusterView } from "../cluster/view";
-import { parseEndpoint, trimFolder } from "../etcd-backup/store";
+import type { ShownBackups } from "../model/backup";
+import type { ClusterView } from "../model/cluster";
+import type { ClusterChange } from "../model/infrastructure";
+import { CONTROL_PLANE } from "../model/settings/cluster";
 import { type ClusterRecord, recordOf } from "./record";
 
-/** Of `backup`, and of RKE2 by itself. */
-const DEFAULT_RETENTION = { backup: 28, rke2: 5 };
-
-/** A cluster's snapshots of etcd, as a rendering shows them. */
-interface Backups {
-  /** Undefined if they stay on the nodes. */
-  readonly place?: string;
-  readonly retention: number;
-  readonly verifiesTls: boolean;
-  /** The placeholder of the encryption key. */
-  readonly key?: string;
-}
-
-function rke2Backups(plane: KubeObject): Backups | undefined {
-  const config = dig(plane, "spec", "serverConfig", "etcd", "backupConfig");
-  const s3 = dig(config, "s3") as Record<string, string | boolean | undefined> | undefined;
-  if (dig(config, "disableAutomaticSnapshots") === true) return undefined;
-  return {
-    place: s3 && [s3.endpoint, s3.bucket, s3.folder].filter(Boolean).join("/"),
-    retention: Number(dig(config, "retention") ?? DEFAULT_RETENTION.rke2),
-    verifiesTls: s3?.enforceSslVerify === true,
-  };
-}
-
-function jobBackups(objects: readonly KubeObject[]): Backups | undefined {
+function jobBackups(objects: readonly KubeObject[]): ShownBackups | undefined {
   const part = (kind: string): unknown =>
     objects.find((item) => item.kind === kind && componentOf(item) === "etcd-backup");
   const env = dig(part("CronJob"), "spec", "jobTemplate", "spec", "template", "spec", "containers", 0, "env");
@@ -49,9 +27,9 @@ function jobBackups(objects: readonly KubeObject[]): Backups | undefined {
   };
 }
 
-function recordedBackups(name: string, { backup }: ClusterRecord): Backups | undefined {
+function recordedBackups(name: string, { backup }: ClusterRecord): ShownBackups | undefined {
   if (!backup) return undefined;
-  const { s3, retention = DEFAULT_RETENTION.backup, encryptionKey } = backup;
+  const { s3, retention = BACKUP_DEFAULTS.retention, encryptionKey } = backup;
   const named = (text: string): string => text.replaceAll("${cluster.name}", name);
   const { host = s3.endpoint, isHttps = true } = parseEndpoint(named(s3.endpoint)) ?? {};
   return {
@@ -62,13 +40,21 @@ function recordedBackups(name: string, { backup }: ClusterRecord): Backups | und
   };
 }
 
-function backupsOf({ name, pools, isManagement }: ClusterView, objects: readonly KubeObject[]): Backups | undefined {
+function backupsOf(
+  { name, pools, isManagement }: ClusterView,
+  objects: readonly KubeObject[],
+): ShownBackups | undefined {
   const plane = pools.get(CONTROL_PLANE);
-  if (plane?.kind === "RKE2ControlPlane") return rke2Backups(plane);
+  const backups = plane && distributionOf([plane])?.backups;
+  if (plane && backups?.by === "distribution") return backups.shownIn(plane);
   return isManagement ? jobBackups(objects) : recordedBackups(name, recordOf(objects).cluster(name));
 }
 
-function backupWarnings(was: Backups | undefined, now: Backups | undefined, rotated: readonly string[]): string[] {
+function backupWarnings(
+  was: ShownBackups | undefined,
+  now: ShownBackups | undefined,
+  rotated: readonly string[],
+): string[] {
   if (!was) return [];
   if (!now) return ["backups stop: etcd gets no more snapshots."];
   if (was.place !== undefined && now.place === undefined) return ["backups stop: no more snapshots of etcd go to S3."];

@@ -1,22 +1,27 @@
-import { dig, when } from "../../lib/data";
+import { when } from "../../lib/data";
 import type { KubeObject } from "../../lib/objects";
-import type { ClusterChange } from "../cluster/infrastructure/types";
-import { CONTROL_PLANE } from "../cluster/settings";
-import { clustersAmong, type ClusterView } from "../cluster/view";
+import { distributionOf } from "../cluster/distribution";
+import { INFRASTRUCTURES } from "../cluster/infrastructure";
+import { clustersAmong } from "../cluster/view";
+import type { ClusterView } from "../model/cluster";
+import type { ClusterChange } from "../model/infrastructure";
+import { CONTROL_PLANE } from "../model/settings/cluster";
 import { MARKER_LABEL } from "../node-annotations/encoding";
 import { fluxLosses, unitLosses } from "./flux-losses";
 import { allLosses, type Losses } from "./losses";
 import { type ClusterRecord, recordOf } from "./record";
 
 /** Releases that run in a cluster of their own choosing. The others run in the management cluster. */
-const PER_CLUSTER = ["calico", "kyverno", "cloud-provider-openstack"];
+const PER_CLUSTER = [
+  "calico",
+  "kyverno",
+  ...Object.values(INFRASTRUCTURES).flatMap(({ clusterReleases = {} }) => Object.keys(clusterReleases)),
+];
 
 /** The pod network that a distribution installs by itself. Undefined if it installs none. */
 function ownCni({ pools }: ClusterView): string | undefined {
   const plane = pools.get(CONTROL_PLANE);
-  if (plane?.kind === "RKE2ControlPlane") return (dig(plane, "spec", "serverConfig", "cni") ?? "canal") as string;
-  if (plane?.kind !== "CK8sControlPlane") return undefined;
-  return dig(plane, "spec", "spec", "initConfig", "enableDefaultNetwork") === false ? "none" : "cilium";
+  return plane && distributionOf([plane])?.comparison.cniOf?.(plane);
 }
 
 /** An earlier Coppice recorded only that some cluster has Calico's release, which may not tell which. */

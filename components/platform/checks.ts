@@ -3,10 +3,12 @@ import { type Problem, problemIf, under } from "../../lib/schema";
 import { secretRefsIn } from "../../lib/secrets";
 import { checkCluster } from "../cluster/checks";
 import { INFRASTRUCTURES } from "../cluster/infrastructure";
-import { checkSharedFolders } from "../etcd-backup/checks";
+import { checkBackup, checkSharedFolders } from "../etcd-backup/checks";
 import { checkFlux } from "../flux/checks";
+import type { Cluster } from "../model/cluster";
+import { bootstrapHostOf, clustersOf, type Stack } from "../model/stack";
+import { checkNodeMetadata } from "../node-annotations/checks";
 import { checkUnits, controllersFor } from "../units/order";
-import { bootstrapHostOf, clustersOf, type Stack } from "./stack";
 
 function checkWorkloads(stack: Stack): Problem[] {
   const owners = new Map<string, string>();
@@ -25,7 +27,7 @@ function checkWorkloads(stack: Stack): Problem[] {
 
 function checkBootstrap({ settings: { bootstrap }, management }: Stack): Problem[] {
   const { pods, services } = bootstrap.network;
-  const subnets = INFRASTRUCTURES[management.settings.infrastructure].subnets(management.own);
+  const subnets = management.infrastructure.subnets(management.own);
   const clash = [...pods, ...services].flatMap((cidr) =>
     subnets
       .filter((subnet) => overlap(cidr, subnet))
@@ -66,6 +68,12 @@ const checkTimeouts = ({ settings: { timeouts } }: Stack): Problem[] =>
     ),
   );
 
+const checkAddOns = (cluster: Cluster): Problem[] => [
+  ...checkBackup(cluster),
+  ...checkNodeMetadata(cluster),
+  ...under("units", checkUnits(cluster.settings.units)),
+];
+
 /** Everything that spans more than one setting. */
 export function checkStack(stack: Stack): Problem[] {
   const { settings, management } = stack;
@@ -73,7 +81,7 @@ export function checkStack(stack: Stack): Problem[] {
   const units = [settings.bootstrap.units, ...clusters.map((cluster) => cluster.settings.units)];
   const defined = Object.keys(settings.secrets);
   return [
-    ...clusters.flatMap((cluster) => under(cluster.path, checkCluster(cluster))),
+    ...clusters.flatMap((cluster) => under(cluster.path, checkCluster(cluster, checkAddOns(cluster)))),
     ...Object.entries(INFRASTRUCTURES).flatMap(
       ([name, infrastructure]) =>
         infrastructure.checkTogether?.(

@@ -4,19 +4,20 @@ import type { Strings } from "../../lib/objects";
 import { revealFrom } from "../../lib/secrets";
 import { BootstrapCluster } from "../bootstrap-cluster/component";
 import { ClusterApi } from "../cluster-api/component";
+import { storeOf } from "../cluster/backup-store";
 import { tenantOf } from "../cluster/tenancy";
 import { EtcdBackup } from "../etcd-backup/component";
-import { storeOf } from "../etcd-backup/store";
 import { Flux } from "../flux/component";
 import { ManagementCluster } from "../management-cluster/component";
+import type { RenderedCluster } from "../model/rendered";
+import { type StackInput, timeoutOf } from "../model/session";
+import { clustersOf, type Stack } from "../model/stack";
 import { NodeAnnotations } from "../node-annotations/component";
 import type { Connection } from "../resources/connection";
 import { step } from "../resources/step";
 import { Units } from "../units/component";
 import { WorkloadCluster } from "../workload-cluster/component";
-import type { Rendered, RenderedCluster } from "./objects";
-import { patienceOf, type StackInput } from "./session";
-import { clustersOf, type Stack } from "./stack";
+import type { Rendered } from "./objects";
 
 /** `loadPlatform` makes these from the stack's configuration. */
 export interface PlatformArgs {
@@ -63,7 +64,7 @@ export class Platform extends pulumi.ComponentResource {
         essentials: { ...rendered.management.essentials, platform: rendered.platform },
         services: rendered.services,
         tenant: tenantOf(cluster, reveal),
-        patience: { ready: patienceOf(stack, "ready"), machines: patienceOf(stack, "machines") },
+        timeout: { ready: timeoutOf(stack, "ready"), machines: timeoutOf(stack, "machines") },
         install: (connection) => {
           flux = new Flux("flux", { connection, settings: stack.settings.flux, objects: rendered.flux }, parent);
           return [
@@ -83,7 +84,7 @@ export class Platform extends pulumi.ComponentResource {
         tenant: tenantOf(workload.cluster, reveal),
         management: management.connection,
         rendered: workload,
-        patience: patienceOf(stack, "machines", workload.cluster),
+        timeout: timeoutOf(stack, "machines", workload.cluster),
         after: [management.rolledOut, ...previous],
       };
       const { connection, rolledOut } = this.adopt(new WorkloadCluster(workload.cluster.name, args, parent));

@@ -1,23 +1,21 @@
 import { type Violation, violationsOf } from "../../lib/crd-schemas";
-import { dig, unique } from "../../lib/data";
+import { dig, unique, when } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import { type Patch, patchesFrom } from "../../lib/kustomize";
 import { groupOf, isCrd, type KubeObject, nameOf } from "../../lib/objects";
 import { log } from "../../lib/progress";
-import type { ReleaseName } from "../../lib/releases";
 import { type Path, walk } from "../../lib/schema-walk";
 import { placeholders } from "../../lib/secrets";
 import { noUpstream, type Upstream } from "../../lib/upstream";
-import { DISTRIBUTIONS } from "../cluster/distribution";
-import { INFRASTRUCTURES } from "../cluster/infrastructure";
-import type { Cluster } from "../cluster/model";
 import { clusterObjects } from "../cluster/objects";
+import { providerReleasesOf } from "../cluster/releases";
 import { clusterSettings } from "../cluster/settings";
 import { fluxObjects } from "../flux/objects";
+import type { Cluster } from "../model/cluster";
+import { clustersOf, type Stack } from "../model/stack";
 import { unitObjects } from "../units/objects";
 import { pathText } from "./issues";
 import { fluxContextOf, objectsInside, renderStack } from "./objects";
-import { clustersOf, type Stack } from "./stack";
 
 /** Objects that come from one part of the settings. */
 interface Part {
@@ -77,14 +75,11 @@ async function partsOf(stack: Stack): Promise<Part[]> {
 async function crdsFor(stack: Stack, parts: readonly Part[], upstream: Upstream): Promise<KubeObject[]> {
   const uses = (suffix: string): boolean =>
     parts.some(({ objects }) => objects.some((item) => groupOf(item).endsWith(suffix)));
-  const releases = unique<ReleaseName>([
+  const releases = unique([
     "cluster-api",
-    ...clustersOf(stack).flatMap(({ settings }) => [
-      ...DISTRIBUTIONS[settings.distribution].releases,
-      ...INFRASTRUCTURES[settings.infrastructure].releases,
-    ]),
-    ...(uses("fluxcd.io") ? (["flux"] as const) : []),
-    ...(uses("kyverno.io") ? (["kyverno"] as const) : []),
+    ...clustersOf(stack).flatMap(providerReleasesOf),
+    ...when(uses("fluxcd.io"), "flux"),
+    ...when(uses("kyverno.io"), "kyverno"),
   ]);
   return (await Promise.all(releases.map((name) => upstream(name, (objects) => objects.filter(isCrd))))).flat();
 }

@@ -3,14 +3,12 @@ import { imagesOf } from "../../lib/pods";
 import { IMAGES, type ReleaseName } from "../../lib/releases";
 import { placeholders } from "../../lib/secrets";
 import type { Upstream } from "../../lib/upstream";
-import { KIND_IMAGE } from "../bootstrap-cluster/settings";
-import { DISTRIBUTIONS } from "../cluster/distribution";
-import { INFRASTRUCTURES } from "../cluster/infrastructure";
-import { poolsOf } from "../cluster/model";
-import { storeOf } from "../etcd-backup/store";
+import { storeOf } from "../cluster/backup-store";
+import { poolsOf } from "../model/cluster";
+import { KIND_IMAGE } from "../model/settings/bootstrap";
+import { bootstrapHostOf, clustersOf, type Stack } from "../model/stack";
 import { orderUnits } from "../units/order";
 import { managementObjects, objectsInside, renderStack } from "./objects";
-import { bootstrapHostOf, clustersOf, type Stack } from "./stack";
 
 export interface Downloads {
   readonly releases: ReleaseName[];
@@ -31,8 +29,8 @@ export async function downloadsOf(stack: Stack, upstream: Upstream): Promise<Dow
   const { bootstrap, flux } = stack.settings;
   const clusters = clustersOf(stack);
   const parts = clusters.flatMap((cluster) => [
-    INFRASTRUCTURES[cluster.settings.infrastructure].downloads(cluster),
-    ...poolsOf(cluster).map((pool) => DISTRIBUTIONS[cluster.settings.distribution].downloads(cluster, pool)),
+    cluster.infrastructure.downloads(cluster),
+    ...poolsOf(cluster).map((pool) => cluster.distribution.downloads(cluster, pool)),
     {
       images: [
         ...when(cluster.endpoint.type === "virtualIp", IMAGES.kubeVip),

@@ -1,8 +1,9 @@
 import { type Data, dig, isData, pick } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import { readData } from "../../lib/written-yaml";
-import { nodeShape } from "../cluster/node-settings";
-import { DEFAULTS_KEY } from "./settings";
+import { INFRASTRUCTURES } from "../cluster/infrastructure";
+import { nodeShape } from "../model/settings/node";
+import { DEFAULTS_KEY } from "../model/settings/stack";
 
 const MIB = 1024 * 1024;
 
@@ -26,8 +27,7 @@ const sum = (numbers: readonly number[]): number => numbers.reduce((total, numbe
 const labelsIn = (level: unknown): number =>
   sum(["nodeLabels", "nodeAnnotations", "kubeletArgs"].map((key) => Object.keys(entriesOf(dig(level, key))).length));
 
-function hostsIn(level: unknown): number {
-  const hosts = dig(level, "capm3", "hosts");
+function countHosts(hosts: unknown): number {
   try {
     return Object.keys(entriesOf(typeof hosts === "string" ? readData("text", hosts, "it") : hosts)).length;
   } catch {
@@ -35,6 +35,9 @@ function hostsIn(level: unknown): number {
     return 0;
   }
 }
+
+const hostsIn = (level: unknown): number =>
+  sum(Object.entries(INFRASTRUCTURES).map(([name, owner]) => countHosts(owner.writtenHosts?.(dig(level, name)))));
 
 /** What one level of a cluster's settings adds, in itself and for each pool that inherits from it. */
 function measure(level: unknown): {

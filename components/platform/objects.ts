@@ -4,27 +4,16 @@ import { placeholders, type Reveal } from "../../lib/secrets";
 import { noUpstream, type Upstream } from "../../lib/upstream";
 import { type Installation, providerInstallations, serviceObjects } from "../cluster-api/objects";
 import { cloudControllerObjects, cniObjects } from "../cluster/addons";
-import type { Cluster } from "../cluster/model";
 import { clusterObjects } from "../cluster/objects";
 import { backupObjects } from "../etcd-backup/objects";
 import { type FluxContext, fluxObjects } from "../flux/objects";
 import { guardObjects } from "../management-cluster/guard";
+import type { Cluster } from "../model/cluster";
+import type { RenderedCluster } from "../model/rendered";
+import { clustersOf, type Stack } from "../model/stack";
 import { nodeAnnotationObjects } from "../node-annotations/objects";
 import { recordObjects } from "../plan/record";
-import { unitObjects, type UnitObjects } from "../units/objects";
-import { clustersOf, type Stack } from "./stack";
-
-/** Everything that belongs to one cluster. */
-export interface RenderedCluster {
-  readonly cluster: Cluster;
-  /** Its Cluster API objects and its units, which live in the management cluster. */
-  readonly objects: KubeObject[];
-  readonly units: UnitObjects[];
-  /** These live in the cluster itself. The essentials, by release, are what its nodes need to become Ready. */
-  readonly essentials: Record<string, KubeObject[]>;
-  readonly backup: KubeObject[];
-  readonly nodeAnnotations: KubeObject[];
-}
+import { unitObjects } from "../units/objects";
 
 /** Every object of a stack. `up` applies exactly this, and `render` prints it. */
 export interface Rendered {

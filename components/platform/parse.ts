@@ -3,14 +3,15 @@ import { type Data, dig, isData, mapValues, plain, sortKeys, unique } from "../.
 import { CoppiceError } from "../../lib/errors";
 import type { Problem } from "../../lib/schema";
 import { childOf, formOf, holdsFreeForm, mergeSettings, type Place, rewrite, traitsOf } from "../../lib/schema-walk";
-import { REPLACED_WHOLE } from "../cluster/resolve";
 import { clusterSettings } from "../cluster/settings";
+import { DEFAULTS_KEY, type StackSettings } from "../model/settings/stack";
+import type { Stack } from "../model/stack";
 import { checkStack } from "./checks";
 import { inlineFiles } from "./inline-files";
 import { lineOf, problemsOf, wording } from "./issues";
 import { requireWithinLimits } from "./limits";
-import { DEFAULTS_KEY, type StackSettings, stackSettings, writtenSettings } from "./settings";
-import { resolveStack, type Stack } from "./stack";
+import { REPLACED_WHOLE, resolveStack } from "./resolve";
+import { stackSettings, writtenSettings } from "./settings";
 import { checkFreeText, checkUrls, liftTokens } from "./urls";
 
 const MAX_ROUNDS = 6;

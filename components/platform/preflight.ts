@@ -8,12 +8,12 @@ import { log } from "../../lib/progress";
 import type { Problem } from "../../lib/schema";
 import { tool } from "../../lib/tools";
 import { INFRASTRUCTURES } from "../cluster/infrastructure";
-import type { Survey } from "../cluster/infrastructure/lifecycle";
+import type { Survey } from "../model/lifecycle";
+import { bootstrapHostOf, clustersOf, type Stack } from "../model/stack";
 import { planBetween } from "../plan/plan";
 import { pathText } from "./issues";
 import { ownObjects } from "./objects";
 import { toolsFor } from "./session";
-import { bootstrapHostOf, clustersOf, type Stack } from "./stack";
 
 /** Each check resolves to what it found, or rejects with what to do. */
 export type Checks = Record<string, () => Promise<string>>;
@@ -30,7 +30,7 @@ function requireScript(root: string): Promise<string> {
 /** What this machine needs. Once the cluster manages itself, an update needs neither Docker nor kind. */
 export function machineChecks(stack: Stack, root: string, isDeployed: boolean): Checks {
   const { management } = stack;
-  const { lifecycle } = INFRASTRUCTURES[management.settings.infrastructure];
+  const { lifecycle } = management.infrastructure;
   const tools = isDeployed ? (["kubectl"] as const) : toolsFor(stack);
   const engine = async (): Promise<string> => {
     if (bootstrapHostOf(stack) === "kind") await requireDocker();

@@ -4,6 +4,7 @@ import { CoppiceError } from "../../lib/errors";
 import { readSecrets, revealFrom, secretNamesIn } from "../../lib/secrets";
 import { downloadToolsFrom } from "../../lib/tools";
 import { clustersAmong } from "../cluster/view";
+import { protectedNamesOf } from "../model/stack";
 import { Refusal } from "../resources/refusal";
 import { Platform, type PlatformArgs, type PlatformOutputs } from "./component";
 import { type Deployed, hashSecrets, packDeployed, unpackDeployed } from "./deployed";
@@ -11,7 +12,6 @@ import { machineChecks, requireChecks, siteChecks } from "./preflight";
 import { NAMESPACE, ownKeys, parseDelivered, projectRoot } from "./project";
 import { reviewStack } from "./review";
 import { outsideOf, upstreamOf } from "./session";
-import { protectedNamesOf } from "./stack";
 
 function parseValue(text: string): unknown {
   try {

@@ -3,13 +3,13 @@ import { CoppiceError, messageOf } from "../../lib/errors";
 import type { KubeObject, Strings } from "../../lib/objects";
 import { placeholders, revealFrom } from "../../lib/secrets";
 import type { Upstream } from "../../lib/upstream";
+import { clustersOf, type Stack } from "../model/stack";
 import { type Plan, planBetween } from "../plan/plan";
 import { recordOf } from "../plan/record";
 import { changedSecretValues } from "../units/changed-secrets";
 import { requireCrdFit } from "./crd-check";
 import { type Deployed, hashSecrets } from "./deployed";
 import { ownObjects, type Rendered, renderStack } from "./objects";
-import { clustersOf, type Stack } from "./stack";
 
 /** What a stack is compared with: what is deployed, or a rendering, which has the objects alone. */
 export interface Baseline extends Pick<Deployed, "objects">, Partial<Pick<Deployed, "protected" | "secrets">> {

@@ -2,48 +2,17 @@ import path from "node:path";
 import type { Data } from "../../lib/data";
 import type { Outside } from "../../lib/download";
 import { CoppiceError } from "../../lib/errors";
-import type { Strings } from "../../lib/objects";
-import type { Patience } from "../../lib/progress";
 import { proxyFor, proxyVariables } from "../../lib/proxy";
 import { type Reveal, revealFrom } from "../../lib/secrets";
 import { basicAuth } from "../../lib/site";
 import { downloadToolsFrom, type ToolName } from "../../lib/tools";
 import { type Upstream, upstreamFrom } from "../../lib/upstream";
-import { INFRASTRUCTURES } from "../cluster/infrastructure";
-import { type Cluster, poolsOf } from "../cluster/model";
+import { RELEASES } from "../cluster/releases";
+import type { Session, StackInput } from "../model/session";
+import { bootstrapHostOf, type Stack } from "../model/stack";
 import { restoreStack } from "./parse";
 import { projectRoot } from "./project";
-import { bootstrapHostOf, type Stack } from "./stack";
 import { tokensOf } from "./urls";
-
-/** A whole stack, as a Command keeps it in Pulumi's state: `destroy` runs no program. This is a stored format. */
-export interface StackInput {
-  readonly format: 1;
-  /** `<project>/<stack>`. */
-  readonly id: string;
-  readonly config: Data;
-  readonly secrets: Strings;
-}
-
-/** All that a step needs in order to act for a stack. */
-export interface Session {
-  readonly id: string;
-  readonly stack: Stack;
-  readonly reveal: Reveal;
-  readonly upstream: Upstream;
-}
-
-const READY_SECONDS = 600;
-
-/** How long a wait of this kind may take for a cluster. */
-export function patienceOf(stack: Stack, kind: "ready" | "machines", cluster: Cluster = stack.management): Patience {
-  const machines = poolsOf(cluster).reduce((sum, { replicas }) => sum + replicas, 0);
-  const fallback =
-    kind === "ready"
-      ? READY_SECONDS
-      : machines * INFRASTRUCTURES[cluster.settings.infrastructure].defaults.nodeStartupSeconds;
-  return { seconds: stack.settings.timeouts[kind] ?? fallback, setting: `coppice:timeouts.${kind}` };
-}
 
 /** The settings that say how this machine gets files, which may name secrets. */
 export const downloadSettings = ({ settings }: Stack): Data => ({
@@ -65,7 +34,7 @@ export function outsideOf({ settings }: Stack, reveal: Reveal, root: string): Ou
 
 /** The stack's upstream files. The offline variant of Flux takes its own from a folder or the cache alone. */
 export function upstreamOf({ settings }: Stack, outside: Outside): Upstream {
-  const [anywhere, local] = [upstreamFrom(outside), upstreamFrom({ ...outside, offline: true })];
+  const [anywhere, local] = [upstreamFrom(outside, RELEASES), upstreamFrom({ ...outside, offline: true }, RELEASES)];
   return (name, adapt) =>
     (name === "flux" && settings.flux.bootstrapVariant === "offline" ? local : anywhere)(name, adapt);
 }

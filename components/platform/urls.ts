@@ -3,9 +3,10 @@ import type { Strings } from "../../lib/objects";
 import { NO_PASSWORD, type Problem, problemIf, warningIf } from "../../lib/schema";
 import { childOf, holdsFreeForm, type Place, rewrite, traitsOf, walk } from "../../lib/schema-walk";
 import { hasPassword, hasScheme, hasToken, mentionsCredential, tokenIn } from "../../lib/url-credentials";
+import { DEFAULTS_KEY } from "../model/settings/stack";
+import type { Stack } from "../model/stack";
 import { pathText } from "./issues";
-import { DEFAULTS_KEY, stackSettings, writtenSettings } from "./settings";
-import type { Stack } from "./stack";
+import { stackSettings, writtenSettings } from "./settings";
 
 /** Starts the name of a secret that was taken out of a URL. */
 const FROM_URL = "in ";

@@ -2,10 +2,20 @@ import type { local } from "@pulumi/command";
 import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import { type Access, type Credentials, credentialsIn, kubeconfigOf } from "../../lib/credentials";
-import type { Patience } from "../../lib/progress";
+import { required } from "../../lib/errors";
+import type { Timeout } from "../../lib/progress";
+
+/** Takes a timeout under either of its names. */
+export interface Timed<T = Timeout> {
+  readonly timeout?: T;
+  /** The same as `timeout`, for programs that use this name. */
+  readonly patience?: T;
+}
+
+export const timeoutIn = <T>({ timeout, patience }: Timed<T>): T => required(timeout ?? patience, "timeout");
 
 /** One cluster, as the components reach it. */
-export interface Connection {
+export interface Connection extends Timed {
   /** Prefixes the names of the resources in it. */
   readonly name: string;
   readonly provider: Provider;
@@ -14,18 +24,18 @@ export interface Connection {
   readonly kubeconfig: pulumi.Output<string>;
   /** The resource whose deletion takes the whole cluster away, so that nothing in it need be deleted first. */
   readonly deletedWith: pulumi.Resource | undefined;
-  readonly patience: Patience;
+  readonly patience: Timeout;
   /** The Command that defines each custom type in this cluster. */
   readonly crds: Map<string, local.Command>;
 }
 
 export function connect(
   name: string,
-  args: Pick<Connection, "access" | "deletedWith" | "patience" | "crds">,
+  { timeout, ...rest }: Pick<Connection, "access" | "deletedWith" | "crds"> & { timeout: Timeout },
   opts: pulumi.ResourceOptions,
   purpose = "cluster",
 ): Connection {
-  const credentials = args.access.apply(credentialsIn);
+  const credentials = rest.access.apply(credentialsIn);
   const kubeconfig = pulumi.secret(credentials.apply((known) => kubeconfigOf(known)));
   const provider = new Provider(
     `${name}/${purpose}`,
@@ -42,5 +52,5 @@ export function connect(
     },
     opts,
   );
-  return { ...args, name, provider, credentials, kubeconfig };
+  return { ...rest, patience: timeout, name, provider, credentials, kubeconfig };
 }

@@ -7,7 +7,8 @@ import { cachePath, writeAtomically } from "../../lib/files";
 import { FIELD_MANAGER, forApply, groupOf, isCrd, type KubeObject, type Strings, typeOf } from "../../lib/objects";
 import { podOf, SECRET_CHECKSUM } from "../../lib/pods";
 import { isCustom, WAVE, waveOf } from "../../lib/waves";
-import type { Connection } from "./connection";
+import type { Infrastructure, KindTraits } from "../model/infrastructure";
+import { type Connection, timeoutIn } from "./connection";
 import { step } from "./step";
 
 export interface ApplyOptions {
@@ -20,6 +21,7 @@ export interface ApplyOptions {
   readonly crdsAfter?: pulumi.Resource[];
   /** What the certificates, and all that comes after them, wait for. */
   readonly certificatesAfter?: pulumi.Resource[];
+  readonly kinds?: Infrastructure["kinds"];
   readonly optionsFor?: (item: KubeObject) => pulumi.CustomResourceOptions;
   /** Create the objects, and from then on neither change nor delete them. */
   readonly handOver?: (item: KubeObject) => boolean;
@@ -65,10 +67,11 @@ class KubernetesObject extends pulumi.CustomResource {
     connection: Connection,
     item: KubeObject,
     manager: pulumi.Input<string>,
+    { controllerFields = [], deletesSlowly = false }: KindTraits,
     opts: pulumi.CustomResourceOptions,
   ) {
     const [group, version] = [groupOf(item), item.apiVersion.replace(/.*\//, "")];
-    const timeout = `${connection.patience.seconds}s`;
+    const limit = `${timeoutIn(connection).seconds}s`;
     const defaults: pulumi.CustomResourceOptions = {
       provider: connection.provider,
       version: getVersion(),
@@ -79,13 +82,12 @@ class KubernetesObject extends pulumi.CustomResource {
           }))
         : [],
       additionalSecretOutputs: item.kind === "Secret" ? ["data"] : [],
-      // CAPM3 powers a host on and off.
-      ignoreChanges: item.kind === "BareMetalHost" ? ["spec.online"] : [],
+      ignoreChanges: [...controllerFields],
       // Deleting these means waiting for machines.
       customTimeouts: {
-        create: timeout,
-        update: timeout,
-        delete: /^(Cluster|MachineDeployment|BareMetalHost)$/.test(item.kind) ? "6h" : timeout,
+        create: limit,
+        update: limit,
+        delete: deletesSlowly || ["Cluster", "MachineDeployment"].includes(item.kind) ? "6h" : limit,
       },
     };
     const name = [connection.name, item.metadata.namespace, item.metadata.name].filter(Boolean).join("/");
@@ -105,7 +107,7 @@ function applyCrds(
   const json = JSON.stringify(crds);
   const digest = sha256(json);
   if (!existsSync(cachePath("crds", digest))) writeAtomically(cachePath("crds", digest), json);
-  const input = { credentials: connection.credentials, release, digest, patience: connection.patience };
+  const input = { credentials: connection.credentials, release, digest, timeout: timeoutIn(connection) };
   const frozen = handOver !== undefined && crds.every(handOver);
   return step(
     `${connection.name}/crds/${release}`,
@@ -132,7 +134,12 @@ export function applyObjects(
     const definition = connection.crds.get(typeOf(item));
     const manager = definition ? pulumi.unsecret(definition.stdout.apply(() => FIELD_MANAGER)) : FIELD_MANAGER;
     const handedOver = handOver?.(item) ? { ignoreChanges: ["*"], retainOnDelete: true } : {};
-    return new KubernetesObject(connection, item, manager, { parent, dependsOn, ...handedOver, ...optionsFor?.(item) });
+    return new KubernetesObject(connection, item, manager, options.kinds?.[item.kind] ?? {}, {
+      parent,
+      dependsOn,
+      ...handedOver,
+      ...optionsFor?.(item),
+    });
   };
 
   const rest = objects.filter((item) => !isCrd(item));

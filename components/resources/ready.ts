@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { fingerprint } from "../../lib/data";
 import type { KubeObject } from "../../lib/objects";
-import type { Connection } from "./connection";
+import { type Connection, timeoutIn } from "./connection";
 import { step } from "./step";
 
 /** Waits until objects are ready, again whenever one of them changes. A failure gives their controller's own message. */
@@ -21,7 +21,7 @@ export function awaitObjects(
     goal,
     objects: references,
     content: fingerprint(objects),
-    patience: connection.patience,
+    timeout: timeoutIn(connection),
   };
   return step(`${connection.name}/ready/${goal}`, { create: "ready", input }, opts);
 }
@@ -37,6 +37,6 @@ export function awaitWebhooks(
   opts: pulumi.CustomResourceOptions,
 ): pulumi.Resource {
   const content = fingerprint(servers.filter(({ kind }) => kind === "Deployment"));
-  const input = { credentials: connection.credentials, probes, content, patience: connection.patience };
+  const input = { credentials: connection.credentials, probes, content, timeout: timeoutIn(connection) };
   return step(`${connection.name}/webhooks/${name}`, { create: "webhooks", input }, opts);
 }

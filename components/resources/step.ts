@@ -1,6 +1,6 @@
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import type { StepName } from "../../cli/steps";
+import { type StepName, toStoredInput } from "../model/steps";
 
 export interface StepArgs {
   readonly create?: StepName;
@@ -21,7 +21,7 @@ export function step(name: string, args: StepArgs, opts: pulumi.CustomResourceOp
     {
       create: commandFor(args.create),
       delete: commandFor(args.delete),
-      stdin: pulumi.secret(pulumi.jsonStringify(args.input)),
+      stdin: pulumi.secret(pulumi.jsonStringify(toStoredInput(args.input))),
       logging: "stderr",
       addPreviousOutputInEnv: false,
     },

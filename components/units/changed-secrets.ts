@@ -1,6 +1,6 @@
 import type { Strings } from "../../lib/objects";
 import { asTyped } from "../../lib/secrets";
-import type { Units } from "./settings";
+import type { Units } from "../model/settings/units";
 
 /** Release 0.1.0 gave a unit its secrets byte for byte. These warnings name the values that the upgrade from it changes. */
 export const changedSecretValues = (cluster: string, units: Units, secrets: Strings): string[] =>

@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { UnitObjects } from "../model/rendered";
 import type { Connection } from "../resources/connection";
 import { applyObjects } from "../resources/objects";
 import { awaitObjects } from "../resources/ready";
-import type { UnitObjects } from "./objects";
 
 export interface UnitsArgs {
   /** The management cluster, whose Flux installs every cluster's units. */

@@ -3,14 +3,9 @@ import { type KubeObject, type Metadata, object, ownedBy, secret } from "../../l
 import { type Reveal, usernameAndPassword } from "../../lib/secrets";
 import { FLUX_NAMESPACE } from "../flux/components";
 import { kustomizationObjects, SOURCE_API } from "../flux/source";
+import type { UnitObjects } from "../model/rendered";
+import type { Unit, Units } from "../model/settings/units";
 import { orderUnits } from "./order";
-import type { Unit, Units } from "./settings";
-
-export interface UnitObjects {
-  readonly name: string;
-  readonly dependsOn: readonly string[];
-  readonly objects: KubeObject[];
-}
 
 /** Has Flux react at once when a Secret with this label changes. */
 const WATCHED = { "reconcile.fluxcd.io/watch": "Enabled" };

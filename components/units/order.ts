@@ -1,8 +1,8 @@
 import { sortedEntries, unique } from "../../lib/data";
 import { type Problem, problemIf, under } from "../../lib/schema";
-import type { Controller } from "../flux/settings";
 import { checkSource } from "../flux/source";
-import type { Unit, Units } from "./settings";
+import type { Controller } from "../model/settings/flux";
+import type { Unit, Units } from "../model/settings/units";
 
 /** The enabled units, each after those that it depends on, and the first cycle if there is one. */
 export function orderUnits(units: Units): { ordered: [string, Unit][]; cycle?: string[] } {

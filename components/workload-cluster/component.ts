@@ -1,20 +1,19 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Access } from "../../lib/credentials";
 import { required } from "../../lib/errors";
-import type { Patience } from "../../lib/progress";
-import { hostsStep, rollOut, stagesOf } from "../cluster/component";
-import { isControlPlane } from "../cluster/objects";
+import { hostsStep, rollOut } from "../cluster/component";
+import { stagesOf } from "../cluster/stages";
 import type { Tenant } from "../cluster/tenancy";
-import type { RenderedCluster } from "../platform/objects";
-import { connect, type Connection } from "../resources/connection";
+import { isControlPlane } from "../model/kinds";
+import type { RenderedCluster } from "../model/rendered";
+import { connect, type Connection, type Timed, timeoutIn } from "../resources/connection";
 import { applyEssentials } from "../resources/essentials";
 import { applyObjects } from "../resources/objects";
 import { step } from "../resources/step";
 
-export interface WorkloadClusterArgs {
+export interface WorkloadClusterArgs extends Timed {
   readonly management: Connection;
   readonly rendered: RenderedCluster;
-  readonly patience: Patience;
   /** The providers, and the cluster that rolls before this one. */
   readonly after: pulumi.Resource[];
   /** Its place in a cloud that it shares with other stacks. */
@@ -27,12 +26,10 @@ export class WorkloadCluster extends pulumi.ComponentResource {
   readonly connection: Connection;
   readonly rolledOut: pulumi.Resource;
 
-  constructor(
-    name: string,
-    { management, rendered, patience, after, tenant }: WorkloadClusterArgs,
-    opts?: pulumi.ComponentResourceOptions,
-  ) {
+  constructor(name: string, args: WorkloadClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("coppice:index:WorkloadCluster", name, {}, opts);
+    const { management, rendered, after, tenant } = args;
+    const timeout = timeoutIn(args);
     const { cluster, objects, essentials } = rendered;
     const parent = { parent: this };
     const stages = stagesOf(objects);
@@ -42,13 +39,14 @@ export class WorkloadCluster extends pulumi.ComponentResource {
       ? [step(`${name}/claim`, { create: "claim", input: inCloud }, { ...parent, dependsOn: after })]
       : [];
 
-    const hosts = { name, objects, connection: management, patience };
+    const hosts = { name, objects, connection: management, timeout };
     const prepared = hostsStep("prepare", hosts, { ...parent, dependsOn: after });
 
     // The Cluster depends on its namespace, credentials and hosts, so they outlive its machines.
     const outliving = { ...management, deletedWith: undefined };
     const foundation = applyObjects(outliving, stages.foundation, {
       ...parent,
+      kinds: cluster.infrastructure.kinds,
       dependsOn: [...after, ...claimed, ...prepared],
     });
     const root = required(
@@ -61,7 +59,7 @@ export class WorkloadCluster extends pulumi.ComponentResource {
       ? [
           step(
             `${name}/cloud`,
-            { create: "attach", delete: "release", input: { ...inCloud, timeout: patience } },
+            { create: "attach", delete: "release", input: { ...inCloud, timeout } },
             { ...parent, dependsOn: root },
           ),
         ]
@@ -79,7 +77,7 @@ export class WorkloadCluster extends pulumi.ComponentResource {
       credentials: management.credentials,
       cluster: { name, infrastructure, distribution },
       objects: objects.filter(isControlPlane),
-      patience,
+      timeout,
     };
     const started = step(
       `${name}/access`,
@@ -89,7 +87,7 @@ export class WorkloadCluster extends pulumi.ComponentResource {
     const access = started.stdout.apply((json) => JSON.parse(json) as Access);
     this.connection = connect(
       name,
-      { access, deletedWith: root, patience: management.patience, crds: new Map() },
+      { access, deletedWith: root, timeout: timeoutIn(management), crds: new Map() },
       parent,
     );
 
@@ -99,7 +97,7 @@ export class WorkloadCluster extends pulumi.ComponentResource {
       name,
       stages,
       connection: owned,
-      patience,
+      timeout,
       dependsOn: [started, ...controlPlane, ...network],
     });
     this.registerOutputs();

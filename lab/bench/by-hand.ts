@@ -2,11 +2,12 @@
 import path from "node:path";
 import { kindConfig } from "../../components/bootstrap-cluster/objects";
 import { clusterObjects } from "../../components/cluster/objects";
-import type { Stack } from "../../components/platform/stack";
+import { releaseNamed, RELEASES } from "../../components/cluster/releases";
+import type { Stack } from "../../components/model/stack";
 import { required } from "../../lib/errors";
 import { privateFile, scratchFolder, writeTree } from "../../lib/files";
 import { run } from "../../lib/process";
-import { type ReleaseName, RELEASES } from "../../lib/releases";
+import type { ReleaseName } from "../../lib/releases";
 import { placeholders } from "../../lib/secrets";
 import { artifactsOf } from "../../lib/upstream";
 import { toYamlStream } from "../../lib/yaml";
@@ -23,17 +24,17 @@ const PROVIDERS = {
 } as const;
 
 const fileOf = (release: ReleaseName): string =>
-  path.resolve(required(upstreamFolder(), "COPPICE_UPSTREAM"), artifactsOf(release)[0]?.path ?? "");
+  path.resolve(required(upstreamFolder(), "COPPICE_UPSTREAM"), artifactsOf(release, RELEASES)[0]?.path ?? "");
 
 /** clusterctl reads the same upstream files as Coppice, as a local repository. */
 function clusterctlInit(): string[] {
   const providers = Object.entries(PROVIDERS).map(([flag, release]) => {
-    const [name, type] = required(RELEASES[release].provider, release);
-    return { flag, name, type, url: fileOf(release), version: RELEASES[release].version };
+    const [name, type] = required(releaseNamed(release).provider, release);
+    return { flag, name, type, url: fileOf(release), version: releaseNamed(release).version };
   });
   const config = {
     providers,
-    "cert-manager": { url: fileOf("cert-manager"), version: RELEASES["cert-manager"].version },
+    "cert-manager": { url: fileOf("cert-manager"), version: releaseNamed("cert-manager").version },
   };
   return [
     ...["clusterctl", "init", "--wait-providers", "--config", privateFile("clusterctl.yaml", JSON.stringify(config))],

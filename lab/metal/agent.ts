@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { z } from "zod";
 import type { Data } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
-import { persevere } from "../../lib/progress";
+import { retry } from "../../lib/progress";
 import { eraseDisks, installOs, powerOff, record } from "./servers";
 import { DATA_DISKS, DISK_BYTES, macOf, NIC, ROOT_DISK, serverIdOf } from "./site";
 
@@ -27,7 +27,7 @@ function reachIronic(callback: string): Promise<unknown> {
       const socket = net.connect({ host, port: Number(port), timeout: 3000 }, () => resolve(socket.destroy()));
       socket.on("error", reject).on("timeout", () => socket.destroy(new Error("timeout")));
     });
-  return persevere(`the agent to reach Ironic at ${callback}`, { seconds: 60 }, connect);
+  return retry(`the agent to reach Ironic at ${callback}`, { seconds: 60 }, connect);
 }
 
 const inventoryOf = (id: string): Data => ({

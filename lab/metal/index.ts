@@ -1,6 +1,6 @@
 import path from "node:path";
 import { run } from "../../lib/process";
-import { persevere } from "../../lib/progress";
+import { retry } from "../../lib/progress";
 import { startDaemon, succeeds } from "../engine";
 import { GATEWAY, inside, labPath } from "../paths";
 import type { LabProvider } from "../provider";
@@ -26,7 +26,7 @@ async function startBmcs(): Promise<void> {
   const answers = (): Promise<string> => run(...inside("bash", "-c", `: </dev/tcp/${GATEWAY}/${PORT}`));
   if (await succeeds(answers())) return;
   startDaemon("bmc", [process.execPath, path.join(__dirname, "bmc.js")]);
-  await persevere(`the BMCs (see ${labPath("log", "bmc")})`, { seconds: 60 }, answers);
+  await retry(`the BMCs (see ${labPath("log", "bmc")})`, { seconds: 60 }, answers);
 }
 
 /** Real CAPM3, IPAM, cloud-init and kubeadm, on stand-ins for the Bare Metal Operator, Ironic and the servers. */

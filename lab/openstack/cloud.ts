@@ -4,7 +4,7 @@ import path from "node:path";
 import { when } from "../../lib/data";
 import { PACKAGE_ROOT } from "../../lib/files";
 import { attempt, run } from "../../lib/process";
-import { Hopeless, phase, waitFor } from "../../lib/progress";
+import { PermanentError, phase, waitFor } from "../../lib/progress";
 import { docker, removeContainers, startDaemon } from "../engine";
 import { GATEWAY, inside, labPath } from "../paths";
 import { commandLines } from "../processes";
@@ -63,7 +63,7 @@ const awaitDaemons = (daemons: readonly Daemon[]): Promise<void> =>
   waitFor("OpenStack's services", PATIENCE, async () => {
     const sockets = (await attempt(...inside("ss", "--listening", "--tcp", "--numeric"))).stdout;
     const [ended] = missing(daemons);
-    if (ended) throw new Hopeless(`OpenStack's ${ended.name} has ended. See ${labPath("log", logOf(ended))}.`);
+    if (ended) throw new PermanentError(`OpenStack's ${ended.name} has ended. See ${labPath("log", logOf(ended))}.`);
     return daemons.flatMap(({ name, listensOn = "" }) => when(!sockets.includes(listensOn), `${name} is starting`));
   });
 

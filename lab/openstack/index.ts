@@ -1,6 +1,5 @@
-import { INFRASTRUCTURES } from "../../components/cluster/infrastructure";
-import { resolveCluster } from "../../components/cluster/resolve";
 import { clusterSettings } from "../../components/cluster/settings";
+import { resolveCluster } from "../../components/platform/resolve";
 import { type Data, dig, merge } from "../../lib/data";
 import { machineImageTasks } from "../machine-image";
 import { kubeVipTasks } from "../metal/kube-vip";
@@ -14,7 +13,8 @@ const RULES = ["spec", "managedSecurityGroups", "allNodesSecurityGroupRules"];
 /** The lab's stacks have `cni: none`. This gives them the rules that the product renders for Calico, and no others. */
 function calicoRulesPatch(): Data {
   const withCalico = clusterSettings.parse({ infrastructure: "capo", capo: { cloudsYaml: { secret: "any" } } });
-  const { object } = INFRASTRUCTURES.capo.cluster(resolveCluster(withCalico, {}), () => "");
+  const cluster = resolveCluster(withCalico, {});
+  const { object } = cluster.infrastructure.cluster(cluster, () => "");
   return {
     target: { kind: object.kind },
     patch: JSON.stringify([{ op: "add", path: `/${RULES.join("/")}`, value: dig(object, ...RULES) ?? [] }]),

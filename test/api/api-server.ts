@@ -5,7 +5,7 @@ import { base64 } from "../../lib/data";
 import { scratchFolder, writeTree } from "../../lib/files";
 import { Kube } from "../../lib/kube";
 import { isCrd } from "../../lib/objects";
-import { persevere } from "../../lib/progress";
+import { retry } from "../../lib/progress";
 import { serve } from "../support/servers";
 
 const HOST = "127.0.0.1";
@@ -80,7 +80,7 @@ export class ApiServer {
         "current-context": name,
       }),
     );
-    await persevere("the API server", { seconds: 60, explain: async () => this.servers[1].log().slice(-1000) }, () =>
+    await retry("the API server", { seconds: 60, explain: async () => this.servers[1].log().slice(-1000) }, () =>
       this.kube.kubectl(["get", "--raw", "/readyz"]),
     );
     return this;

@@ -1,12 +1,12 @@
 import fs from "node:fs";
-import { serviceObjects } from "../../components/cluster-api/objects";
 import { withInstantCertificates } from "../../components/cluster-api/instant-certificates";
+import { serviceObjects } from "../../components/cluster-api/objects";
 import { prepareHosts } from "../../components/cluster/inventory";
 import { clusterObjects } from "../../components/cluster/objects";
 import { movableIn } from "../../components/management-cluster/holdings";
 import { completeMove } from "../../components/management-cluster/move";
-import { parseStack } from "../../components/platform/parse";
 import { managementObjects, renderStack } from "../../components/platform/objects";
+import { parseStack } from "../../components/platform/parse";
 import { labPath } from "../../lab/paths";
 import { fromBase64, merge } from "../../lib/data";
 import { componentOf, idOf } from "../../lib/objects";
@@ -172,7 +172,7 @@ test("the devices that cloud-init makes of that are those that Ironic and kube-v
 });
 
 describe("an edit of the stack", () => {
-  const patience = { seconds: 240 };
+  const timeout = { seconds: 240 };
   const wantedFor = (cluster) => clusterObjects(stackWith(cluster).management, reveal);
   const hostNamed = (name) => source.kube.get("baremetalhosts", name, NAMESPACE);
   const storageHosts = async () => (await claimed()).filter(({ metadata }) => metadata.labels.role === "storage");
@@ -190,11 +190,11 @@ describe("an edit of the stack", () => {
     const before = (await list("machines")).map(idOf);
     const reuse = async () => (await list("metal3machinetemplates")).map(({ spec }) => spec.nodeReuse);
     const next = (keepDisks) => wantedFor({ workers: { storage: { capm3: { keepDisks, mtu: 9000 } } } });
-    await prepareHosts(source.kube, await next(false), patience);
+    await prepareHosts(source.kube, await next(false), timeout);
     expect(await modes()).toEqual(["metadata", "metadata"]);
     // The control plane has a data disk too, and its template is listed first.
     expect(await reuse()).toEqual([true, false]);
-    await prepareHosts(source.kube, await next(true), patience);
+    await prepareHosts(source.kube, await next(true), timeout);
     expect(await modes()).toEqual(["disabled", "disabled"]);
     expect(await reuse()).toEqual([true, true]);
     expect((await list("machines")).map(idOf)).toEqual(before);
@@ -202,13 +202,13 @@ describe("an edit of the stack", () => {
 
   test("has CAPM3 release a removed host with cleaning on, keep its neighbour's off, and claim the spare", async () => {
     const [gone, kept] = (await storageHosts()).map(({ metadata }) => metadata.name);
-    await prepareHosts(source.kube, await wantedFor({ capm3: { hosts: { [gone]: null } } }), patience);
+    await prepareHosts(source.kube, await wantedFor({ capm3: { hosts: { [gone]: null } } }), timeout);
     await until("the host's release", async () => !(await hostNamed(gone)).spec.consumerRef, 240);
     await awaitTwoWorkers();
     expect((await hostNamed(gone)).spec).toMatchObject({ automatedCleaningMode: "metadata", online: false });
     expect((await storageHosts()).map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining([kept]));
     expect([(await hostNamed(gone)).spec.consumerRef, await modes()]).toEqual([undefined, ["disabled", "disabled"]]);
-    await prepareHosts(source.kube, await wantedFor({}), patience);
+    await prepareHosts(source.kube, await wantedFor({}), timeout);
     // Back in the stack, it waits until the pool lacks a host.
     expect((await hostNamed(gone)).metadata.annotations["capm3.metal3.io/unhealthy"]).toBe("coppice.dev/reserve");
     const isSettled = async () =>
@@ -218,7 +218,7 @@ describe("an edit of the stack", () => {
 
   test("is refused if a range leaves out an address that the IPAM has given", async () => {
     const wanted = await wantedFor({ capm3: { networks: { primary: { start: "192.168.20.40" } } } });
-    await expect(prepareHosts(source.kube, wanted, patience)).rejects.toThrow("leaves out 127.0.20.2");
+    await expect(prepareHosts(source.kube, wanted, timeout)).rejects.toThrow("leaves out 127.0.20.2");
     await expect(source.kube.apply(wanted.filter(({ kind }) => kind === "IPPool"))).rejects.toThrow("is in use");
   });
 });
@@ -293,7 +293,7 @@ test("the pivot carries every host and secret with the hosts' status, and never 
   );
   const sides = { source: { kube: source.kube, host: "kind" }, target: { kube: target.kube, host: "management" } };
   await completeMove(
-    { direction: "forward", cluster: stack.management, authority: "test", ...sides, patience: { seconds: 120 } },
+    { direction: "forward", cluster: stack.management, authority: "test", ...sides, timeout: { seconds: 120 } },
     async () => {},
   ).finally(() => (isMoving = false));
   await operators;

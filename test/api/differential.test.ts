@@ -1,9 +1,9 @@
 // Each pair of stacks goes through the real Pulumi CLI. Its state holds `deployed` alone, which is all that either reads.
 import fs from "node:fs";
+import { protectedNamesOf } from "../../components/model/stack";
 import { hashSecrets, packDeployed } from "../../components/platform/deployed";
 import { ownObjects } from "../../components/platform/objects";
 import { stackFileNamed } from "../../components/platform/project";
-import { protectedNamesOf } from "../../components/platform/stack";
 import { merge } from "../../lib/data";
 import { PACKAGE_ROOT, privateFile, scratchFolder } from "../../lib/files";
 import { attempt, run } from "../../lib/process";

@@ -1,7 +1,7 @@
 import { bootstrapFlux } from "../../components/bootstrap-cluster/objects";
 import { serviceObjects } from "../../components/cluster-api/objects";
-import { referencedKind } from "../../components/cluster/template-names";
-import { lastDue } from "../../components/etcd-backup/schedule";
+import { referencedKind } from "../../components/cluster/infrastructure";
+import { lastDue } from "../../lib/cron";
 import { isData, merge } from "../../lib/data";
 import { componentOf, idOf, isCrd } from "../../lib/objects";
 import { placeholders, revealFrom } from "../../lib/secrets";

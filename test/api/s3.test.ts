@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
+import { storeOf } from "../../components/cluster/backup-store";
 import { Bucket } from "../../components/etcd-backup/snapshots";
-import { storeOf } from "../../components/etcd-backup/store";
 import { selfSigned } from "../../lib/certificates";
 import { privateFile, scratchFolder, writeTree } from "../../lib/files";
 import { run } from "../../lib/process";

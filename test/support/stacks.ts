@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { RELEASES } from "../../components/cluster/releases";
 import { managementObjects, renderStack } from "../../components/platform/objects";
 import { parseStack } from "../../components/platform/parse";
 import { findStackFile, readConfig } from "../../components/platform/project";
@@ -13,7 +14,7 @@ export const SHIPPED = ["capd", "capd-rke2", "capo-kubeadm", "capo-rke2", "capm3
 export const fixture = (name) => path.join(PACKAGE_ROOT, "test", "fixtures", name);
 export const CA = fs.readFileSync(fixture("ca.pem"), "utf8");
 
-export const upstream = upstreamFrom({ mirror: upstreamFolder(), proxy: {} });
+export const upstream = upstreamFrom({ mirror: upstreamFolder(), proxy: {} }, RELEASES);
 
 /** A shipped stack's configuration with some changes. `null` removes a key. */
 export const config = (name, changes = {}) =>

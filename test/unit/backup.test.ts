@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { rke2RestoreSteps } from "../../components/etcd-backup/rke2-restore";
-import { lastDue } from "../../components/etcd-backup/schedule";
+import { storeOf } from "../../components/cluster/backup-store";
+import { rke2RestoreSteps } from "../../components/cluster/distribution/rke2/restore";
 import { corruptionOf, isOverdue, snapshotNamed } from "../../components/etcd-backup/snapshots";
-import { storeOf } from "../../components/etcd-backup/store";
 import { UPLOAD_SCRIPT } from "../../components/etcd-backup/upload-script";
 import { parseStack } from "../../components/platform/parse";
+import { lastDue } from "../../lib/cron";
 import { merge } from "../../lib/data";
 import { privateFile, scratchFolder, writeTree } from "../../lib/files";
 import { componentOf } from "../../lib/objects";

@@ -5,7 +5,7 @@ import { completeMove } from "../../components/management-cluster/move";
 import { releaseBootstrap } from "../../components/management-cluster/pivot";
 import { refuseSecondCluster } from "../../components/management-cluster/provision";
 import { cleanup, refuseOtherClusters, requireBootstrap } from "../../components/management-cluster/teardown";
-import { selfSigned, newKey } from "../../lib/certificates";
+import { newKey, selfSigned } from "../../lib/certificates";
 import { scratchFolder } from "../../lib/files";
 import { Kube } from "../../lib/kube";
 import { attempt, run } from "../../lib/process";
@@ -20,7 +20,7 @@ jest.mock("../../lib/progress", () => {
     ...actual,
     log: () => {},
     phase: (_, work) => work(),
-    persevere: (goal, _, action) => actual.persevere(goal, { seconds: 0 }, action),
+    retry: (goal, _, action) => actual.retry(goal, { seconds: 0 }, action),
   };
 });
 process.env.COPPICE_CACHE = scratchFolder();
@@ -72,7 +72,7 @@ test("a move that exits with 0 having moved nothing fails, and deletes nothing",
     authority: "a",
     source: sideAt("kind"),
     target: sideAt("management"),
-    patience: { seconds: 1 },
+    timeout: { seconds: 1 },
   };
   await expect(completeMove(move, async () => {})).rejects.toThrow(/did not deliver the cluster[^]*exited with 0/);
   expect(world.calls).toEqual(["clusterctl move"]);

@@ -11,7 +11,7 @@ import { stackOf } from "../support/stacks";
 jest.mock("../../lib/progress", () => ({
   ...jest.requireActual("../../lib/progress"),
   log: () => {},
-  persevere: (goal, timeout, action) => action(),
+  retry: (goal, timeout, action) => action(),
 }));
 
 const { lifecycle } = INFRASTRUCTURES.capo;

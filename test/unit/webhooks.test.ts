@@ -34,7 +34,7 @@ test("the step tries again while a stand-in kubectl cannot call the webhook, and
   const input = JSON.stringify({
     credentials: { cluster: "c", server: "https://c.invalid", serverCa: "", clientCa, clientKey: newKey() },
     probes: [object("example.net/v1", "Thing", { name: "probe" })],
-    patience: { seconds: 20 },
+    timeout: { seconds: 20 },
   });
   const env = { PATH: `${folder}:${process.env.PATH}`, COPPICE_CACHE: folder };
   const step = [path.join(PACKAGE_ROOT, "bin/coppice.js"), "step", "webhooks"];

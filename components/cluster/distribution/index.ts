@@ -1,8 +1,16 @@
+import { required } from "../../../lib/errors";
+import type { KubeObject } from "../../../lib/objects";
+import type { Distribution } from "../../model/distribution";
 import { ck8s } from "./ck8s";
 import { kubeadm } from "./kubeadm";
 import { rke2 } from "./rke2";
-import type { Distribution } from "./types";
 
-export type DistributionName = "kubeadm" | "rke2" | "ck8s";
+/** The first is the default. */
+export const DISTRIBUTIONS: Readonly<Record<string, Distribution>> = { kubeadm, rke2, ck8s };
 
-export const DISTRIBUTIONS: Record<DistributionName, Distribution> = { kubeadm, rke2, ck8s };
+export const distributionNamed = (name: string): Distribution =>
+  required(DISTRIBUTIONS[name], `The distribution ${name}`);
+
+/** The distribution that one cluster's objects are for. */
+export const distributionOf = (objects: readonly KubeObject[]): Distribution | undefined =>
+  Object.values(DISTRIBUTIONS).find(({ controlPlaneKind }) => objects.some(({ kind }) => kind === controlPlaneKind));

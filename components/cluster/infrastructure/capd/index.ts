@@ -1,13 +1,15 @@
 import { z } from "zod";
-import { type Data, lines, when } from "../../../../lib/data";
+import { type Data, lines } from "../../../../lib/data";
 import { DEFAULT_SOCKET } from "../../../../lib/docker";
 import { configMap, object } from "../../../../lib/objects";
 import { problemIf, text, warningIf } from "../../../../lib/schema";
 import { withoutBuild } from "../../../../lib/version";
-import { type Cluster, type Pool, poolsOf } from "../../model";
-import { absolutePath } from "../../node-settings";
-import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../types";
+import { type Cluster, type Pool, poolsOf } from "../../../model/cluster";
+import type { Registration } from "../../../model/distribution";
+import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../../../model/infrastructure";
+import { absolutePath } from "../../../model/settings/node";
 import { lifecycle } from "./lifecycle";
+import { releases } from "./releases";
 
 const API = `${INFRASTRUCTURE_GROUP}/v1beta2`;
 const LOAD_BALANCER = { repository: "kindest", tag: "v20230606-42a2262b" };
@@ -46,22 +48,23 @@ const backend = (name: string, frontPort: string, backPort: string, ...check: st
   "  {{- end }}",
 ];
 
-/** A Go template for CAPD's HAProxy that also forwards RKE2's registration port. */
-const RKE2_HAPROXY = lines(
-  "defaults",
-  "  mode tcp",
-  "  maxconn 10000",
-  "  timeout connect 5s",
-  "  timeout client 1m",
-  "  timeout server 1m",
-  "  default-server init-addr last,libc,none",
-  ...backend("api", "{{ .FrontendControlPlanePort }}", "$.BackendControlPlanePort", "option httpchk GET /healthz"),
-  ...backend("registration", "9345", '"9345"', "option httpchk GET /ping"),
-);
+/** A Go template for CAPD's HAProxy that also forwards the port at which nodes register. */
+const haproxyTemplate = ({ port, healthPath }: Registration): string =>
+  lines(
+    "defaults",
+    "  mode tcp",
+    "  maxconn 10000",
+    "  timeout connect 5s",
+    "  timeout client 1m",
+    "  timeout server 1m",
+    "  default-server init-addr last,libc,none",
+    ...backend("api", "{{ .FrontendControlPlanePort }}", "$.BackendControlPlanePort", "option httpchk GET /healthz"),
+    ...backend("registration", String(port), `"${port}"`, `option httpchk GET ${healthPath}`),
+  );
 
 /** Machines are containers on the Docker engine that also runs kind. */
 export const capd: Infrastructure<z.output<typeof settings>, Machine> = {
-  releases: ["infrastructure-docker"],
+  releases,
   clusterKind: "DevCluster",
   settings,
   machineSettings,
@@ -70,7 +73,12 @@ export const capd: Infrastructure<z.output<typeof settings>, Machine> = {
   // The nodes share the engine's disk, and evicting their pods would not free it.
   nodeIdentity: { kubeletArgs: { "eviction-hard": "nodefs.available<0%,nodefs.inodesFree<0%,imagefs.available<0%" } },
   extraSans: ["localhost", "127.0.0.1"],
+  probesAnonymously: true,
   lifecycle,
+  causes: [
+    [/customImage$/, "capd.image"],
+    [/extraMounts$/, "capd.dockerSocket"],
+  ],
   subnets: () => [],
 
   check: (cluster) => [
@@ -108,16 +116,16 @@ export const capd: Infrastructure<z.output<typeof settings>, Machine> = {
       ),
     ),
 
-  cluster({ name, own, settings: { distribution } }) {
+  cluster({ name, own, distribution: { registration } }) {
     const haproxy = { name: `${name}-load-balancer`, namespace: name };
     const loadBalancer = {
       imageRepository: (own.loadBalancerImage ?? LOAD_BALANCER).repository,
       imageTag: (own.loadBalancerImage ?? LOAD_BALANCER).tag,
-      customHAProxyConfigTemplateRef: distribution === "rke2" ? { name: haproxy.name } : undefined,
+      customHAProxyConfigTemplateRef: registration && { name: haproxy.name },
     };
     return {
       object: object(API, "DevCluster", { name, namespace: name }, { spec: { backend: { docker: { loadBalancer } } } }),
-      support: when(distribution === "rke2", configMap(haproxy, { value: RKE2_HAPROXY })),
+      support: registration && [configMap(haproxy, { value: haproxyTemplate(registration) })],
     };
   },
 

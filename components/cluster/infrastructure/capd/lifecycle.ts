@@ -2,7 +2,8 @@ import { dig } from "../../../../lib/data";
 import { containersOf, DEFAULT_SOCKET, docker, engineSocket, requireDocker } from "../../../../lib/docker";
 import { CoppiceError } from "../../../../lib/errors";
 import { answers } from "../../../../lib/network";
-import type { Lifecycle } from "../types";
+import type { Strings } from "../../../../lib/objects";
+import type { Lifecycle } from "../../../model/lifecycle";
 
 export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
   async preflight({ own }) {
@@ -14,6 +15,14 @@ export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
         `cluster.capd.dockerSocket: the Docker engine listens on ${actual}, found ${configured}. ` +
           `Run: pulumi config set --path coppice:cluster.capd.dockerSocket ${actual}`,
       );
+  },
+
+  // A rootless engine, for one, listens elsewhere.
+  async detectSettings({ own }): Promise<Strings> {
+    if (own.dockerSocket) return {};
+    await requireDocker();
+    const socket = await engineSocket();
+    return socket === DEFAULT_SOCKET ? {} : { "capd.dockerSocket": socket };
   },
 
   machines: containersOf,

@@ -1,8 +1,8 @@
 import { fingerprint, unique, when } from "../../../../lib/data";
 import { contains, isBetween, isHostIn, toNumber } from "../../../../lib/network";
 import { type Problem, problemIf, under, warningIf } from "../../../../lib/schema";
-import type { Cluster } from "../../model";
-import type { Host } from "../types";
+import type { Cluster } from "../../../model/cluster";
+import type { Host } from "../../../model/lifecycle";
 import { bootsByPxe } from "./bmc";
 import { checkFloating, noSuchLink } from "./checks-network";
 import { ironicDevicesOf, ironicPoolsOf } from "./ironic";

@@ -1,7 +1,7 @@
 import { unique } from "../../../../lib/data";
 import { isBetween, isHostIn, overlap, toNumber } from "../../../../lib/network";
 import { type Problem, problemIf, under, warningIf } from "../../../../lib/schema";
-import { type Pool, poolsOf } from "../../model";
+import { type Pool, poolsOf } from "../../../model/cluster";
 import {
   ANYWHERE,
   attachmentFor,

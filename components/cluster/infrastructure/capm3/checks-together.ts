@@ -1,8 +1,8 @@
 // What all of a stack's bare-metal clusters share: hosts, addresses and one Ironic.
 import { toNumber } from "../../../../lib/network";
 import { type Problem, problemIf, under } from "../../../../lib/schema";
-import type { Cluster } from "../../model";
-import type { Host } from "../types";
+import type { Cluster } from "../../../model/cluster";
+import type { Host } from "../../../model/lifecycle";
 import { bmcIdentity } from "./bmc";
 import { checkIronic } from "./checks-ironic";
 import { type Capm3, hostsOf } from "./settings";

@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { count } from "../../../../lib/data";
 import { type Problem, problemIf, under, warningIf } from "../../../../lib/schema";
-import { type Pool, poolsOf } from "../../model";
+import { type Pool, poolsOf } from "../../../model/cluster";
 import { driverOf, isRedfish } from "./bmc";
 import { checkLinks, checkNetworks, checkVirtualIp } from "./checks-network";
 import { checkDisks } from "./disks";

@@ -1,6 +1,6 @@
 import { dig, unique, when } from "../../../../lib/data";
 import { type Problem, problemIf, warningIf } from "../../../../lib/schema";
-import type { Pool } from "../../model";
+import type { Pool } from "../../../model/cluster";
 import { holdsData, needsPreparation, stateFoldersOn } from "../../node-state";
 import { type BareHost, type Capm3, type Machine, pathOf } from "./settings";
 
@@ -9,9 +9,9 @@ const needsNewCommand = (cluster: Capm3, pool: Pool): boolean =>
   pool.isControlPlane &&
   (pool.disks ?? []).some((disk) => stateFoldersOn(disk).length > 0 && !needsPreparation(cluster, pool, disk));
 
-/** CAPM3 finds a control plane's template only where the v1beta2 contract has it, so it never sees ck8s's `nodeReuse`. */
-const cannotReuse = ({ settings }: Capm3, pool: Pool): boolean =>
-  pool.isControlPlane && settings.distribution === "ck8s";
+/** CAPM3 finds a control plane's template only where the v1beta2 contract has it, and otherwise never sees `nodeReuse`. */
+const cannotReuse = ({ distribution }: Capm3, pool: Pool): boolean =>
+  pool.isControlPlane && distribution.contract !== "v1beta2";
 
 export const keepsDisks = (cluster: Capm3, pool: Pool<Machine>): boolean =>
   pool.machine.keepDisks ??

@@ -1,7 +1,7 @@
 // One cluster's pools and hosts, read back from its rendered objects, so that patches count too.
 import { dig } from "../../../../lib/data";
 import type { KubeObject, Strings } from "../../../../lib/objects";
-import { isControlPlane } from "../../kinds";
+import { isControlPlane } from "../../../model/kinds";
 import { isPool, wantedBy } from "../../machines";
 import { bmcIdentity } from "./bmc";
 

@@ -1,8 +1,8 @@
 // Brings the live hosts, and what decides their cleaning, into line with the stack. Nothing here acts.
 import { type Data, dig, isData, mapValues, nonEmpty } from "../../../../lib/data";
 import type { KubeObject } from "../../../../lib/objects";
-import { baseNameOf } from "../../template-names";
-import { INFRASTRUCTURE_GROUP } from "../types";
+import { INFRASTRUCTURE_GROUP } from "../../../model/infrastructure";
+import { baseNameOf } from "../../templates";
 import { type Fleet, type HostPool, isInMaintenance, MAINTENANCE, skipsCleaning, UNCLAIMABLE } from "./fleet";
 import { keepsData, type LiveHost, REUSE_LABEL, stateOf, WIPE_ON_REMOVAL } from "./live-hosts";
 

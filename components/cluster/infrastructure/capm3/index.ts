@@ -1,10 +1,11 @@
-import { nonEmpty, sortedEntries } from "../../../../lib/data";
+import { dig, nonEmpty, sortedEntries } from "../../../../lib/data";
 import { required } from "../../../../lib/errors";
 import { edit, type KubeObject, MOVE_LABEL, object, secret, withLabels } from "../../../../lib/objects";
+import { proxyAccess } from "../../../../lib/pod-access";
 import { type Reveal, usernameAndPassword } from "../../../../lib/secrets";
-import { API_PORT, poolsOf } from "../../model";
-import { withInPlaceFields } from "../../template-names";
-import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../types";
+import { API_PORT, poolsOf } from "../../../model/cluster";
+import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../../../model/infrastructure";
+import { withInPlaceFields } from "../../templates";
 import { check } from "./checks";
 import { checkTogether } from "./checks-together";
 import { keepsDisks, reusesDisks } from "./disks";
@@ -14,10 +15,12 @@ import { IRONIC_PORTS, IRONIC_VERSION, ironicObjects, ironicPoolsOf, useIronicOb
 import { lifecycle } from "./lifecycle";
 import { virtualIpInterface } from "./links";
 import { ipPools, networkData } from "./network-data";
+import { releases } from "./releases";
 import { fateOfData, review } from "./review";
 import { type Capm3, hostsOf, type Machine, machineSettings, type Own, settings } from "./settings";
 
 const API = `${INFRASTRUCTURE_GROUP}/v1beta2`;
+const IRONIC_OPERATOR = "ironic-standalone-operator";
 
 const hostObjects = (cluster: Capm3, reveal: Reveal): KubeObject[] =>
   hostsOf(cluster).flatMap(({ name, bmc, bootMac, bootMode, rootDeviceHints, labels, maintenance, wipe }) => [
@@ -62,7 +65,7 @@ function moveHosts(objects: KubeObject[]): KubeObject[] {
 
 /** Machines are bare-metal hosts, which Ironic boots through their BMCs. */
 export const capm3: Infrastructure<Own, Machine> = {
-  releases: ["ironic-standalone-operator", "baremetal-operator", "ipam-metal3", "infrastructure-metal3"],
+  releases,
   clusterKind: "Metal3Cluster",
   settings,
   machineSettings,
@@ -80,6 +83,21 @@ export const capm3: Infrastructure<Own, Machine> = {
   reusesDisks,
   virtualIpInterface,
   services: ironicObjects,
+  serviceOperator: IRONIC_OPERATOR,
+  kinds: {
+    // CAPM3 powers a host on and off.
+    BareMetalHost: { movesAlone: true, isPruned: true, deletesSlowly: true, controllerFields: ["spec.online"] },
+    HardwareData: { movesAlone: true },
+    IPPool: { isPruned: true },
+  },
+  references: { dataTemplate: "Metal3DataTemplate" },
+  causes: [[/dataTemplate\.networkData/, "the machines' network"]],
+  writtenHosts: (block) => dig(block, "hosts"),
+  // Ironic's operator hands these to the container that downloads the ramdisk.
+  access: (release, { proxy, reveal }) =>
+    release === IRONIC_OPERATOR
+      ? [proxyAccess(releases[release]?.namespace ?? "", proxy, reveal, (name) => `IPA_${name.toUpperCase()}`)]
+      : [],
   adapt: (release, objects) => (release === "baremetal-operator" ? moveHosts(useIronicObject(objects)) : objects),
 
   cluster: (cluster, reveal) => ({

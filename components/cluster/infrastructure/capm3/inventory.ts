@@ -3,10 +3,10 @@ import { type Data, dig, merge, when } from "../../../../lib/data";
 import { messageOf, required } from "../../../../lib/errors";
 import type { Kube } from "../../../../lib/kube";
 import { componentOf, idOf, type KubeObject, nameOf } from "../../../../lib/objects";
-import { Hopeless, log, waitFor } from "../../../../lib/progress";
-import { CLUSTER_TYPE, MACHINE_TYPE } from "../../kinds";
+import { log, PermanentError, waitFor } from "../../../../lib/progress";
+import { INFRASTRUCTURE_GROUP, type Inventory } from "../../../model/infrastructure";
+import { CLUSTER_TYPE, MACHINE_TYPE } from "../../../model/kinds";
 import { isPool, poolObstacles, typesFor } from "../../machines";
-import { INFRASTRUCTURE_GROUP, type Inventory } from "../types";
 import { departureObstacles, hasJoined, liveRefusals, nextToVacate, stranded } from "./departures";
 import { type Fleet, fleetOf, isHost } from "./fleet";
 import { type Patch, patchesFor, wipePatchesFor, WIPING } from "./host-patches";
@@ -65,12 +65,12 @@ export const inventory: Inventory = {
   concerns: (item) =>
     isPool(item) || /^(Cluster|Metal3Cluster|Metal3MachineTemplate|BareMetalHost|IPPool)$/.test(item.kind),
 
-  prepare(kube, wanted, patience) {
+  prepare(kube, wanted, timeout) {
     const fleet = fleetOf(wanted);
-    return waitFor("the hosts to be ready for the change", patience, async () => {
+    return waitFor("the hosts to be ready for the change", timeout, async () => {
       const { live, hosts } = await observe(kube, namespaceOf(wanted), fleet);
       const refusals = liveRefusals(fleet, hosts, wanted, live);
-      if (refusals.length > 0) throw new Hopeless([...refusals, "No machine was touched."].join("\n"));
+      if (refusals.length > 0) throw new PermanentError([...refusals, "No machine was touched."].join("\n"));
       const pending = await applyPatches(kube, patchesFor(fleet, hosts, live));
       if (pending.length > 0) return pending;
       // A first machine that never came up would otherwise keep the very edit that gives up its host from ending.
@@ -120,9 +120,9 @@ export const inventory: Inventory = {
     return { obstacles: [...obstacles, ...removed.map((pool) => `${nameOf(pool)} is yet to go`)], excused };
   },
 
-  retire(kube, name, patience) {
+  retire(kube, name, timeout) {
     const nothing = fleetOf([]);
-    return waitFor("the hosts to be ready for wiping", patience, async () => {
+    return waitFor("the hosts to be ready for wiping", timeout, async () => {
       const { live, hosts } = await observe(kube, name, nothing);
       const pending = await applyPatches(kube, patchesFor(nothing, hosts, live));
       if (pending.length > 0) return pending;

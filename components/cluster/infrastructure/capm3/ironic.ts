@@ -3,8 +3,8 @@ import { type Data, lines, unique, when } from "../../../../lib/data";
 import { isHostIn } from "../../../../lib/network";
 import { configMap, edit, type KubeObject, object } from "../../../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../../../lib/pods";
-import { type Pool, poolsOf } from "../../model";
-import type { Host } from "../types";
+import { type Pool, poolsOf } from "../../../model/cluster";
+import type { Host } from "../../../model/lifecycle";
 import { deviceFor } from "./links";
 import type { Capm3, Ironic, Machine } from "./settings";
 

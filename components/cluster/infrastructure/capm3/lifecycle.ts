@@ -2,7 +2,7 @@ import { type Data, dig } from "../../../../lib/data";
 import type { Kube } from "../../../../lib/kube";
 import { type KubeObject, nameOf } from "../../../../lib/objects";
 import { waitFor } from "../../../../lib/progress";
-import type { Lifecycle } from "../types";
+import type { Lifecycle } from "../../../model/lifecycle";
 import { isInMaintenance } from "./fleet";
 import type { Machine, Own } from "./settings";
 import { survey } from "./survey";
@@ -36,10 +36,10 @@ export const lifecycle: Lifecycle<Own, Machine> = {
    * A move drops each object's status, and a host without one is inspected again. CAPM3 saves it only for hosts in
    * use, and races the copy to do so. Here every host is paused with its status saved before the move starts.
    */
-  async beforeMove({ name }, { kube, host: holder }, patience) {
+  async beforeMove({ name }, { kube, host: holder }, timeout) {
     // On the way back the hosts are about to be wiped, and a broken one must not block that.
     if (holder !== "management")
-      await waitFor("the hosts to come to rest", patience, async () =>
+      await waitFor("the hosts to come to rest", timeout, async () =>
         (await hostsIn(kube, name)).flatMap(hostObstacles),
       );
     for (const host of await hostsIn(kube, name)) {
@@ -56,8 +56,8 @@ export const lifecycle: Lifecycle<Own, Machine> = {
   },
 
   // The hosts go while their credentials and Ironic still exist, so that they are wiped and powered off.
-  afterDelete: (name, kube, patience) =>
-    waitFor("the hosts to be released", patience, async () => {
+  afterDelete: (name, kube, timeout) =>
+    waitFor("the hosts to be released", timeout, async () => {
       const hosts = await hostsIn(kube, name);
       await kube.delete(hosts);
       return hosts.map((host) => `${nameOf(host)} is ${String(dig(host, "status", "provisioning", "state"))}`);

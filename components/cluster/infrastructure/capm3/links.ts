@@ -1,7 +1,7 @@
 // A pool's links: what the stack calls each, and what its device is called on a node.
 import { sortedEntries, unique } from "../../../../lib/data";
 import { isHostIn } from "../../../../lib/network";
-import type { Pool } from "../../model";
+import type { Pool } from "../../../model/cluster";
 import type { Capm3, Machine } from "./settings";
 
 export const ANYWHERE = "0.0.0.0/0";

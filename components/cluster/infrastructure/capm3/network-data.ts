@@ -1,7 +1,7 @@
 import { type Data, nonEmpty, sortedEntries } from "../../../../lib/data";
 import { firstOf, prefixOf } from "../../../../lib/network";
 import { type KubeObject, object } from "../../../../lib/objects";
-import type { Pool } from "../../model";
+import type { Pool } from "../../../model/cluster";
 import { ANYWHERE, attachmentsOf, ethernetsOf, namesInterfaces } from "./links";
 import type { Capm3, Machine, Network } from "./settings";
 

@@ -2,7 +2,7 @@
 import { dig, when } from "../../../../lib/data";
 import { toNumber } from "../../../../lib/network";
 import { idOf, type KubeObject } from "../../../../lib/objects";
-import type { ClusterChange, Review } from "../types";
+import type { ClusterChange, Review } from "../../../model/infrastructure";
 import type { Fleet } from "./fleet";
 
 type Range = readonly [first: number, last: number];

@@ -1,8 +1,8 @@
 // What an edit does to servers. A plan cannot see which hosts are in use, so it speaks of any machine that may be on one.
 import { count, type Data, dig, fingerprint, pick, when } from "../../../../lib/data";
 import { idOf, type KubeObject } from "../../../../lib/objects";
+import type { ClusterChange, Review } from "../../../model/infrastructure";
 import { wantedBy } from "../../machines";
-import type { ClusterChange, Review } from "../types";
 import {
   bmcOf,
   type Fleet,

@@ -14,7 +14,7 @@ import {
   text,
   url,
 } from "../../../../lib/schema";
-import { type Cluster, type Pool, poolsOf } from "../../model";
+import { type Cluster, type Pool, poolsOf } from "../../../model/cluster";
 import { BMC_SCHEMES } from "./bmc";
 
 const MAC = /^([0-9a-f]{2}([:-][0-9a-f]{2}){5}|[0-9a-f]{4}([.-][0-9a-f]{4}){2}|[0-9a-f]{6}-?[0-9a-f]{6})$/i;

@@ -5,8 +5,8 @@ import { type Request, request, type Route } from "../../../../lib/http";
 import { proxyVariables } from "../../../../lib/proxy";
 import { type Problem, problemIf } from "../../../../lib/schema";
 import { type Reveal, usernameAndPassword } from "../../../../lib/secrets";
-import { poolsOf } from "../../model";
-import type { Survey } from "../lifecycle";
+import { poolsOf } from "../../../model/cluster";
+import type { Survey } from "../../../model/lifecycle";
 import { isRedfish, systemUrl } from "./bmc";
 import { type BareHost, type Capm3, hostsOf, pathOf } from "./settings";
 

@@ -1,7 +1,7 @@
 import { count, unique } from "../../../../lib/data";
 import { firstOf, isHostIn, prefixOf, toNumber } from "../../../../lib/network";
 import { type Problem, problemIf, under, warningIf } from "../../../../lib/schema";
-import { type Pool, poolsOf } from "../../model";
+import { type Pool, poolsOf } from "../../../model/cluster";
 import { type Capo, hasExistingNetwork, type Machine } from "./settings";
 
 function checkAddress({ endpoint: { address }, own: { network } }: Capo): Problem[] {

@@ -3,13 +3,13 @@ import { required } from "../../../../lib/errors";
 import { type KubeObject, ownedBy, secret, type Strings } from "../../../../lib/objects";
 import { proxyAccess } from "../../../../lib/pod-access";
 import { annotate, editWorkload, type PodEdit, SECRET_CHECKSUM, setEnv } from "../../../../lib/pods";
-import { KUBERNETES_MINORS } from "../../../../lib/releases";
 import type { Reveal } from "../../../../lib/secrets";
 import type { Upstream } from "../../../../lib/upstream";
 import { minorOf } from "../../../../lib/version";
 import { onEveryControlPlaneNode } from "../../kube-vip";
 import { Cloud } from "./api";
 import { skipsTls, withoutCaPath } from "./clouds-yaml";
+import { CONTROLLER_TAGS } from "./releases";
 import { type Capo, cloudOf, hasServiceLoadBalancers, type NameOrId, refText } from "./settings";
 import type { Site } from "./site";
 
@@ -82,10 +82,7 @@ export async function cloudController(cluster: Capo, upstream: Upstream, reveal:
     "ca.pem": cluster.own.ca,
   };
   const proxy = proxyAccess(NAMESPACE, cluster.proxy, reveal);
-  const tag = required(
-    KUBERNETES_MINORS[minorOf(cluster.controlPlane.version)],
-    "The Kubernetes minor",
-  ).openStackController;
+  const tag = required(CONTROLLER_TAGS[minorOf(cluster.controlPlane.version)], "The Kubernetes minor");
   const controller = await upstream("cloud-provider-openstack", (objects) =>
     editWorkload(
       objects,

@@ -1,12 +1,14 @@
-import { type Data, nonEmpty, when } from "../../../../lib/data";
+import { type Data, dig, nonEmpty, unique } from "../../../../lib/data";
 import { required } from "../../../../lib/errors";
 import { object, secret } from "../../../../lib/objects";
-import { API_PORT, apiAddressOf, poolsOf } from "../../model";
-import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../types";
+import { caAccess, proxyAccess } from "../../../../lib/pod-access";
+import { API_PORT, apiAddressOf, poolsOf } from "../../../model/cluster";
+import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../../../model/infrastructure";
 import { check } from "./checks";
 import { cloudController } from "./cloud-controller";
 import { lifecycle } from "./lifecycle";
 import { ownServerGroupOf, serverGroupObjects, virtualIpObjects } from "./orc";
+import { clusterReleases, releases } from "./releases";
 import { fateOfData, review } from "./review";
 import {
   type Capo,
@@ -22,7 +24,6 @@ import {
 } from "./settings";
 
 const API = `${INFRASTRUCTURE_GROUP}/v1beta1`;
-const RKE2_REGISTRATION_PORT = 9345;
 
 const param = (ref: NameOrId): Data => (ref.id === undefined ? { filter: { name: ref.name } } : { id: ref.id });
 
@@ -37,11 +38,12 @@ const rule = (name: string, protocol: string, port?: number): Data => ({
 
 /** CAPO itself opens the API, etcd, the kubelet and the node ports. */
 function securityGroups(cluster: Capo): Data {
-  const isRke2 = cluster.settings.distribution === "rke2";
-  // The manifest's Calico tunnels with IP-in-IP (protocol 4) and BGP; RKE2's chart uses VXLAN and Typha.
-  const calico = isRke2
-    ? [rule("calico-vxlan", "udp", 4789), rule("calico-typha", "tcp", 5473)]
-    : [rule("calico-bgp", "tcp", 179), rule("calico-ipip", "4")];
+  const { registration, calicoTunnel } = cluster.distribution;
+  // Calico tunnels with IP-in-IP (protocol 4) and BGP, or with VXLAN and Typha.
+  const calico =
+    calicoTunnel === "vxlan"
+      ? [rule("calico-vxlan", "udp", 4789), rule("calico-typha", "tcp", 5473)]
+      : [rule("calico-bgp", "tcp", 179), rule("calico-ipip", "4")];
   return {
     allowAllInClusterTraffic: cluster.own.allowAllInClusterTraffic ?? cluster.cni === "none",
     allNodesSecurityGroupRules:
@@ -49,9 +51,9 @@ function securityGroups(cluster: Capo): Data {
         ? undefined
         : calico.map((item) => ({ ...item, remoteManagedGroups: ["controlplane", "worker"] })),
     // Like the API, registration arrives through the load balancer or the floating IP, whose source is in no group.
-    controlPlaneNodesSecurityGroupRules: isRke2
-      ? [rule("rke2-registration", "tcp", RKE2_REGISTRATION_PORT)]
-      : undefined,
+    controlPlaneNodesSecurityGroupRules: registration && [
+      rule(`${cluster.settings.distribution}-registration`, "tcp", registration.port),
+    ],
     // OVN keeps the client's address, and CAPO opens the node ports only to the machines' subnet.
     workerNodesSecurityGroupRules:
       cluster.own.loadBalancerProvider === "ovn" && hasServiceLoadBalancers(cluster)
@@ -65,6 +67,7 @@ function securityGroups(cluster: Capo): Data {
 
 function endpointSpec(cluster: Capo): Data {
   const { endpoint, own } = cluster;
+  const { registration } = cluster.distribution;
   if (endpoint.type === "virtualIp")
     return {
       controlPlaneEndpoint: { host: apiAddressOf(cluster), port: API_PORT },
@@ -75,7 +78,7 @@ function endpointSpec(cluster: Capo): Data {
     apiServerLoadBalancer: {
       enabled: true,
       provider: own.loadBalancerProvider,
-      additionalPorts: nonEmpty(when(cluster.settings.distribution === "rke2", RKE2_REGISTRATION_PORT)),
+      additionalPorts: registration && [registration.port],
     },
     apiServerFixedIP: endpoint.address,
     apiServerFloatingIP: endpoint.floatingIp,
@@ -103,8 +106,8 @@ function networkSpec(cluster: Capo): Data {
 
 /** Machines are OpenStack servers. */
 export const capo: Infrastructure<Own, Machine> = {
-  // CAPO watches ORC's Image, so ORC comes first.
-  releases: ["openstack-resource-controller", "infrastructure-openstack"],
+  releases,
+  clusterReleases,
   clusterKind: "OpenStackCluster",
   settings,
   machineSettings,
@@ -123,6 +126,26 @@ export const capo: Infrastructure<Own, Machine> = {
   fateOfData,
   cloudController,
   failureDomain: ({ machine }) => machine.failureDomain,
+
+  kinds: { ServerGroup: { isPruned: true } },
+  causes: [
+    [/^machine\.sshKeyName/, "keyPair"],
+    [/^machine\.additionalBlockDevices/, "volumes"],
+  ],
+
+  identity({ apiServerFixedIP, apiServerFloatingIP, apiServerLoadBalancer, network, subnets, managedSubnets }) {
+    return {
+      endpoint: { apiServerFixedIP, apiServerFloatingIP, loadBalancer: dig(apiServerLoadBalancer, "enabled") },
+      "capo.network": { network, subnets, created: dig(managedSubnets, 0, "cidr") },
+    };
+  },
+
+  access(release, { clusters, proxy, ca, reveal }) {
+    const namespace = releases[release]?.namespace ?? "";
+    const own = clusters.filter(({ infrastructure }) => infrastructure === capo).map(({ site }) => site.extraCaCerts);
+    const authorities = unique([ca, ...own]).filter((pem) => pem !== undefined);
+    return [proxyAccess(namespace, proxy, reveal), caAccess(namespace, authorities.join("") || undefined)];
+  },
 
   cluster(cluster, reveal) {
     const { name, own, controlPlane } = cluster;

@@ -1,7 +1,7 @@
 // What ORC makes in the cloud before any machine exists.
 import type { Data } from "../../../../lib/data";
 import { type KubeObject, MOVE_LABEL, object } from "../../../../lib/objects";
-import { type Pool, poolsOf } from "../../model";
+import { type Pool, poolsOf } from "../../../model/cluster";
 import { type Capo, cloudOf, cloudSecretOf, type Machine } from "./settings";
 import { namesOf } from "./site";
 

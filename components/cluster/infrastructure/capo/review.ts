@@ -1,8 +1,8 @@
 import { type Data, dig, fingerprint, pick, unique, when } from "../../../../lib/data";
 import type { KubeObject } from "../../../../lib/objects";
+import type { ClusterView } from "../../../model/cluster";
+import type { ClusterChange, Review } from "../../../model/infrastructure";
 import { wantedBy } from "../../machines";
-import type { ClusterView } from "../../view";
-import type { ClusterChange, Review } from "../types";
 
 /** The fields of an OpenStackCluster that CAPO's webhook lets change. It forbids all the others. */
 const MUTABLE = [

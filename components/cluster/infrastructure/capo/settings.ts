@@ -12,7 +12,7 @@ import {
   secretRef,
   text,
 } from "../../../../lib/schema";
-import type { Cluster } from "../../model";
+import type { Cluster } from "../../../model/cluster";
 
 const id = matching(/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "a lower-case UUID");
 const nameOrIdShape = { name: scalar(text).optional(), id: id.optional() };

@@ -1,8 +1,8 @@
 // Asks the cloud for all that a stack names, and changes nothing.
 import { messageOf } from "../../../../lib/errors";
 import { type Problem, problemIf, under, warningIf } from "../../../../lib/schema";
-import { type Pool, poolsOf } from "../../model";
-import type { Survey } from "../lifecycle";
+import { type Pool, poolsOf } from "../../../model/cluster";
+import type { Survey } from "../../../model/lifecycle";
 import { Cloud, CloudError } from "./api";
 import { entryOf } from "./clouds-yaml";
 import { checkQuota } from "./quota";

@@ -1,6 +1,6 @@
 import { messageOf } from "../../../../lib/errors";
 import { type Problem, warningIf } from "../../../../lib/schema";
-import type { Pool } from "../../model";
+import type { Pool } from "../../../model/cluster";
 import type { Cloud, Resources } from "./api";
 import type { Capo, Machine } from "./settings";
 

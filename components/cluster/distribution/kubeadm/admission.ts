@@ -1,0 +1,135 @@
+import { type Data, dig, isData, when } from "../../../../lib/data";
+import type { KubeObject } from "../../../../lib/objects";
+import { KUBERNETES_MINORS } from "../../../../lib/releases";
+import { compareVersions, minorOf } from "../../../../lib/version";
+import type { ClusterView } from "../../../model/cluster";
+import { CONTROL_PLANE } from "../../../model/settings/cluster";
+import { wantedBy } from "../../machines";
+
+/** What kubeadm's providers, or etcd, would reject. Each text starts with the setting, relative to the cluster. */
+export type Rejections = string[];
+
+const FIXED_FOR_LIFE = ["controlPlaneEndpoint", "certificatesDir", "caCertificateValidityPeriodDays"];
+const DEFAULT_CA_DAYS = 3650;
+const WEBHOOK = "the control plane's webhook";
+
+const configOf = (plane: KubeObject | undefined, ...path: string[]): unknown =>
+  dig(plane, "spec", "kubeadmConfigSpec", ...path);
+
+const clusterConfigOf = (plane: KubeObject | undefined, ...path: string[]): unknown =>
+  configOf(plane, "clusterConfiguration", ...path);
+
+const holdsAnything = (value: unknown): boolean =>
+  isData(value) ? Object.values(value).some(holdsAnything) : value !== undefined;
+
+/** The version that an image tag starts with, such as v3.6.5 for 3.6.5-0. */
+const versionIn = (tag: unknown): string | undefined =>
+  typeof tag === "string" ? /^v?(\d+\.\d+\.\d+)/.exec(tag)?.[1]?.replace(/^/, "v") : undefined;
+
+const etcdOf = (plane: KubeObject): string | undefined =>
+  versionIn(
+    clusterConfigOf(plane, "etcd", "local", "imageTag") ??
+      KUBERNETES_MINORS[minorOf(String(dig(plane, "spec", "version")))]?.etcd,
+  );
+
+/** A member joins only a cluster of its own minor version or of the one before. */
+function etcdRejections(was: KubeObject, now: KubeObject): Rejections {
+  const [wasExternal, isExternal] = [was, now].map((plane) =>
+    holdsAnything(clusterConfigOf(plane, "etcd", "external")),
+  );
+  if (wasExternal !== isExternal) return [`patches: ${WEBHOOK} forbids a change between external and local etcd`];
+  const [from, to] = [etcdOf(was), etcdOf(now)];
+  if (isExternal || from === undefined || to === undefined) return [];
+  const at = `kubeadm.etcdImageTag: the cluster runs etcd ${from}`;
+  return [
+    ...when(
+      minorOf(to) < minorOf(from),
+      `${at}, which a member of an older minor version cannot join; set a 3.${minorOf(from)} tag, found ${to}`,
+    ),
+    ...when(
+      minorOf(to) > minorOf(from) + 1,
+      `${at}, and an upgrade cannot skip a minor version; go to 3.${minorOf(from) + 1} first, found ${to}`,
+    ),
+  ];
+}
+
+function updateRejections(was: KubeObject, now: KubeObject): Rejections {
+  const isEmptied = (part: string): boolean =>
+    holdsAnything(configOf(was, part)) && !holdsAnything(configOf(now, part));
+  const [fromDns, toDns] = [was, now].map((plane) => versionIn(clusterConfigOf(plane, "dns", "imageTag")));
+  const migratesDns = now.metadata.annotations?.["controlplane.cluster.x-k8s.io/skip-coredns"] === undefined;
+  return [
+    ...FIXED_FOR_LIFE.filter((key) => clusterConfigOf(was, key) !== clusterConfigOf(now, key)).map(
+      (key) => `patches: ${WEBHOOK} forbids a change to clusterConfiguration.${key}`,
+    ),
+    // The webhook lets each part of these go, but not the whole.
+    ...when(
+      isEmptied("clusterConfiguration"),
+      `apiServerArgs: ${WEBHOOK} forbids removing the last of apiServerArgs, endpoint.extraSans, kubeadm.etcdImageTag and patches of clusterConfiguration; keep one, such as endpoint.extraSans: [localhost]`,
+    ),
+    ...["initConfiguration", "joinConfiguration"]
+      .filter(isEmptied)
+      .map((part) => `patches: ${WEBHOOK} forbids removing ${part}`),
+    ...when(
+      migratesDns && fromDns && toDns && compareVersions(toDns, fromDns) < 0,
+      `patches: ${WEBHOOK} forbids a downgrade of CoreDNS from ${fromDns ?? ""}, found ${toDns ?? ""}`,
+    ),
+    ...etcdRejections(was, now),
+  ];
+}
+
+/** For the configuration of a control plane's or a pool's nodes. */
+function configRejections(config: unknown, pool: string): Rejections {
+  const files = (dig(config, "files") ?? []) as Data[];
+  const last = new Map(files.map(({ path }, index) => [path, index]));
+  return files.flatMap(({ path, content, contentFrom }, index) => [
+    ...when(
+      last.get(path) !== index,
+      `files: the pool ${pool} would get ${String(path)} twice, which kubeadm's webhook forbids; Coppice or a patch may write it too`,
+    ),
+    ...when(
+      content && contentFrom,
+      `patches: the file ${String(path)} of the pool ${pool} has content and contentFrom`,
+    ),
+  ]);
+}
+
+/** For a KubeadmControlPlane, and for the change to it if it exists. */
+function planeRejections(was: KubeObject | undefined, now: KubeObject): Rejections {
+  const replicas = Number(dig(now, "spec", "replicas") ?? 1);
+  const surge = Number(dig(now, "spec", "rollout", "strategy", "rollingUpdate", "maxSurge") ?? 1);
+  const tag = (clusterConfigOf(now, "etcd", "local", "imageTag") ?? "") as string;
+  const days = clusterConfigOf(now, "certificateValidityPeriodDays") as number | undefined;
+  const caDays = Number(clusterConfigOf(now, "caCertificateValidityPeriodDays") ?? DEFAULT_CA_DAYS);
+  const renewal = Number(dig(now, "spec", "rollout", "before", "certificatesExpiryDays") ?? 0);
+  const [init, join] = ["initConfiguration", "joinConfiguration"].map((part) =>
+    configOf(now, part, "timeouts", "controlPlaneComponentHealthCheckSeconds"),
+  );
+  const isStacked = !holdsAnything(clusterConfigOf(now, "etcd", "external"));
+  const needs = `patches: ${WEBHOOK} needs`;
+  return [
+    ...when(/[^-\w.]/.test(tag), `kubeadm.etcdImageTag: must be an image's tag alone, such as 3.6.5-0, found ${tag}`),
+    ...when(replicas < 1 || (isStacked && replicas % 2 === 0), `${needs} an odd number of replicas, found ${replicas}`),
+    ...when(surge > 1 || (surge === 0 && replicas < 3), `${needs} a maxSurge of 1, or 0 with 3 or more replicas`),
+    ...when(
+      days !== undefined && (days <= renewal || days > caDays),
+      `${needs} a certificateValidityPeriodDays above ${renewal} and up to ${caDays}, found ${days ?? 0}`,
+    ),
+    ...when(init !== join, `${needs} one controlPlaneComponentHealthCheckSeconds for init and join`),
+    ...(was ? updateRejections(was, now) : []),
+  ];
+}
+
+export function rejections(was: ClusterView | undefined, now: ClusterView): string[] {
+  const plane = now.pools.get(CONTROL_PLANE);
+  if (!plane) return [];
+  const nodeConfigOf = (pool: KubeObject): unknown => {
+    const { kind, name } = wantedBy(pool).templates[1] ?? {};
+    const template = now.objects.find((item) => item.kind === kind && item.metadata.name === name);
+    return dig(pool, "spec", "kubeadmConfigSpec") ?? dig(template, "spec", "template", "spec");
+  };
+  return [
+    ...planeRejections(was?.pools.get(CONTROL_PLANE), plane),
+    ...[...now.pools].flatMap(([name, pool]) => configRejections(nodeConfigOf(pool), name)),
+  ];
+}

@@ -1,0 +1,70 @@
+import { type Data, dig, fingerprint, pick } from "../../../../lib/data";
+import type { KubeObject } from "../../../../lib/objects";
+import type { Comparison } from "../../../model/distribution";
+import { wantedBy } from "../../machines";
+import { rejections } from "./admission";
+import { ARGUMENTS_SCRIPT } from "./limits";
+
+const SKIP_CHECKS = "machineset.cluster.x-k8s.io/skip-preflight-checks";
+const COMMANDS_FOLDER = "/etc/coppice/commands/";
+
+/** What the first machine's configuration must share with the others' for Cluster API to take it for one of them. */
+const INIT_AS_JOIN = ["nodeRegistration", "patches", "skipPhases", "timeouts"];
+
+const joinsAsItStarted = (config: unknown): boolean =>
+  fingerprint([
+    ...INIT_AS_JOIN.map((key) => dig(config, "initConfiguration", key)),
+    dig(config, "initConfiguration", "localAPIEndpoint"),
+  ]) ===
+  fingerprint([
+    ...INIT_AS_JOIN.map((key) => dig(config, "joinConfiguration", key)),
+    dig(config, "joinConfiguration", "controlPlane", "localAPIEndpoint"),
+  ]);
+
+const needsSameMinor = (pool: KubeObject): boolean => wantedBy(pool).templates[1]?.kind === "KubeadmConfigTemplate";
+
+export const comparison: Comparison = {
+  rolling: ({ kubeadmConfigSpec = {} }, earlier) =>
+    pick(
+      kubeadmConfigSpec as Data,
+      (key) => key !== "initConfiguration" || !joinsAsItStarted(earlier.kubeadmConfigSpec),
+    ),
+  causes: [
+    [/kubeletExtraArgs\.node-labels$/, "nodeLabels or nodeAnnotations"],
+    [/kubeletExtraArgs\.(.*)/, "kubeletArgs.$1"],
+    [/apiServer\.extraArgs\.(.*)/, "apiServerArgs.$1"],
+    [/certSANs/, "endpoint.extraSans"],
+    [/files\..*proxy\.conf/, "proxies"],
+    [/files\..*\/kubelet-args\.sed$/, "kubeletArgs, nodeLabels or nodeAnnotations"],
+    [/files\..*\/coppice\/kubeadm-patches\//, "apiServerArgs"],
+    [/files\..*\/coppice\/commands\//, "preCommands or postCommands"],
+    [/etcd\.local\.imageTag/, "kubeadm.etcdImageTag"],
+  ],
+  ignored:
+    /^config\.(clusterConfiguration\.dns|joinConfiguration\.discovery|\w+\.timeouts\.controlPlaneComponentHealthCheckSeconds)\b/,
+
+  isDefault(path, json) {
+    // kubeadm gives a control plane node its taint if there is no list, and none if the list is empty.
+    if (path.endsWith("nodeRegistration.taints")) return false;
+    if (path.endsWith("nodeRegistration.imagePullPolicy")) return json === '"IfNotPresent"';
+    return path === "config.format" ? json === '"cloud-config"' : undefined;
+  },
+
+  rejections,
+  needsSameMinor,
+  holdsBack: (pool) =>
+    needsSameMinor(pool) && !/\b(All|KubeadmVersionSkew)\b/.test(pool.metadata.annotations?.[SKIP_CHECKS] ?? ""),
+  wrapper: /^(kubeadmConfigSpec\.)?((init|join)Configuration\.)?/,
+
+  longTexts: {
+    isCarrier: (path) => path === ARGUMENTS_SCRIPT || path.startsWith(COMMANDS_FOLDER),
+    standIns: (files) => [
+      ...[...(files[ARGUMENTS_SCRIPT] ?? "").matchAll(/^s\|([\w-]+)\|(.*)\|$/gm)].map(
+        ([, name = "", text = ""]): [string, string] => [name, text.replace(/\\(.)/g, "$1")],
+      ),
+      ...Object.entries(files)
+        .filter(([path]) => path.startsWith(COMMANDS_FOLDER))
+        .map(([path, content]): [string, string] => [`. ${path}`, content]),
+    ],
+  },
+};

@@ -1,0 +1,68 @@
+import { type Data, nonEmpty, when } from "../../../../lib/data";
+import { type KubeObject, type Metadata, secret } from "../../../../lib/objects";
+import { type Reveal, trimmed } from "../../../../lib/secrets";
+import { compareVersions } from "../../../../lib/version";
+import { toYaml } from "../../../../lib/yaml";
+import type { Cluster } from "../../../model/cluster";
+import type { NodeFile } from "../../../model/node";
+import { storeOf } from "../../backup-store";
+import { RKE2_S3_RETENTION } from "./backup-checks";
+
+const secretFor = ({ name }: Cluster, what: "keys" | "authority"): Metadata => ({
+  name: `${name}-backup-${what}`,
+  namespace: name,
+});
+
+/** `serverConfig.etcd.backupConfig`. */
+export function rke2BackupConfig(cluster: Cluster): Data | undefined {
+  const direct = cluster.settings.rke2?.backupConfig ?? {};
+  const store = storeOf(cluster);
+  if (!store) return nonEmpty({ ...direct, retention: direct.retention?.toString() });
+  // The provider does not default a reference's namespace.
+  const given = (reference?: Metadata): Metadata | undefined => reference && { namespace: cluster.name, ...reference };
+  return {
+    ...direct,
+    scheduleCron: store.schedule,
+    retention: String(store.retention),
+    s3: {
+      endpoint: store.host,
+      bucket: store.bucket,
+      folder: store.folder || undefined,
+      region: store.region,
+      s3CredentialSecret: store.keys ? secretFor(cluster, "keys") : given(direct.s3?.s3CredentialSecret),
+      endpointCAsecret:
+        given(direct.s3?.endpointCAsecret) ?? (store.ca === undefined ? undefined : secretFor(cluster, "authority")),
+      // RKE2 skips TLS verification when this is omitted.
+      enforceSslVerify: store.verifyTls,
+    },
+  };
+}
+
+/** The provider reads these when it writes a node's configuration, so they live and move with the Cluster. */
+export function rke2BackupSecrets(cluster: Cluster, reveal: Reveal): KubeObject[] {
+  const { keys, ca } = storeOf(cluster) ?? {};
+  return [
+    ...(keys
+      ? [
+          secret(secretFor(cluster, "keys"), {
+            aws_access_key_id: reveal(keys.access, trimmed),
+            aws_secret_access_key: reveal(keys.secret, trimmed),
+          }),
+        ]
+      : []),
+    ...when(ca, secret(secretFor(cluster, "authority"), { "ca.pem": ca })),
+  ];
+}
+
+/** RKE2's options for which its provider has no field. */
+export function rke2BackupFiles(cluster: Cluster): NodeFile[] {
+  const store = storeOf(cluster);
+  if (!store) return [];
+  const options = nonEmpty({
+    "etcd-s3-retention":
+      compareVersions(cluster.controlPlane.version, RKE2_S3_RETENTION) < 0 ? undefined : store.retention,
+    "etcd-s3-insecure": store.isHttps ? undefined : true,
+    "etcd-s3-bucket-lookup-type": store.addressing && { path: "path", virtualHost: "dns" }[store.addressing],
+  });
+  return options ? [{ path: "/etc/rancher/rke2/config.yaml.d/50-coppice-backup.yaml", content: toYaml(options) }] : [];
+}

@@ -1,0 +1,73 @@
+import type { Kube } from "../../lib/kube";
+import type { KubeObject, Strings } from "../../lib/objects";
+import type { Timeout } from "../../lib/progress";
+import type { Problem } from "../../lib/schema";
+import type { Reveal } from "../../lib/secrets";
+import type { Cluster, ClusterView } from "./cluster";
+
+/** What a look at the site starts from. */
+export interface Survey {
+  readonly command: "doctor" | "up";
+  readonly reveal: Reveal;
+  /** The clusters as the last successful update left them. */
+  readonly deployed: readonly ClusterView[];
+  /** The pools whose machines this update replaces. */
+  readonly replaced: readonly { cluster: string; pool: string }[];
+}
+
+/**
+ * For an infrastructure that other stacks share, and in which a cluster makes resources of its own. `Site` is plain
+ * data, which a step keeps in Pulumi's state.
+ */
+export interface Tenancy<Own = unknown, Machine = unknown, Site = unknown> {
+  siteOf(cluster: Cluster<Own, Machine>, reveal: Reveal): Site;
+  /** What exists under the cluster's names. `withSupport` adds what is made before the Cluster is. */
+  traces(site: Site, withSupport: boolean): Promise<string[]>;
+  /** The values of the placeholders in the cloud controller's Secrets. */
+  lookUp(site: Site): Promise<Strings>;
+  /** Connects the tenant's own addresses to the cluster's resources, before any machine exists. */
+  attach(site: Site): Promise<void>;
+  /** Sees to it that deleting the cluster's objects, which `kube` holds, releases none of those addresses. */
+  keepAddresses(name: string, kube: Kube): Promise<void>;
+  /** These two run in a cluster that is about to be deleted. The first describes each volume that stays. */
+  retainVolumes(inside: Kube): Promise<string[]>;
+  deleteLoadBalancers(site: Site, inside: Kube): Promise<void>;
+  /** Deletes what the cluster's workloads left, once its machines are gone, and says what is not gone yet. */
+  sweep(site: Site): Promise<string[]>;
+}
+
+/** Which cluster runs the providers. */
+export type Host = "kind" | "existing" | "management";
+
+/** One side of a move. */
+export interface Side {
+  readonly kube: Kube;
+  readonly host: Host;
+}
+
+/** What an infrastructure does around the pivot and the teardown. Every hook may run again after a kill. */
+export interface Lifecycle<Own = unknown, Machine = unknown> {
+  /** Fails if this machine cannot build the cluster. */
+  preflight?(cluster: Cluster<Own, Machine>): Promise<void>;
+  /** Settings that depend on this machine and that the stack leaves out, by their paths from the cluster. */
+  detectSettings?(cluster: Cluster<Own, Machine>): Promise<Strings>;
+  /** Asks the site whether it has what these clusters need, and changes nothing. Paths start at the stack. */
+  survey?(clusters: readonly Cluster<Own, Machine>[], survey: Survey): Promise<Problem[]>;
+  readonly tenancy?: Tenancy<Own, Machine>;
+  /** Names the cluster's machines, where the infrastructure can be asked directly. */
+  machines?(name: string): Promise<string[]>;
+  /** Whether this object is a machine that has run its last start-up command, where the infrastructure knows. */
+  hasBooted?(item: KubeObject): boolean;
+  /** The URL by which this machine reaches an API that the cluster publishes at `host:port`. */
+  server?(name: string, host: string, port: number): Promise<string>;
+  /**
+   * Waits until what must exist before any machine does. Pulumi's own wait would not do: for an object that a move has
+   * delivered, it can record the copy in its cache from before its own change, and then always previews an update.
+   */
+  awaitSupport?(name: string, kube: Kube, timeout: Timeout): Promise<void>;
+  beforeMove?(cluster: Cluster<Own, Machine>, source: Side, timeout: Timeout): Promise<void>;
+  /** Runs on the side that holds the Cluster, once it alone does. */
+  afterMove?(cluster: Cluster<Own, Machine>, holder: Side): Promise<void>;
+  /** Removes what the Cluster did not own, once its machines are gone. */
+  afterDelete?(name: string, kube: Kube, timeout: Timeout): Promise<void>;
+}

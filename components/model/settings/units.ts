@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { type Data, isData } from "../../../lib/data";
+import { messageOf } from "../../../lib/errors";
+import {
+  certificates,
+  dnsLabel,
+  exactlyOne,
+  flag,
+  matching,
+  orFile,
+  scalar,
+  secretRef,
+  text,
+  url,
+} from "../../../lib/schema";
+import { withTraits } from "../../../lib/schema-walk";
+import { readData } from "../../../lib/written-yaml";
+import { sourceShape } from "./source";
+
+const helm = z.strictObject({
+  // Helm sends no credentials without a password, and servers differ in which of the two they take as the token.
+  repository: withTraits(url("https", "http", "oci"), {
+    tokenGoesTo: { key: "credentials", value: (token) => `${token}:${token}` },
+  }),
+  chart: text,
+  version: scalar(text).describe("A version or a range."),
+  credentials: secretRef.optional().describe("`user:password`."),
+  ca: certificates.optional(),
+});
+
+/** A chart's values mean what they do to Helm. A Kustomization's variables are text. */
+const readAs = (unit: Data): "helm" | "text" => (unit.kustomization === undefined ? "helm" : "text");
+
+const unitShape = z
+  .strictObject({
+    enabled: flag.default(true),
+    dependsOn: z.array(z.string()).default([]).describe("Units of the same cluster that must be Ready first."),
+    namespace: dnsLabel().optional().describe("Where it is installed. For a chart, the unit's name by default."),
+    helm: helm.optional(),
+    kustomization: z.strictObject(sourceShape).optional(),
+    values: withTraits(orFile(z.record(z.string(), z.unknown())), { readAs })
+      .optional()
+      .describe("A chart's values, or a Kustomization's variables."),
+    secretValues: z
+      .record(matching(/^[-\w.[\]]+$/, "a path such as auth.password, or a variable's name"), secretRef)
+      .default({})
+      .describe("The same from secrets, by path or variable."),
+  })
+  .refine(...exactlyOne("helm", "kustomization"));
+
+const unit = z.preprocess((value, context) => {
+  if (!isData(value) || typeof value.values !== "string") return value;
+  try {
+    return { ...value, values: readData(readAs(value), value.values, "it") ?? {} };
+  } catch (error) {
+    context.addIssue({ code: "custom", path: ["values"], message: messageOf(error) });
+    return z.NEVER;
+  }
+}, unitShape);
+export type Unit = z.output<typeof unit>;
+
+export const unitsSettings = z.record(dnsLabel(40), unit).default({}).describe("Add-ons that Flux installs.");
+export type Units = z.output<typeof unitsSettings>;

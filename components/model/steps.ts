@@ -1,0 +1,33 @@
+/** What the Commands run. Pulumi's state holds these names, so none may ever be renamed or removed. */
+export type StepName =
+  | "bootstrap"
+  | "provision"
+  | "pivot"
+  | "gate"
+  | "teardown"
+  | "find-bootstrap"
+  | "cleanup"
+  | "crds"
+  | "webhooks"
+  | "ready"
+  | "rollout"
+  | "access"
+  | "start-sources"
+  | "backup"
+  | "prepare-hosts"
+  | "retire-hosts"
+  | "claim"
+  | "look-up"
+  | "attach"
+  | "keep-data"
+  | "release";
+
+const renamed = (input: object, from: string, to: string): object =>
+  Object.fromEntries(Object.entries(input).map(([key, value]) => [key === from ? to : key, value]));
+
+/** Pulumi's state has a step's `timeout` under this key. Another key would run every step again. */
+const STORED_TIMEOUT = "patience";
+
+export const toStoredInput = (input: object): object => renamed(input, "timeout", STORED_TIMEOUT);
+
+export const fromStoredInput = (input: object): object => renamed(input, STORED_TIMEOUT, "timeout");

@@ -15,7 +15,7 @@ export type { Stack } from "./model/stack";
 export { NodeAnnotations, type NodeAnnotationsArgs } from "./node-annotations/component";
 export { Platform, type PlatformArgs, type PlatformOutputs } from "./platform/component";
 export type { Rendered } from "./platform/objects";
-export { loadPlatform, program } from "./platform/program";
+export { loadPlatform, type PlatformOptions, program } from "./platform/program";
 export type { Connection } from "./resources/connection";
 export { Units, type UnitsArgs } from "./units/component";
 export { WorkloadCluster, type WorkloadClusterArgs } from "./workload-cluster/component";

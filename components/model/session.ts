@@ -9,7 +9,7 @@ import type { Stack } from "./stack";
 /** A whole stack, as a Command keeps it in Pulumi's state: `destroy` runs no program. This is a stored format. */
 export interface StackInput {
   readonly format: 1;
-  /** `<project>/<stack>`. */
+  /** `<project>/<stack>`, and the platform's `id` if it has one. */
   readonly id: string;
   readonly config: Data;
   readonly secrets: Strings;

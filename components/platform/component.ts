@@ -19,8 +19,10 @@ import { Units } from "../units/component";
 import { WorkloadCluster } from "../workload-cluster/component";
 import type { Rendered } from "./objects";
 
-/** `loadPlatform` makes these from the stack's configuration. */
+/** `loadPlatform` makes these. */
 export interface PlatformArgs {
+  /** Tells this platform from the program's others. */
+  readonly id?: string;
   readonly stack: Stack;
   readonly rendered: Rendered;
   readonly input: StackInput;
@@ -28,7 +30,7 @@ export interface PlatformArgs {
   readonly deployed: string;
 }
 
-/** Export all of these from the program under these names: `plan` and the upgrade checks read `deployed` back. */
+/** `plan` and the upgrade checks read `deployed` back. */
 export interface PlatformOutputs {
   readonly endpoint: pulumi.Output<string>;
   readonly kubeconfig: pulumi.Output<string>;
@@ -38,17 +40,22 @@ export interface PlatformOutputs {
   readonly deployed: pulumi.Output<string>;
 }
 
+export const outputName = (name: string, id: string | undefined): string => (id === undefined ? name : `${name}-${id}`);
+
 /** One environment: the management cluster, all that runs in it, and its workload clusters. */
 export class Platform extends pulumi.ComponentResource {
   readonly outputs: PlatformOutputs;
+  /** The outputs under the names that the program must export. With an `id`, each name ends in it. */
+  readonly exports: Record<string, unknown>;
   private readonly children: pulumi.Resource[] = [];
 
   constructor(
     name: string,
-    { stack, rendered, input, deployed }: PlatformArgs,
+    { id, stack, rendered, input, deployed }: PlatformArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    super("coppice:index:Platform", name, {}, opts);
+    // A URN has the types of its parents and not their names, so only the type can keep two platforms' children apart.
+    super(id === undefined ? "coppice:index:Platform" : `coppice:index/${id}:Platform`, name, {}, opts);
     const parent = { parent: this };
     const { management: cluster } = stack;
 
@@ -122,6 +129,7 @@ export class Platform extends pulumi.ComponentResource {
       recovery: mapValues(connections, (connection) => connection.access.recovery),
       deployed: pulumi.secret(gate.id.apply(() => deployed)),
     };
+    this.exports = Object.fromEntries(Object.entries(this.outputs).map(([key, value]) => [outputName(key, id), value]));
     this.registerOutputs();
   }
 

@@ -1,13 +1,17 @@
+import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { mapValues } from "../../lib/data";
+import { mapValues, merge, plain } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
+import type { Strings } from "../../lib/objects";
+import { dnsLabel } from "../../lib/schema";
 import { readSecrets, revealFrom, secretNamesIn } from "../../lib/secrets";
 import { downloadToolsFrom } from "../../lib/tools";
 import { clustersAmong } from "../cluster/view";
-import { protectedNamesOf } from "../model/stack";
+import { clustersOf, protectedNamesOf, type Stack } from "../model/stack";
 import { Refusal } from "../resources/refusal";
-import { Platform, type PlatformArgs, type PlatformOutputs } from "./component";
+import { outputName, Platform, type PlatformArgs, type PlatformOutputs } from "./component";
 import { type Deployed, hashSecrets, packDeployed, unpackDeployed } from "./deployed";
+import { type Parsed, parseStack } from "./parse";
 import { machineChecks, requireChecks, siteChecks } from "./preflight";
 import { NAMESPACE, ownKeys, parseDelivered, projectRoot } from "./project";
 import { reviewStack } from "./review";
@@ -34,23 +38,56 @@ function readConfig(): Record<string, unknown> {
 }
 
 /** What the last successful update left, read back from this stack's own outputs. */
-async function readDeployed(): Promise<Deployed | undefined> {
+async function readDeployed(platform: string | undefined): Promise<Deployed | undefined> {
+  const key = outputName("deployed", platform);
   const name = `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`;
-  const output = await new pulumi.StackReference("deployed", { name }).getOutputDetails("deployed");
+  const output = await new pulumi.StackReference(key, { name }).getOutputDetails(key);
   return unpackDeployed(output.secretValue);
 }
 
-/** Reads and checks the stack's configuration, and renders it. Whatever can be refused is, before any resource exists. */
-export async function loadPlatform(): Promise<PlatformArgs> {
+export interface PlatformOptions {
+  /** What a stack file has under `config`, without the prefix `coppice:`. By default it is read from there. */
+  readonly config?: Readonly<Record<string, unknown>>;
+  /** The values of the secrets that the settings name. */
+  readonly secrets?: Readonly<Strings>;
+  /** Tells this platform from the program's others. It is part of every URN, so it can never change. */
+  readonly id?: string;
+}
+
+function parse({ config, secrets }: PlatformOptions, root: string): Parsed {
+  const written = config ? plain(config) : readConfig();
+  const all = secrets ? { ...written, secrets: merge(written.secrets, secrets, Object.keys(secrets)) } : written;
+  return config ? parseStack(all, (file) => path.resolve(root, file)) : parseDelivered(all, pulumi.getStack(), root);
+}
+
+/** The clusters of each platform that this program has loaded, by its `id`. */
+const loaded = new Map<string | undefined, string[]>();
+
+/** Platforms are built side by side, so neither would see that the other is about to take a cluster's name. */
+function register(id: string | undefined, stack: Stack): void {
+  if (id !== undefined && !dnsLabel().safeParse(id).success)
+    throw new CoppiceError(`loadPlatform: id must be lower-case letters, digits and '-', found ${JSON.stringify(id)}`);
+  if (loaded.has(id)) throw new CoppiceError("loadPlatform: each platform of a program needs an id of its own.");
+  const names = clustersOf(stack).map(({ name }) => name);
+  const taken = [...loaded.values()].flat().find((name) => names.includes(name));
+  if (taken !== undefined)
+    throw new CoppiceError(`loadPlatform: another platform of this program already has a cluster named ${taken}.`);
+  loaded.set(id, names);
+}
+
+/** Checks a platform's settings, and renders it. Whatever can be refused is, before any resource exists. */
+export async function loadPlatform(options: PlatformOptions = {}): Promise<PlatformArgs> {
+  const { id } = options;
   const root = projectRoot();
-  const { stack, warnings } = parseDelivered(readConfig(), pulumi.getStack(), root);
+  const { stack, warnings } = parse(options, root);
+  register(id, stack);
   for (const warning of warnings) await pulumi.log.warn(warning);
   const secrets = readSecrets(stack.settings.secrets, secretNamesIn(stack.settings), root);
   const reveal = revealFrom(secrets);
   const outside = outsideOf(stack, reveal, root);
   downloadToolsFrom(() => outside);
 
-  const previous = await readDeployed();
+  const previous = await readDeployed(id);
   const { plan, objects, rendered } = await reviewStack(stack, previous, upstreamOf(stack, outside), secrets);
   if (!rendered || plan.refusals.length > 0) throw new CoppiceError(plan.refusals.join("\n"));
   for (const { cluster, name, reasons, data } of plan.uninstalls)
@@ -63,9 +100,15 @@ export async function loadPlatform(): Promise<PlatformArgs> {
     });
 
   return {
+    id,
     stack,
     rendered,
-    input: { format: 1, id: `${pulumi.getProject()}/${pulumi.getStack()}`, config: stack.config, secrets },
+    input: {
+      format: 1,
+      id: [pulumi.getProject(), pulumi.getStack(), ...(id ? [id] : [])].join("/"),
+      config: stack.config,
+      secrets,
+    },
     deployed: packDeployed({ format: 1, objects, protected: protectedNamesOf(stack), secrets: hashSecrets(secrets) }),
   };
 }

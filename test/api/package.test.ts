@@ -8,6 +8,7 @@ import { attempt, run } from "../../lib/process";
 import { copyOfInstall } from "../support/installs";
 import { fixture, SHIPPED } from "../support/stacks";
 
+const TSC_FLAGS = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2023"];
 const backend = () => ({ PULUMI_BACKEND_URL: `file://${scratchFolder()}`, PULUMI_CONFIG_PASSPHRASE: "test" });
 
 describe.each(["tarball", "git"])("installed from a %s", (origin) => {
@@ -25,8 +26,7 @@ test("another program can use the components, with their types", async () => {
   const cwd = await copyOfInstall("tarball");
   const compile = (body) => {
     writeTree(cwd, { "index.ts": lines('import { loadPlatform, Platform } from "coppice";', body) });
-    const flags = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2023"];
-    return attempt(process.execPath, [require.resolve("typescript/bin/tsc"), ...flags, "index.ts"], { cwd });
+    return attempt(process.execPath, [require.resolve("typescript/bin/tsc"), ...TSC_FLAGS, "index.ts"], { cwd });
   };
   expect((await compile('new Platform("site", {});')).stdout).toContain("PlatformArgs");
   expect(await compile('export = async () => new Platform("site", await loadPlatform()).outputs;')).toMatchObject({
@@ -35,6 +35,31 @@ test("another program can use the components, with their types", async () => {
   const options = { cwd, env: backend() };
   await run("pulumi", ["stack", "init", "capd"], options);
   expect(await run("pulumi", ["preview"], options)).toMatch(/coppice:index:Platform +site/);
+});
+
+test("the manual's program previews two platforms that share no resource, and shows no secret", async () => {
+  const cwd = await copyOfInstall("tarball");
+  const manual = fs.readFileSync(path.join(PACKAGE_ROOT, "docs", "pipelines.md"), "utf8");
+  const example = /```ts\n(.*?)```/s.exec(manual)[1];
+  const options = { cwd, env: { ...backend(), GIT_TOKEN: "never-shown" } };
+  const compile = (text) => {
+    writeTree(cwd, { "index.ts": text });
+    return run(process.execPath, [require.resolve("typescript/bin/tsc"), ...TSC_FLAGS, "index.ts"], { cwd });
+  };
+  await run("pulumi", ["stack", "init", "sites"], options);
+  await compile(example);
+  const json = await run("pulumi", ["preview", "--json"], options);
+  const created = JSON.parse(json).steps.map(({ newState }) => newState);
+  const pools = created.filter(({ inputs }) => inputs?.kind === "MachineDeployment");
+  expect(pools.map(({ inputs }) => `${inputs.metadata.name} ${inputs.spec.replicas}`).sort()).toEqual([
+    "east-default 2",
+    "west-default 1",
+  ]);
+  expect(created.filter(({ urn }) => urn.endsWith("::provision"))).toHaveLength(2);
+  for (const form of ["never-shown", btoa("never-shown")]) expect(json).not.toContain(form);
+
+  await compile(example.replace("name: id,", ""));
+  expect((await attempt("pulumi", ["preview"], options)).stdout).toContain("already has a cluster named management");
 });
 
 test("ci/plan.sh plans a merge request against its target branch with no backend, and FAIL_ON blocks it", async () => {

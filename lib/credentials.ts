@@ -1,7 +1,7 @@
 import { adminCertificate, type KeyPair, renewalPeriod } from "./certificates";
 import { base64, sha256 } from "./data";
 import { cached } from "./files";
-import { Kube } from "./kube";
+import { type Kube, openKube } from "./kube";
 import type { Strings } from "./objects";
 import { toYaml } from "./yaml";
 
@@ -47,5 +47,5 @@ export async function connect(credentials: Credentials): Promise<Kube> {
     sha256(JSON.stringify([clientCa, clientKey, renewalPeriod(now)])),
     () => adminCertificate(clientCa, clientKey, now),
   );
-  return new Kube(`the cluster ${cluster}`, kubeconfigWith(certificate, credentials));
+  return openKube(`the cluster ${cluster}`, kubeconfigWith(certificate, credentials));
 }

@@ -36,11 +36,9 @@ async function explainPods(kube: Kube, objects: readonly KubeObject[]): Promise<
     (item) => obstaclesOf(item).length > 0,
   )) {
     const { name, namespace = "" } = deployment.metadata;
-    const events = await kube.kubectl(["events", "--namespace", namespace, "--types=Warning", "--no-headers"]);
-    const logs = await kube
-      .kubectl(["logs", "--namespace", namespace, `deployment/${name}`, "--tail=5", "--pod-running-timeout=1s"])
-      .catch(() => "");
-    report.push(`${name}:`, ...events.trim().split("\n").slice(-3), logs);
+    const events = await kube.warningEvents(namespace);
+    const logs = await kube.logs(deployment, 5).catch(() => "");
+    report.push(`${name}:`, ...events.slice(-3), logs);
   }
   return report.join("\n");
 }

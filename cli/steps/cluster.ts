@@ -34,7 +34,7 @@ async function providerObstacles(kube: Kube, name: string, pools: readonly KubeO
   if (obstacles.length > 0) return obstacles;
   const cluster = required(await kube.get(CLUSTER_TYPE, name, name), "The Cluster");
   for (const item of [cluster, ...pools.slice(0, 1)])
-    await kube.patch(item, { metadata: { annotations: { "coppice.dev/probe": "" } } }, "--dry-run=server");
+    await kube.patch(item, { metadata: { annotations: { "coppice.dev/probe": "" } } }, { dryRun: true });
   return when(dig(cluster, "spec", "paused"), "the Cluster is paused");
 }
 

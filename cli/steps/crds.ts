@@ -1,7 +1,5 @@
 import fs from "node:fs";
-import path from "node:path";
 import { connect, type Credentials } from "../../lib/credentials";
-import { unique } from "../../lib/data";
 import { cachePath } from "../../lib/files";
 import type { Kube } from "../../lib/kube";
 import type { KubeObject } from "../../lib/objects";
@@ -27,11 +25,7 @@ async function unserved(kube: Kube, crds: readonly KubeObject[]): Promise<string
     const { group, names, versions } = spec as Definition;
     return versions.filter(({ storage }) => storage).map(({ name }) => `/apis/${group}/${name}/${names.plural}`);
   });
-  const served: string[] = [];
-  for (const api of unique(wanted.map((url) => path.posix.dirname(url)))) {
-    const { resources } = JSON.parse(await kube.kubectl(["get", "--raw", api])) as { resources: { name: string }[] };
-    served.push(...resources.map(({ name }) => `${api}/${name}`));
-  }
+  const served = (await kube.discover()).map(({ group, version, plural }) => `/apis/${group}/${version}/${plural}`);
   return wanted.filter((url) => !served.includes(url)).map((url) => `${url} is not served`);
 }
 

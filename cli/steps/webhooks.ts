@@ -15,7 +15,7 @@ export async function webhooksStep({ credentials, probes, timeout }: Input): Pro
   await Promise.all(
     probes.map((probe) =>
       retry(`the webhook for ${probe.kind}`, timeout, () =>
-        kube.apply([probe], "--dry-run=server").catch((error: unknown) => {
+        kube.apply([probe], { dryRun: true }).catch((error: unknown) => {
           if (/failed calling webhook|conversion webhook .* failed/.test(messageOf(error))) throw error;
         }),
       ),

@@ -1,6 +1,6 @@
 import { fingerprint } from "../../lib/data";
 import { CoppiceError, required } from "../../lib/errors";
-import { Kube } from "../../lib/kube";
+import { type Kube, openKube } from "../../lib/kube";
 import { type KubeObject, namespace, withLabels } from "../../lib/objects";
 import { CLUSTER_TYPE } from "../model/kinds";
 import type { Side } from "../model/lifecycle";
@@ -13,7 +13,7 @@ const STACK_LABEL = "coppice.dev/stack";
 /** The bootstrap cluster, or undefined if it is kind and this machine does not have it. */
 export async function findBootstrap(session: Session): Promise<Side | undefined> {
   const { kubeconfig } = session.stack.settings.bootstrap;
-  if (kubeconfig) return { kube: new Kube("the bootstrap cluster", session.reveal(kubeconfig)), host: "existing" };
+  if (kubeconfig) return { kube: openKube("the bootstrap cluster", session.reveal(kubeconfig)), host: "existing" };
   const kube = await findKind(session);
   return kube && { kube, host: "kind" };
 }
@@ -48,5 +48,5 @@ export async function claimNamespace({ kube }: Side, session: Session): Promise<
       `The bootstrap cluster has a namespace ${wanted.metadata.name} that is not this stack's. Choose another cluster.name.`,
     );
   // A manager of its own, so that applying the cluster's objects does not drop the label.
-  await kube.apply([wanted], "--field-manager=coppice-claim");
+  await kube.apply([wanted], { fieldManager: "coppice-claim" });
 }

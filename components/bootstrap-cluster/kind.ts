@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { fingerprint } from "../../lib/data";
 import { containersOf, docker, requireDocker } from "../../lib/docker";
 import { cachePath, privateFile, writeTree } from "../../lib/files";
-import { Kube } from "../../lib/kube";
+import { type Kube, openKube } from "../../lib/kube";
 import { run } from "../../lib/process";
 import { log, phase, retry } from "../../lib/progress";
 import { inBothCases, proxyVariables } from "../../lib/proxy";
@@ -38,9 +38,9 @@ async function stateOf(name: string): Promise<"absent" | "unfinished" | "ready">
 export async function findKind(session: Session): Promise<Kube | undefined> {
   const name = kindNameOf(session.id);
   if ((await stateOf(name)) !== "ready") return undefined;
-  const kube = new Kube("the bootstrap cluster", await kind(["get", "kubeconfig", "--name", name]));
+  const kube = openKube("the bootstrap cluster", await kind(["get", "kubeconfig", "--name", name]));
   await retry("the bootstrap cluster's API", timeoutOf(session.stack, "ready"), () =>
-    kube.kubectl(["get", "--raw", "/readyz"]),
+    kube.checkReady(),
   );
   return kube;
 }

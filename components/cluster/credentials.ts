@@ -71,7 +71,7 @@ export async function awaitCredentials(
     )
       return ["the control plane is not initialised", ...(await rolloutObstacles(kube, controlPlane, false, live))];
     credentials = await readCredentials(kube, cluster, kind, clientKey);
-    await (await connect(credentials)).kubectl(["get", "--raw", "/readyz"]);
+    await (await connect(credentials)).checkReady();
     return [];
   });
   return required(credentials, "The cluster's credentials");

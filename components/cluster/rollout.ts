@@ -17,22 +17,14 @@ async function explainCluster(kube: Kube, name: string): Promise<string> {
       .map(({ type, status, message = "" }) => `  ${nameOf(item)}: ${type}=${status}: ${message.replace(/\s+/g, " ")}`),
   );
   const errors: string[] = [];
-  for (const { metadata } of await providerDeployments(kube)) {
-    const args = [
-      "logs",
-      "--namespace",
-      metadata.namespace ?? "",
-      `deployment/${metadata.name}`,
-      "--tail=300",
-      "--pod-running-timeout=1s",
-    ];
-    const lines = (await kube.kubectl(args).catch(() => ""))
+  for (const deployment of await providerDeployments(kube)) {
+    const lines = (await kube.logs(deployment, 300).catch(() => ""))
       .split("\n")
       .filter((line) => /^E\d|"error"/.test(line) && line.includes(name));
     errors.push(
       ...unique(lines)
         .slice(-3)
-        .map((line) => `  ${metadata.name}: ${line.slice(0, 600)}`),
+        .map((line) => `  ${deployment.metadata.name}: ${line.slice(0, 600)}`),
     );
   }
   return ["Conditions:", ...conditions, "Controller errors:", ...errors].join("\n");

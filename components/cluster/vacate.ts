@@ -3,7 +3,7 @@ import path from "node:path";
 import { count, dig, fromBase64, lines } from "../../lib/data";
 import { messageOf } from "../../lib/errors";
 import { writeAtomically } from "../../lib/files";
-import { Kube } from "../../lib/kube";
+import { type Kube, openKube } from "../../lib/kube";
 import { COMPONENT_LABEL } from "../../lib/objects";
 import { log, retry } from "../../lib/progress";
 import { CLUSTER_TYPE } from "../model/kinds";
@@ -36,7 +36,7 @@ export async function keepVolumes(tenancy: Tenancy, name: string, inside: Kube):
 
 export async function deleteLoadBalancers(tenant: Tenant, inside: Kube): Promise<void> {
   try {
-    await inside.kubectl(["get", "--raw", "/readyz"]);
+    await inside.checkReady();
     await tenancyOf(tenant).deleteLoadBalancers(tenant.site, inside);
   } catch (error) {
     log(`warning: the load balancers of ${tenant.cluster} are deleted once its machines are gone. ${messageOf(error)}`);
@@ -46,7 +46,7 @@ export async function deleteLoadBalancers(tenant: Tenant, inside: Kube): Promise
 /** A workload cluster, through the kubeconfig that Cluster API keeps for it, if it has got that far. */
 export async function workloadOf(management: Kube, name: string): Promise<Kube | undefined> {
   const kubeconfig = dig(await management.get("secret", `${name}-kubeconfig`, name), "data", "value");
-  return typeof kubeconfig === "string" ? new Kube(`the cluster ${name}`, fromBase64(kubeconfig)) : undefined;
+  return typeof kubeconfig === "string" ? openKube(`the cluster ${name}`, fromBase64(kubeconfig)) : undefined;
 }
 
 /** Flux lets a suspended unit go without uninstalling it. */

@@ -51,18 +51,7 @@ export const execIn = (
   command: readonly string[],
   options: RunOptions = {},
 ): Promise<string> =>
-  kube.kubectl(
-    [
-      "exec",
-      "--namespace",
-      SYSTEM,
-      ...((options.input ?? options.inputFile) === undefined ? [] : ["--stdin"]),
-      pod,
-      "--",
-      ...command,
-    ],
-    { timeoutSeconds: 1800, ...options },
-  );
+  kube.exec(SYSTEM, pod, command, { timeoutSeconds: 1800, ...options });
 
 export const liveEtcdctl = (kube: Kube, { node }: Member, ...args: string[]): Promise<string> =>
   execIn(kube, `etcd-${node}`, ["etcdctl", ...ETCD_CLIENT, ...args]);

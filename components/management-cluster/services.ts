@@ -14,7 +14,7 @@ const liveServices = (cluster: Cluster, { kube, host }: Side): Promise<KubeObjec
 /** Stops Ironic and its like, and waits until their pods are gone. */
 export async function stopServices(cluster: Cluster, side: Side, timeout: Timeout): Promise<void> {
   const ours = (await liveServices(cluster, side)).filter(componentOf);
-  await side.kube.delete(ours, "--cascade=foreground");
+  await side.kube.delete(ours, { cascade: "foreground" });
   await awaitGone(side.kube, `the services of ${side.kube.name} to stop`, ours, timeout);
 }
 

@@ -87,7 +87,7 @@ export async function vacateWorkloads(session: Session, credentials: Credentials
 async function isGoneFromCloud(session: Session, { kube }: Side): Promise<boolean> {
   const tenant = tenantOf(session.stack.management, session.reveal);
   const isSilent = (): Promise<boolean> =>
-    kube.kubectl(["get", "--raw", "/readyz"]).then(
+    kube.checkReady().then(
       () => false,
       () => true,
     );
@@ -99,7 +99,7 @@ async function isGoneFromCloud(session: Session, { kube }: Side): Promise<boolea
 /** clusterctl refuses a Machine with no Node, and a broken cluster must be destroyable. A move carries no status. */
 async function excuseMissingNodes(kube: Kube, namespace: string): Promise<void> {
   for (const machine of (await kube.list(MACHINE_TYPE, { namespace })).filter((item) => !hasNode(item)))
-    await kube.patch(machine, { status: { nodeRef: { name: machine.metadata.name } } }, "--subresource=status");
+    await kube.patch(machine, { status: { nodeRef: { name: machine.metadata.name } } }, { subresource: "status" });
 }
 
 /** Brings the Cluster back to a bootstrap cluster, if it ever left, and deletes it there. kind is left to `cleanup`. */

@@ -3,7 +3,7 @@ import path from "node:path";
 import { selfSigned } from "../../lib/certificates";
 import { base64 } from "../../lib/data";
 import { scratchFolder, writeTree } from "../../lib/files";
-import { Kube } from "../../lib/kube";
+import { openKube } from "../../lib/kube";
 import { isCrd } from "../../lib/objects";
 import { retry } from "../../lib/progress";
 import { serve } from "../support/servers";
@@ -69,7 +69,7 @@ export class ApiServer {
       ]),
     );
     const cluster = { server: `https://${HOST}:${port}`, "certificate-authority-data": base64(this.pair.certificate) };
-    this.kube = new Kube(
+    this.kube = openKube(
       name,
       JSON.stringify({
         apiVersion: "v1",
@@ -81,7 +81,7 @@ export class ApiServer {
       }),
     );
     await retry("the API server", { seconds: 60, explain: async () => this.servers[1].log().slice(-1000) }, () =>
-      this.kube.kubectl(["get", "--raw", "/readyz"]),
+      this.kube.checkReady(),
     );
     return this;
   }

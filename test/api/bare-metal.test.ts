@@ -44,7 +44,7 @@ const reveal = revealFrom({
 const NAMESPACE = "management";
 const [source, target] = [new ApiServer(), new ApiServer()];
 const list = (type, server = source) => server.kube.list(type, { namespace: NAMESPACE });
-const setStatus = (item, status, server = source) => server.kube.patch(item, { status }, "--subresource=status");
+const setStatus = (item, status, server = source) => server.kube.patch(item, { status }, { subresource: "status" });
 const secretValue = async (name, key) => fromBase64((await source.kube.get("secret", name, NAMESPACE)).data[key]);
 const claimed = async () => (await list("baremetalhosts")).filter(({ spec }) => spec.consumerRef && spec.networkData);
 let objects;

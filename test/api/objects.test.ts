@@ -25,9 +25,7 @@ const uniqueObjects = (objects) => [...new Map(objects.map((item) => [idOf(item)
 const accept = (objects) =>
   server.kube.apply(
     objects.filter((item) => !isCrd(item)),
-    "--dry-run=server",
-    "--validate=strict",
-    "--warnings-as-errors",
+    { dryRun: true, strict: true },
   );
 let shipped;
 

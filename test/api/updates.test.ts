@@ -15,8 +15,8 @@ const paused = (objects) =>
     .map((item) => (item.kind === "Cluster" ? merge(item, { spec: { paused: true } }) : item));
 
 const changed = (before, after) => paused(planBetween(before, after).changes.flatMap((change) => change.after ?? []));
-const verdictOn = (objects, ...flags) =>
-  server.kube.apply(objects, ...flags).then(
+const verdictOn = (objects, options) =>
+  server.kube.apply(objects, options).then(
     () => "accepted",
     ({ message }) => message,
   );
@@ -37,7 +37,7 @@ describe.each(UPDATES)("on the cluster %s", (_, stack, cluster, updates) => {
   /** The plan lets an update through if the webhooks do, and only then. */
   async function expectAgreement(before, after) {
     const { refusals } = planBetween(before, after);
-    const verdict = await verdictOn(changed(before, after), "--dry-run=server");
+    const verdict = await verdictOn(changed(before, after), { dryRun: true });
     if (refusals.length === 0) expect(verdict).toBe("accepted");
     else if (!refusals.some((refusal) => BEYOND_WEBHOOKS.test(refusal)))
       expect({ refusals, verdict }).toMatchObject({ verdict: expect.stringMatching(/denied the request|is invalid/) });

@@ -46,8 +46,8 @@ describe("a fault fails the Job and backup now, names its cause, and leaves earl
     const intact = { apiVersion, kind, metadata: { name: "backup-etcd", namespace: "kube-system" } };
     const text = JSON.stringify({ spec, data });
     expect(text).toContain(from());
-    await kube.patch(intact, JSON.parse(text.replaceAll(from(), to)), "--field-manager=test");
-    return () => kube.patch(intact, { spec, data }, "--field-manager=test");
+    await kube.patch(intact, JSON.parse(text.replaceAll(from(), to)), { fieldManager: "test" });
+    return () => kube.patch(intact, { spec, data }, { fieldManager: "test" });
   };
 
   test.each([

@@ -7,7 +7,7 @@ import { forLab } from "../../lab/site";
 import { selfSigned } from "../../lib/certificates";
 import { containersOf } from "../../lib/docker";
 import { scratchFolder, writeTree } from "../../lib/files";
-import { Kube } from "../../lib/kube";
+import { openKube } from "../../lib/kube";
 import { configMap, namespace, object } from "../../lib/objects";
 import { run } from "../../lib/process";
 import { placeholders } from "../../lib/secrets";
@@ -27,7 +27,7 @@ beforeAll(async () => {
   const { config, files } = kindConfig(parseStack(forLab(stack.base)).stack, folder, placeholders);
   writeTree(folder, { ...files, "kind.yaml": JSON.stringify(config) });
   await kind("create", "--config", path.join(folder, "kind.yaml"));
-  durable = new Kube(DURABLE, fs.readFileSync(kubeconfig, "utf8"));
+  durable = openKube(DURABLE, fs.readFileSync(kubeconfig, "utf8"));
 
   const pair = await selfSigned([], [GATEWAY], 2);
   git = await gitServer(GATEWAY, 8443, pair, "token");

@@ -8,7 +8,7 @@ import { createImage, deleteImages, inventory, removeAllBut, summaryOf } from ".
 import { labPath } from "../../lab/paths";
 import { fromBase64, merge } from "../../lib/data";
 import { PACKAGE_ROOT } from "../../lib/files";
-import { Kube } from "../../lib/kube";
+import { openKube } from "../../lib/kube";
 import { object } from "../../lib/objects";
 import { run } from "../../lib/process";
 import { until } from "../support/servers";
@@ -262,7 +262,7 @@ describe("with a virtual IP on an existing network", () => {
   });
 
   test("with the rule back it does, behind the tenant's floating IP", async () => {
-    const kind = new Kube("kind", await run("kind", ["get", "kubeconfig", "--name", stack.kindName]));
+    const kind = openKube("kind", await run("kind", ["get", "kubeconfig", "--name", stack.kindName]));
     const value = {
       name: "calico-ipip",
       direction: "ingress",

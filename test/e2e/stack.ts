@@ -7,7 +7,7 @@ import { forLab, writeStack } from "../../lab/site";
 import { merge } from "../../lib/data";
 import { containersOf, docker } from "../../lib/docker";
 import { PACKAGE_ROOT, scratchFolder, writeAtomically } from "../../lib/files";
-import { Kube } from "../../lib/kube";
+import { openKube } from "../../lib/kube";
 import { attempt } from "../../lib/process";
 
 export const LOG = labPath("log", "e2e");
@@ -64,7 +64,7 @@ export class TestStack {
   up = (changes, env) => this.tryUp(changes, env).then(succeeded);
   destroy = (env) => this.pulumi(["destroy", "--yes", "--skip-preview"], env);
   resources = async () => JSON.parse(await this.pulumi(["stack", "export"])).deployment.resources ?? [];
-  kube = async (cluster = this.cluster) => new Kube(cluster, await this.coppice("kubeconfig", "--cluster", cluster));
+  kube = async (cluster = this.cluster) => openKube(cluster, await this.coppice("kubeconfig", "--cluster", cluster));
 
   /** The ID of each container of the cluster, by name. */
   async containers(cluster = this.cluster) {

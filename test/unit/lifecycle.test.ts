@@ -7,12 +7,13 @@ import { refuseSecondCluster } from "../../components/management-cluster/provisi
 import { cleanup, refuseOtherClusters, requireBootstrap } from "../../components/management-cluster/teardown";
 import { newKey, selfSigned } from "../../lib/certificates";
 import { scratchFolder } from "../../lib/files";
-import { Kube } from "../../lib/kube";
+import { openKube } from "../../lib/kube";
 import { attempt, run } from "../../lib/process";
 import { placeholders } from "../../lib/secrets";
 import { stackOf } from "../support/stacks";
 
 jest.mock("../../lib/process");
+jest.mock("../../lib/kube");
 jest.mock("../../lib/tools", () => ({ tool: async (name) => name }));
 jest.mock("../../lib/progress", () => {
   const actual = jest.requireActual("../../lib/progress");
@@ -36,33 +37,43 @@ const cluster = (name = "management", spec = {}) => ({
 let world;
 
 /** Answers from `world`, and notes what would change it. */
-function model(program, args, { input, env } = {}) {
+function model(program, args) {
   const line = [program, ...args].join(" ");
-  if (/^kind (create|delete)|^clusterctl|^kubectl delete/.test(line))
+  if (/^kind (create|delete)|^clusterctl/.test(line))
     world.calls.push(line.split(" ").slice(0, 2).join(" "));
   if (line.startsWith("docker ps"))
     return (line.includes("bootstrap") ? world.kind : world.machines) ? "container\n" : "";
   if (line.endsWith("ls /kind")) return world.kind === "finished" ? "coppice-created" : "";
-  if (line.startsWith("kind get")) return "clusters: [{cluster: {server: 'https://kind'}}]";
-  if (program !== "kubectl") return "";
-  const api = world[env.NO_PROXY.includes("kind") ? "inKind" : "inManagement"];
-  if (!api) throw new Error("connection refused");
-  if (line.startsWith("kubectl apply")) api.push(...JSON.parse(input).items);
-  if (line.includes("get crd")) return "clusters.cluster.x-k8s.io";
-  if (line.includes("get namespaces")) return JSON.stringify({ items: [{ metadata: { name: "management" } }] });
-  if (line.includes("get configmap coppice"))
-    return JSON.stringify(api.findLast(({ kind }) => kind === "ConfigMap")) ?? "";
-  const clusters = api.filter(({ kind }) => kind === "Cluster");
-  return JSON.stringify(line.includes("--ignore-not-found") ? clusters[0] : { items: clusters }) ?? "";
+  return line.startsWith("kind get") ? "https://kind" : "";
+}
+
+function kubeAt(name, kubeconfig) {
+  const stored = (kind) => {
+    const api = world[kubeconfig.includes("https://kind") ? "inKind" : "inManagement"];
+    if (!api) throw new Error("connection refused");
+    return kind ? api.filter((item) => item.kind === kind) : api;
+  };
+  return {
+    name,
+    env: {},
+    checkReady: async () => void stored(),
+    crdNames: async () => stored() && ["clusters.cluster.x-k8s.io"],
+    list: async (types) => (types === "namespaces" ? [{ metadata: { name: "management" } }] : stored("Cluster")),
+    get: async (type) => stored(type === "configmap" ? "ConfigMap" : "Cluster").at(-1),
+    live: async () => [],
+    apply: async (objects) => void stored().push(...objects),
+    delete: async (objects) => void world.calls.push(...objects.map(({ kind }) => `delete ${kind}`)),
+  };
 }
 
 beforeEach(() => {
   world = { calls: [], kind: "finished", machines: true, inKind: [], inManagement: [] };
+  openKube.mockImplementation(kubeAt);
   run.mockImplementation(async (...call) => model(...call));
   attempt.mockImplementation(async (...call) => ({ code: 0, stdout: model(...call), stderr: "" }));
 });
 
-const sideAt = (host) => ({ host, kube: new Kube(host, `clusters: [{cluster: {server: "https://${host}"}}]`) });
+const sideAt = (host) => ({ host, kube: openKube(host, `https://${host}`) });
 
 test("a move that exits with 0 having moved nothing fails, and deletes nothing", async () => {
   world.inKind = [cluster()];

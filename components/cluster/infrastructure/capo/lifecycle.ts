@@ -70,7 +70,7 @@ export const lifecycle: Lifecycle<Own, Machine> = {
   async afterMove({ name }, { kube }) {
     for (const server of await serversIn(kube, name)) {
       const ids = server.metadata.annotations?.[RESOLVED];
-      if (ids) await kube.patch(server, { status: { resolved: JSON.parse(ids) as Data } }, "--subresource=status");
+      if (ids) await kube.patch(server, { status: { resolved: JSON.parse(ids) as Data } }, { subresource: "status" });
     }
     await setOnDelete(kube, await orcObjects(kube, name, "servergroups"), "delete");
   },

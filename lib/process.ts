@@ -44,6 +44,9 @@ export function attempt(program: string, args: readonly string[], options: RunOp
     setTimeout(() => {
       output.stderr += `\nno answer within ${timeoutSeconds} s`;
       child.kill("SIGKILL");
+      // A child of its own, such as a credential plugin, may hold these open.
+      child.stdout?.destroy();
+      child.stderr?.destroy();
     }, timeoutSeconds * 1000);
   return new Promise<Outcome>((resolve) => {
     child.on("error", (error) => resolve({ code: 127, stdout: "", stderr: error.message }));

@@ -86,9 +86,11 @@ export class KubeClient implements Kube {
   }
 
   async list<T extends KubeObject = KubeObject>(types: string, { namespace, selector }: Query = {}): Promise<T[]> {
-    const lists = types.split(",").map(async (type) => {
-      const resource = await this.resourceNamed(type);
-      const items = await this.pages({ path: this.pathOf(resource, namespace), query: { labelSelector: selector } });
+    const named = await Promise.all(types.split(",").map((type) => this.resourceNamed(type)));
+    // Callers join lists of types that overlap, in more than one spelling.
+    const resources = new Map(named.map((resource) => [this.pathOf(resource, namespace), resource]));
+    const lists = [...resources].map(async ([path, resource]) => {
+      const items = await this.pages({ path, query: { labelSelector: selector } });
       return items.map((item) => received(resource, item));
     });
     return (await Promise.all(lists)).flat() as T[];
@@ -125,7 +127,12 @@ export class KubeClient implements Kube {
         method: "PATCH",
         path: this.pathOf(resource, namespace, item.metadata.name),
         // An apply refuses unknown fields whatever the validation.
-        query: { fieldManager, force: "true", fieldValidation: strict ? "Strict" : "Ignore", dryRun: dryRun ? "All" : "" },
+        query: {
+          fieldManager,
+          force: "true",
+          fieldValidation: strict ? "Strict" : "Ignore",
+          dryRun: dryRun ? "All" : "",
+        },
         headers: { "content-type": "application/apply-patch+yaml" },
         body: asYaml({ ...item, metadata: { ...item.metadata, namespace } }),
         timeoutSeconds,
@@ -231,7 +238,8 @@ export class KubeClient implements Kube {
 
   private pathOf(resource: ApiResource, namespace: string | undefined, name?: string): string {
     // An empty name would address the whole collection.
-    if (name !== undefined && /^\.{0,2}$/.test(name)) throw new CoppiceError(`A ${resource.kind} cannot be named "${name}"`);
+    if (name !== undefined && /^\.{0,2}$/.test(name))
+      throw new CoppiceError(`A ${resource.kind} cannot be named "${name}"`);
     const isScoped = resource.namespaced && (namespace !== "*" || name !== undefined);
     const parts = [
       ...(isScoped ? ["namespaces", namespace || this.namespace] : []),

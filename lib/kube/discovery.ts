@@ -25,7 +25,13 @@ interface Root {
 }
 
 interface ResourceList {
-  readonly resources: { name: string; kind: string; namespaced: boolean; singularName: string; shortNames?: string[] }[];
+  readonly resources: {
+    name: string;
+    kind: string;
+    namespaced: boolean;
+    singularName: string;
+    shortNames?: string[];
+  }[];
 }
 
 type GroupVersion = Pick<ApiResource, "group" | "version">;

@@ -61,7 +61,9 @@ function dispatcherFor(context: Context, { cert, key }: Login): Dispatcher {
   const uri = cluster["proxy-url"];
   if (!uri) return new Agent({ ...POOL, connect: tls });
   // Given any proxyTls, undici would also speak TLS to a SOCKS proxy.
-  const proxyTls = uri.startsWith("https:") ? { ca: [systemCas(), ca].flat(), rejectUnauthorized: verifies } : undefined;
+  const proxyTls = uri.startsWith("https:")
+    ? { ca: [systemCas(), ca].flat(), rejectUnauthorized: verifies }
+    : undefined;
   return new ProxyAgent({ ...POOL, uri, requestTls: tls, proxyTls });
 }
 

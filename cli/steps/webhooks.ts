@@ -1,5 +1,5 @@
 import { connect, type Credentials } from "../../lib/credentials";
-import { messageOf } from "../../lib/errors";
+import { ApiError } from "../../lib/kube";
 import type { KubeObject } from "../../lib/objects";
 import { retry, type Timeout } from "../../lib/progress";
 
@@ -9,6 +9,17 @@ interface Input {
   readonly timeout: Timeout;
 }
 
+/** A webhook chooses the status of its own refusal, so the API server's words are the only sign of one. */
+const DENIED = /admission webhook "[^"]*" denied the request|ValidatingAdmissionPolicy .* denied request/;
+/** The webhook answered with defaults for fields that an empty object lacks. */
+const UNFIT_PATCH = /Internal error occurred: .*(operation does not apply|error in (add|remove|replace) for path)/;
+/** Validation comes after the mutating webhooks. Authorization and the namespace's check come before them. */
+const INVALID = 422;
+
+const hasReachedWebhook = (error: unknown): boolean =>
+  error instanceof ApiError &&
+  (error.code === INVALID || DENIED.test(error.message) || UNFIT_PATCH.test(error.message));
+
 /** Waits until a dry run of each probe reaches its webhook. That it is then refused does not matter. */
 export async function webhooksStep({ credentials, probes, timeout }: Input): Promise<void> {
   const kube = await connect(credentials);
@@ -16,7 +27,7 @@ export async function webhooksStep({ credentials, probes, timeout }: Input): Pro
     probes.map((probe) =>
       retry(`the webhook for ${probe.kind}`, timeout, () =>
         kube.apply([probe], { dryRun: true }).catch((error: unknown) => {
-          if (/failed calling webhook|conversion webhook .* failed/.test(messageOf(error))) throw error;
+          if (!hasReachedWebhook(error)) throw error;
         }),
       ),
     ),

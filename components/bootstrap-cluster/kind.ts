@@ -39,9 +39,7 @@ export async function findKind(session: Session): Promise<Kube | undefined> {
   const name = kindNameOf(session.id);
   if ((await stateOf(name)) !== "ready") return undefined;
   const kube = openKube("the bootstrap cluster", await kind(["get", "kubeconfig", "--name", name]));
-  await retry("the bootstrap cluster's API", timeoutOf(session.stack, "ready"), () =>
-    kube.checkReady(),
-  );
+  await retry("the bootstrap cluster's API", timeoutOf(session.stack, "ready"), () => kube.checkReady());
   return kube;
 }
 

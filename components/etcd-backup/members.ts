@@ -50,8 +50,7 @@ export const execIn = (
   pod: string,
   command: readonly string[],
   options: RunOptions = {},
-): Promise<string> =>
-  kube.exec(SYSTEM, pod, command, { timeoutSeconds: 1800, ...options });
+): Promise<string> => kube.exec(SYSTEM, pod, command, { timeoutSeconds: 1800, ...options });
 
 export const liveEtcdctl = (kube: Kube, { node }: Member, ...args: string[]): Promise<string> =>
   execIn(kube, `etcd-${node}`, ["etcdctl", ...ETCD_CLIENT, ...args]);

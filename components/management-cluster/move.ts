@@ -29,6 +29,8 @@ export interface Move {
 
 /** How long an API may be silent before that is reported. */
 const BRIEFLY: Timeout = { seconds: 30 };
+/** clusterctl itself waits over six minutes for an object that blocks a move, and then names it. */
+const MIN_MOVE_SECONDS = 600;
 
 export const recordOn = (
   side: Side,
@@ -71,6 +73,9 @@ function discardCopy(kube: Kube, { cluster, timeout }: Move): Promise<void> {
     for (const item of (others.length > 0 ? others : objects).toReversed()) {
       await kube.patch(item, { metadata: { annotations: { [DELETE_FOR_MOVE]: "" }, finalizers: null } });
       await kube.delete([item]);
+      // A controller puts its finalizer back even while paused. Once the owner is gone, nothing would find this object,
+      // and the next move would deliver a machine into it that is already being deleted.
+      for (const held of await kube.live([item])) await kube.patch(held, { metadata: { finalizers: null } });
     }
     return objects.map((item) => `${nameOf(item)} is left`);
   });
@@ -109,7 +114,7 @@ export async function settle(move: Move): Promise<void> {
   await (action === "move" ? rollBack(move, required(move.source, "The source")) : rollForward(move));
 }
 
-async function runClusterctl({ cluster, target }: Move, source: Side): Promise<string> {
+async function runClusterctl({ cluster, target, timeout }: Move, source: Side): Promise<string> {
   const direct = `${source.kube.env.NO_PROXY ?? ""},${target.kube.env.NO_PROXY ?? ""}`;
   const args = [
     "move",
@@ -121,7 +126,8 @@ async function runClusterctl({ cluster, target }: Move, source: Side): Promise<s
     target.kube.kubeconfig,
   ];
   const env = { ...CLUSTERCTL_QUIET, NO_PROXY: direct, no_proxy: direct, XDG_CONFIG_HOME: scratchFolder() };
-  const { code, stderr } = await attempt(await tool("clusterctl"), args, { env });
+  const timeoutSeconds = Math.max(timeout.seconds, MIN_MOVE_SECONDS);
+  const { code, stderr } = await attempt(await tool("clusterctl"), args, { env, timeoutSeconds });
   return `clusterctl move exited with ${code}:\n${stderr.trim()}`;
 }
 

@@ -1,9 +1,8 @@
 // A Kube in memory, and a way to make any one call of a run fail or be its last.
-import { isData } from "../../lib/data";
 import { apiVersionOf, findType } from "../../lib/kube/discovery";
 import { ApiError, forEachThenReport, isRefusal } from "../../lib/kube/errors";
 import type { ApiResource, Kube } from "../../lib/kube/types";
-import { forApply, groupOf, idOf, nameOf, typeOf } from "../../lib/objects";
+import { forApply, groupOf, nameOf } from "../../lib/objects";
 import { PermanentError } from "../../lib/progress";
 
 export interface Fault {
@@ -14,6 +13,12 @@ export interface Fault {
   /** `fail` throws once, and the process goes on. After `kill`, it runs no more code, not even a `finally`. */
   readonly how: "fail" | "kill";
 }
+
+// Each use of a global is slow in Jest's sandbox, so what runs for every call does without lib's own versions of these.
+const { isArray } = Array;
+const isData = (value) => typeof value === "object" && value !== null && !isArray(value);
+const idOf = ({ kind, metadata }) => `${kind}/${metadata.namespace ?? ""}/${metadata.name}`;
+const typeOf = (item) => (item.apiVersion.includes("/") ? `${item.kind}.${groupOf(item)}` : item.kind);
 
 const never = () => new Promise(() => {});
 
@@ -107,23 +112,29 @@ let nextUid = 1;
  * so they serve to set a scene and to write controllers. A stored object is replaced, and never changed.
  */
 export class Store {
-  readonly objects = new Map();
+  objects = new Map();
   /** Rises with each change. */
   revision = 0;
   /** May throw, as a webhook or a policy does. */
   admit = (operation: "CREATE" | "DELETE", item) => {};
 
-  all = (kind?: string) => [...this.objects.values()].filter((item) => !kind || item.kind === kind);
+  all(kind?: string) {
+    const found = [];
+    for (const item of this.objects.values()) if (!kind || item.kind === kind) found.push(item);
+    return found;
+  }
 
   find = (item) => this.objects.get(idOf(item));
 
   create(item) {
     const { namespace } = item.metadata;
     if (this.find(item)) throw new ApiError(`${nameOf(item)} already exists`, 409);
-    if (namespace && !this.objects.has(`Namespace/${namespace}`))
+    if (namespace && !this.objects.has(`Namespace//${namespace}`))
       throw new ApiError(`namespaces "${namespace}" not found`, 404, true);
     this.admit("CREATE", item);
-    return this.put(mergePatch(item, { metadata: { uid: `uid-${nextUid++}`, generation: 1, deletionTimestamp: null } }));
+    return this.put(
+      mergePatch(item, { metadata: { uid: `uid-${nextUid++}`, generation: 1, deletionTimestamp: null } }),
+    );
   }
 
   patch(item, patch) {
@@ -166,9 +177,9 @@ export class FakeKube implements Kube {
   onExec = (namespace, pod, command, options): string => {
     throw new Error(`pods "${pod}" not found`);
   };
-  private readonly resources = [...BUILT_IN];
-  private readonly crds = [];
-  private readonly types = new Map();
+  private resources = [...BUILT_IN];
+  private crds = [];
+  private types = new Map();
 
   constructor(
     readonly name: string,
@@ -185,6 +196,12 @@ export class FakeKube implements Kube {
     if (this.crds.some((crd) => crd.name === name)) return;
     this.resources.push(type);
     this.crds.push({ name, labels });
+  }
+
+  /** Takes on what another holds, which is quicker than building the same scene again. */
+  copyFrom(other: FakeKube) {
+    this.store.objects = new Map(other.store.objects);
+    Object.assign(this, { resources: [...other.resources], crds: [...other.crds], types: new Map(other.types) });
   }
 
   /** One request. Programs that are made of requests, such as the fake clusterctl, use it too. */

@@ -67,8 +67,18 @@ export class FakeSite {
     this.isBuilt = true;
   }
 
+  copy() {
+    const { name, isBuilt, isKindFinished, hasControlPlane, made } = this;
+    const site = Object.assign(new FakeSite(name), { isBuilt, isKindFinished, hasControlPlane, made });
+    Object.assign(site, { servers: new Set(this.servers), harm: new Set(this.harm) });
+    site.management.copyFrom(this.management);
+    if (this.bootstrap) site.bootstrap.copyFrom(this.bootstrap);
+    else site.bootstrap = undefined;
+    return site;
+  }
+
   get sides() {
-    return [this.bootstrap, this.hasControlPlane && this.management].filter(Boolean);
+    return [this.bootstrap, this.hasControlPlane && this.management].filter((side) => side);
   }
 
   /** The sides whose controllers act on the Cluster. */
@@ -76,7 +86,7 @@ export class FakeSite {
     return this.sides.filter(({ store }) => this.clusterIn(store) && !this.clusterIn(store).spec.paused);
   }
 
-  private clusterIn = (store) => store.objects.get(`Cluster.cluster.x-k8s.io/${this.name}/${this.name}`);
+  private clusterIn = (store) => store.objects.get(`Cluster/${this.name}/${this.name}`);
 
   /** Lets time pass: a Cluster's deletion takes a step. */
   tick = () => this.reconcile(true);
@@ -134,16 +144,20 @@ export class FakeSite {
   private runControllers(store) {
     const cluster = this.clusterIn(store);
     const isLive = cluster && !cluster.spec.paused;
-    for (const item of store.all()) {
+    for (const item of store.all(isLive ? undefined : "Machine")) {
       const { kind, metadata } = item;
       if (store.find(item) !== item) continue;
       // A controller adds its finalizer before it looks at the pause. Here the Machine's always wins that race.
-      const addsFinalizer = isLive ? FINALIZED.includes(kind) : kind === "Machine";
-      if (addsFinalizer && !isDeleting(item) && !metadata.finalizers?.length)
+      if (FINALIZED.includes(kind) && !isDeleting(item) && !metadata.finalizers?.length)
         store.patch(item, { metadata: { finalizers } });
       else if (!isLive) continue;
       else if (isDeleting(item)) this.finalize(store, item, cluster);
-      else if (!metadata.ownerReferences && metadata.namespace && item !== cluster && metadata.labels?.[COMPONENT_LABEL])
+      else if (
+        !metadata.ownerReferences &&
+        metadata.namespace &&
+        item !== cluster &&
+        metadata.labels?.[COMPONENT_LABEL]
+      )
         store.patch(item, { metadata: { ownerReferences: ownedBy(cluster) } });
       else if (!item.status && FINALIZED.includes(kind)) store.patch(item, { status: this.statusOf(item) });
       else if (POOLS.includes(kind) && !isDeleting(cluster) && childrenOf(store, item).length < item.spec.replicas)

@@ -39,8 +39,7 @@ let world;
 /** Answers from `world`, and notes what would change it. */
 function model(program, args) {
   const line = [program, ...args].join(" ");
-  if (/^kind (create|delete)|^clusterctl/.test(line))
-    world.calls.push(line.split(" ").slice(0, 2).join(" "));
+  if (/^kind (create|delete)|^clusterctl/.test(line)) world.calls.push(line.split(" ").slice(0, 2).join(" "));
   if (line.startsWith("docker ps"))
     return (line.includes("bootstrap") ? world.kind : world.machines) ? "container\n" : "";
   if (line.endsWith("ls /kind")) return world.kind === "finished" ? "coppice-created" : "";

@@ -5,7 +5,7 @@ import { base64 } from "../../lib/data";
 import { scratchFolder, writeTree } from "../../lib/files";
 import { openKube } from "../../lib/kube";
 import { isCrd } from "../../lib/objects";
-import { retry } from "../../lib/progress";
+import { retry, waitFor } from "../../lib/progress";
 import { serve } from "../support/servers";
 
 const HOST = "127.0.0.1";
@@ -109,6 +109,10 @@ export class ApiServer {
         webhooks: item.webhooks.map((hook) => ({ ...hook, clientConfig: local(hook.clientConfig) })),
       }));
     await this.kube.apply([...crds, ...objects.filter(({ kind }) => kind === "Namespace")]);
+    await waitFor("the CRDs to be served", { seconds: 60 }, async () => {
+      const served = (await this.kube.discover()).map(({ plural, group }) => `${plural}.${group}`);
+      return crds.map(({ metadata }) => metadata.name).filter((name) => !served.includes(name));
+    });
     for (const [namespace, port] of ports) {
       const flags = [
         `--webhook-port=${port}`,

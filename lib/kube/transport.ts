@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { setTimeout as pause } from "node:timers/promises";
 import { checkServerIdentity, type ConnectionOptions, createSecureContext, rootCertificates } from "node:tls";
 import { gunzipSync } from "node:zlib";
-import type { Dispatcher } from "undici";
+import type { Agent, Dispatcher, ProxyAgent } from "undici";
 import { dig } from "../data";
 import { CoppiceError, messageOf } from "../errors";
 import { ApiError } from "./errors";
@@ -42,10 +42,18 @@ function systemCas(): string[] {
   return [...rootCertificates, ...(bundle ? [fs.readFileSync(bundle, "utf8")] : [])];
 }
 
+/* eslint-disable @typescript-eslint/no-require-imports */
+/** Loaded late and in parts: most runs ask nothing, and the whole of undici takes several times as long to load. */
+const undici = {
+  Agent: () => require("undici/lib/dispatcher/agent") as typeof Agent,
+  // A tunnel needs methods that only the index puts on dispatchers.
+  ProxyAgent: () => (require("undici") as { ProxyAgent: typeof ProxyAgent }).ProxyAgent,
+  request: () =>
+    require("undici/lib/api/api-request") as (options: Dispatcher.RequestOptions) => Promise<Dispatcher.ResponseData>,
+};
+/* eslint-enable @typescript-eslint/no-require-imports */
+
 function dispatcherFor(context: Context, { cert, key }: Login): Dispatcher {
-  // Loaded late: most runs ask nothing.
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const { Agent, ProxyAgent } = require("undici") as typeof import("undici");
   const { cluster, server } = context;
   const verifies = server.protocol === "https:" && !cluster["insecure-skip-tls-verify"];
   const name = cluster["tls-server-name"] || server.hostname.replace(/^\[|\]$/g, "");
@@ -59,12 +67,12 @@ function dispatcherFor(context: Context, { cert, key }: Login): Dispatcher {
     timeout: CONNECT_MS,
   } satisfies ConnectionOptions;
   const uri = cluster["proxy-url"];
-  if (!uri) return new Agent({ ...POOL, connect: tls });
+  if (!uri) return new (undici.Agent())({ ...POOL, connect: tls });
   // Given any proxyTls, undici would also speak TLS to a SOCKS proxy.
   const proxyTls = uri.startsWith("https:")
     ? { ca: [systemCas(), ca].flat(), rejectUnauthorized: verifies }
     : undefined;
-  return new ProxyAgent({ ...POOL, uri, requestTls: tls, proxyTls });
+  return new (undici.ProxyAgent())({ ...POOL, uri, requestTls: tls, proxyTls });
 }
 
 /** Undefined for text that is not JSON. The parser's own message would quote it. */
@@ -160,7 +168,7 @@ export class Transport {
     );
     const abort = new AbortController();
     const receive = async (): Promise<Answer> => {
-      const response = await dispatcher.request({
+      const response = await undici.request().call(dispatcher, {
         origin,
         path: `${pathname.replace(/\/$/, "")}${path}${search.size > 0 ? `?${search.toString()}` : ""}`,
         method,

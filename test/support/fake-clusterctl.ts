@@ -40,7 +40,7 @@ function checkProvisioningCompleted(objects) {
 async function createTargetObject(source, target, item, newUids) {
   const [found] = await source.live([item]);
   if (!found) throw new Error(`error reading ${nameOf(item)}`);
-  const { status, ...copy } = found;
+  const copy = { ...found, status: undefined };
   const owners = item.metadata.ownerReferences?.map((owner) => ({ ...owner, uid: newUids.get(owner.uid) }));
   const metadata = { ...copy.metadata, ownerReferences: owners };
   const made = await target.request("create", nameOf(item), () => {

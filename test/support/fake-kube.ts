@@ -116,7 +116,7 @@ export class Store {
   /** Rises with each change. */
   revision = 0;
   /** May throw, as a webhook or a policy does. */
-  admit = (operation: "CREATE" | "DELETE", item) => {};
+  admit: (operation: "CREATE" | "DELETE", item) => void = () => {};
 
   all(kind?: string) {
     const found = [];
@@ -174,7 +174,7 @@ export class FakeKube implements Kube {
   readonly env = {};
   isUp = () => true;
   /** Answers `exec`, synchronously. */
-  onExec = (namespace, pod, command, options): string => {
+  onExec: (namespace, pod, command, options) => string = (_, pod) => {
     throw new Error(`pods "${pod}" not found`);
   };
   private resources = [...BUILT_IN];

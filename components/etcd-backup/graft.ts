@@ -4,7 +4,7 @@ import { scratchFolder } from "../../lib/files";
 import type { Kube } from "../../lib/kube";
 import { object } from "../../lib/objects";
 import { retry, type Timeout } from "../../lib/progress";
-import { execIn, liveEtcdctl, type Member, onNode, SYSTEM, withPods, WORK } from "./members";
+import { execIn, liveEtcdctl, type Member, onNode, removePods, SYSTEM, withPods, WORK } from "./members";
 
 const SCRATCH = "coppice-restore-etcd";
 const BATCH_BYTES = 1_000_000;
@@ -59,14 +59,6 @@ export async function graft(
   keys: readonly string[],
   timeout: Timeout,
 ): Promise<{ file: string; revision: number }> {
-  await onNode(kube, member, `cat >${WORK}/original.db`, { inputFile: snapshot });
-  await execIn(kube, `etcd-${member.node}`, [
-    "etcdutl",
-    "snapshot",
-    "restore",
-    `${WORK}/original.db`,
-    `--data-dir=${WORK}/scratch`,
-  ]);
   // It listens on its own pod's loopback, which nothing else can reach.
   const pod = object(
     "v1",
@@ -95,6 +87,16 @@ export async function graft(
       },
     },
   );
+  // The etcd of an interrupted restore would go on writing in the folder.
+  await removePods(kube, [pod], timeout);
+  await onNode(kube, member, `rm -rf ${WORK}/scratch; cat >${WORK}/original.db`, { inputFile: snapshot });
+  await execIn(kube, `etcd-${member.node}`, [
+    "etcdutl",
+    "snapshot",
+    "restore",
+    `${WORK}/original.db`,
+    `--data-dir=${WORK}/scratch`,
+  ]);
   return withPods(kube, [pod], timeout, async () => {
     const transact = (operations: string[]): Promise<string> =>
       execIn(kube, SCRATCH, ["etcdctl", "txn", "--command-timeout=5m"], { input: `\n${operations.join("\n")}\n\n\n` });

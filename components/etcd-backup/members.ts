@@ -1,10 +1,10 @@
 import { dig } from "../../lib/data";
-import { CoppiceError, required } from "../../lib/errors";
+import { CoppiceError, messageOf, required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
-import { type KubeObject, object, unmet } from "../../lib/objects";
+import { type KubeObject, nameOf, object, unmet } from "../../lib/objects";
 import { type Container, CONTROL_PLANE_ROLE } from "../../lib/pods";
 import type { RunOptions } from "../../lib/process";
-import { retry, type Timeout, waitFor } from "../../lib/progress";
+import { log, retry, type Timeout, waitFor } from "../../lib/progress";
 import { awaitGone } from "../../lib/readiness";
 import { hostPod } from "./host-pod";
 import { ETCD_CLIENT } from "./objects";
@@ -67,6 +67,11 @@ const helperOf = ({ node }: Member): KubeObject =>
 export const onNode = (kube: Kube, member: Member, script: string, options?: RunOptions): Promise<string> =>
   execIn(kube, helperOf(member).metadata.name, ["nsenter", "-t", "1", "-m", "--", "/bin/sh", "-ec", script], options);
 
+export async function removePods(kube: Kube, pods: readonly KubeObject[], timeout: Timeout): Promise<void> {
+  await retry("the restore's pods to be deleted", timeout, () => kube.delete(pods));
+  await awaitGone(kube, "the restore's pods to end", pods, timeout);
+}
+
 /** Runs pods for as long as some work takes, in place of any that an interrupted restore left. */
 export async function withPods<T>(
   kube: Kube,
@@ -74,20 +79,24 @@ export async function withPods<T>(
   timeout: Timeout,
   work: () => Promise<T>,
 ): Promise<T> {
-  const remove = async (): Promise<void> => {
-    await kube.delete(pods);
-    await awaitGone(kube, "the restore's pods to end", pods, timeout);
-  };
-  await retry("the restore's pods to be created", timeout, () => remove().then(() => kube.apply(pods)));
-  await waitFor("the restore's pods", timeout, async () =>
-    (await kube.live(pods)).flatMap((pod) => unmet(pod, "Ready")),
-  );
+  await removePods(kube, pods, timeout);
   try {
+    await retry("the restore's pods to be created", timeout, () => kube.apply(pods));
+    await waitFor("the restore's pods", timeout, async () =>
+      (await kube.live(pods)).flatMap((pod) => unmet(pod, "Ready")),
+    );
     return await work();
   } finally {
-    // After the switch the API is away for a while, and comes back without these pods.
-    await kube.delete(pods).catch(() => undefined);
+    // A failure here must not hide the work's own. The next restore removes what is left.
+    await kube.delete(pods).catch((error: unknown) => log(`Left ${pods.map(nameOf).join(", ")}: ${messageOf(error)}`));
   }
+}
+
+/** The pods that were made in one copy of etcd's data are gone once the API serves the other. */
+export async function replaceLostHelpers(kube: Kube, members: readonly Member[]): Promise<void> {
+  const helpers = members.map(helperOf);
+  const found = (await kube.live(helpers)).map(nameOf);
+  await kube.apply(helpers.filter((pod) => !found.includes(nameOf(pod))));
 }
 
 export const withHelpers = <T>(

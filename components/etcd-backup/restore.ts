@@ -1,37 +1,29 @@
 import { dig } from "../../lib/data";
-import { CoppiceError } from "../../lib/errors";
+import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube";
-import { configMap, type KubeObject, nameOf, unmet } from "../../lib/objects";
-import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
-import { hasNode } from "../cluster/machines";
+import { nameOf, unmet } from "../../lib/objects";
+import { log, phase, retry, type Timeout } from "../../lib/progress";
 import { awaitCluster } from "../cluster/rollout";
 import type { Cluster } from "../model/cluster";
 import { CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
 import { graft, presentKeys } from "./graft";
-import { execIn, liveEtcdctl, type Member, membersOf, onNode, SYSTEM, withHelpers, WORK } from "./members";
+import { execIn, type Member, membersOf, onNode, withHelpers, WORK } from "./members";
+import { affectedClusters, pauseClusters, resumeClusters } from "./pause";
+import {
+  awaitSettled,
+  deleteRecord,
+  dismissListeners,
+  isRestored,
+  newAttemptId,
+  orderSwitch,
+  RECORD_KEY,
+  recordForGraft,
+  startListeners,
+} from "./switch";
+import { SCRIPT, switchScript } from "./switch-script";
 
-/** Marks the pause that a restore set, so that one which was interrupted is still lifted by the next. */
-const PAUSED_BY_RESTORE = "coppice.dev/paused-for-restore";
-/** How long a node waits for the restored cluster before it goes back to its old data. */
-const SWITCH_SECONDS = 300;
 /** Every watcher must see the revision go forward, or it would keep its newer cache. */
 const REVISION_MARGIN = 1_000_000_000;
-
-/** Runs on each control plane node under systemd, since the API and every pod go away meanwhile. */
-const switchScript = (marker: string): string => `
-swap() {
-  systemctl stop kubelet
-  crictl ps --quiet | xargs -r -P 16 -n 1 crictl stop --timeout 5
-  mv /var/lib/etcd/member "${WORK}/$1" && mv "${WORK}/$2" /var/lib/etcd/member
-  systemctl start kubelet
-}
-swap before-${marker} restored/member
-deadline=$(($(date +%s) + ${SWITCH_SECONDS}))
-until kubectl --kubeconfig /etc/kubernetes/admin.conf --request-timeout 5s --namespace ${SYSTEM} get configmap ${marker}; do
-  [ "$(date +%s)" -lt "$deadline" ] || { swap rejected before-${marker}; exit 1; }
-  sleep 2
-done
-`;
 
 export interface Restore {
   readonly cluster: Cluster;
@@ -43,53 +35,63 @@ export interface Restore {
   readonly timeout: Timeout;
 }
 
-/** The Clusters that must stand still: this one, or all that the restored etcd holds. */
-const affectedClusters = ({ cluster, management }: Restore): Promise<KubeObject[]> =>
-  management.list(CLUSTER_TYPE, { namespace: cluster.isManagement ? "*" : cluster.name });
+interface Attempt extends Restore {
+  readonly id: string;
+  readonly members: readonly [Member, ...Member[]];
+}
 
-async function pause(restore: Restore): Promise<void> {
-  const { cluster, management } = restore;
+const explained = (error: unknown, ...advice: string[]): CoppiceError =>
+  new CoppiceError([messageOf(error), ...advice].join("\n"), { cause: error });
+
+const byHand = ({ members }: Attempt): string[] => [
+  `If the API stays away or a member stays unhealthy, run the same one of these as root on each of ${members.map(({ node }) => node).join(", ")}:`,
+  `  sh ${SCRIPT} old        # the data from before the restore`,
+  `  sh ${SCRIPT} restored   # the snapshot's data`,
+  "Once the API answers and the nodes are Ready, run the restore again. To resume without it, see docs/backups.md.",
+];
+
+/** For Cluster API, a member on other data is a broken machine to replace, and with it would go both of its copies. */
+const leftPaused = (attempt: Attempt, error: unknown): CoppiceError =>
+  explained(error, "Cluster API stays paused, and each node keeps both copies of its data.", ...byHand(attempt));
+
+/** Ends an attempt that has left every member on its old data for good. */
+async function abandon({ cluster, kube, management, timeout }: Attempt, error: unknown): Promise<never> {
+  // A record that stays does no harm: without the order, the nodes only listen.
+  await deleteRecord(kube).catch(() => undefined);
+  const outcome = await resumeClusters(management, cluster, timeout).then(
+    () => "Cluster API is resumed.",
+    (second: unknown) => `Cluster API stays paused until a restore is run again. ${messageOf(second)}`,
+  );
+  throw explained(error, `The cluster has the data that it had before. ${outcome}`);
+}
+
+/** Comes after the pause, since until then a machine can still come or go. */
+async function checkControlPlane({ cluster, management, members }: Attempt): Promise<void> {
   const machines = await management.list(MACHINE_TYPE, {
     namespace: cluster.name,
     selector: "cluster.x-k8s.io/control-plane",
   });
-  const moving = machines.filter((item) => !hasNode(item) || item.metadata.deletionTimestamp);
+  const moving = machines.filter(
+    (item) =>
+      item.metadata.deletionTimestamp || !members.some(({ node }) => node === dig(item, "status", "nodeRef", "name")),
+  );
   if (moving.length > 0)
     throw new CoppiceError(
       `The control plane is changing (${moving.map(nameOf).join(", ")}). Restore once that has ended.`,
     );
-  for (const item of (await affectedClusters(restore)).filter((other) => !dig(other, "spec", "paused")))
-    await management.patch(item, {
-      metadata: { annotations: { [PAUSED_BY_RESTORE]: "true" } },
-      spec: { paused: true },
-    });
 }
 
-const resume = (restore: Restore): Promise<void> =>
-  retry("Cluster API to take the clusters back", restore.timeout, async () => {
-    for (const item of (await affectedClusters(restore)).filter(
-      ({ metadata }) => metadata.annotations?.[PAUSED_BY_RESTORE],
-    ))
-      await restore.management.patch(item, {
-        metadata: { annotations: { [PAUSED_BY_RESTORE]: null } },
-        spec: { paused: null },
-      });
-  });
-
-/** Puts the restored data beside the live data on every member. Only the restored data has the marker. */
-async function stage(restore: Restore, members: readonly [Member, ...Member[]], marker: KubeObject): Promise<void> {
-  const { cluster, kube, snapshot, timeout } = restore;
-  // The old data of an earlier attempt stays until a restore has ended healthy.
+/** Puts the restored data beside the live data on every member. */
+async function stage({ cluster, kube, management, snapshot, timeout, id, members }: Attempt): Promise<void> {
+  // The old data of an earlier attempt stays until a restore has ended healthy. Its script goes first: it would take
+  // half-written data for whole.
   for (const member of members)
-    await onNode(kube, member, `mkdir -p -m 700 ${WORK}; cd ${WORK}; rm -rf scratch restored rejected`);
+    await onNode(kube, member, `mkdir -p -m 700 ${WORK}; cd ${WORK}; rm -rf ${SCRIPT} progress restored rejected`);
   const namespaces = cluster.isManagement
-    ? (await affectedClusters(restore)).map(({ metadata }) => metadata.namespace ?? "")
+    ? (await affectedClusters(management, cluster)).map(({ metadata }) => metadata.namespace ?? "")
     : [];
-  await kube.apply([marker]);
-  const keys = [...presentKeys(namespaces), `/registry/configmaps/${SYSTEM}/${marker.metadata.name}`];
-  const { file, revision } = await graft(kube, members[0], snapshot, keys, timeout).finally(() =>
-    kube.delete([marker]),
-  );
+  await recordForGraft(kube, id);
+  const { file, revision } = await graft(kube, members[0], snapshot, [...presentKeys(namespaces), RECORD_KEY], timeout);
   for (const member of members) {
     await onNode(kube, member, `cat >${WORK}/snapshot.db`, { inputFile: file });
     await execIn(kube, `etcd-${member.node}`, [
@@ -103,50 +105,43 @@ async function stage(restore: Restore, members: readonly [Member, ...Member[]], 
       ],
       `--initial-advertise-peer-urls=${member.peerUrl}`,
       `--initial-cluster=${members.map(({ name, peerUrl }) => `${name}=${peerUrl}`).join(",")}`,
-      `--initial-cluster-token=${marker.metadata.name}`,
+      `--initial-cluster-token=${id}`,
       ...[`--bump-revision=${revision + REVISION_MARGIN}`, "--mark-compacted"],
     ]);
-    await onNode(kube, member, `cat >${WORK}/switch.sh`, { input: switchScript(marker.metadata.name) });
-  }
-}
-
-/** The first node to switch takes the API down, so each gets a timer, and all are set before any is due. */
-async function arm(kube: Kube, members: readonly Member[], unit: string): Promise<void> {
-  const start = `systemd-run --unit=${unit} --on-active=${5 * members.length} --timer-property=AccuracySec=1s /bin/sh ${WORK}/switch.sh`;
-  const results = await Promise.allSettled(members.map((member) => onNode(kube, member, start)));
-  const failure = results.find((result) => result.status === "rejected");
-  if (!failure) return;
-  await Promise.allSettled(members.map((member) => onNode(kube, member, `systemctl stop ${unit}.timer`)));
-  throw failure.reason;
-}
-
-/** Puts a kubeadm cluster back to a snapshot, on the machines that it has now. */
-export async function restoreCluster(restore: Restore): Promise<void> {
-  const { cluster, kube, management, timeout } = restore;
-  const [first, ...others] = await membersOf(kube);
-  if (!first) throw new CoppiceError(`${kube.name} has no control plane node.`);
-  const members = [first, ...others] as const;
-  const marker = configMap({ name: `coppice-restore-${Date.now().toString(36)}`, namespace: SYSTEM }, {});
-  await pause(restore);
-  try {
-    await withHelpers(kube, members, timeout, async () => {
-      await phase("Preparing the restored data beside the live data", () => stage(restore, members, marker));
-      await arm(kube, members, marker.metadata.name);
+    await onNode(kube, member, `mkdir -p ${WORK}/progress; cat >${SCRIPT}`, {
+      input: switchScript(id, members.length),
     });
-    await phase("Switching to the restored data", () =>
-      waitFor(
-        `the restored cluster; a node that does not see it goes back to its old data, which is in ${WORK}`,
-        { seconds: SWITCH_SECONDS + 60 },
-        async () => {
-          if ((await kube.live([marker])).length === 0) return ["the old data is being served"];
-          await liveEtcdctl(kube, first, "endpoint", "health", "--cluster");
-          return [];
-        },
-      ),
-    );
-  } finally {
-    await resume(restore);
   }
+}
+
+/** Does all that can still be called off. */
+function prepare(attempt: Attempt): Promise<void> {
+  const { cluster, kube, management, timeout, id, members } = attempt;
+  return withHelpers(kube, members, timeout, async () => {
+    // An earlier attempt may still be switching. Until it has ended, its files and its pause must stay.
+    await dismissListeners(kube);
+    await awaitSettled(kube, members, timeout).catch((error: unknown) => {
+      throw explained(
+        error,
+        "This restore has changed nothing. If an earlier one was cut short, its pause stays.",
+        ...byHand(attempt),
+      );
+    });
+    try {
+      await pauseClusters(management, cluster);
+      await checkControlPlane(attempt);
+      await phase("Preparing the restored data beside the live data", () => stage(attempt));
+      await startListeners(kube, members, id);
+    } catch (error) {
+      await abandon(attempt, error);
+    }
+  });
+}
+
+async function finish({ cluster, kube, management, timeout, members }: Attempt): Promise<void> {
+  await resumeClusters(management, cluster, timeout).catch((error: unknown) => {
+    throw explained(error, "The data is restored, but Cluster API stays paused. To resume it, see docs/backups.md.");
+  });
   await phase("Waiting for the cluster to be healthy", () =>
     awaitCluster(management, cluster.name, "the restored cluster", timeout, async () => {
       const objects = await management.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: cluster.name });
@@ -154,8 +149,40 @@ export async function restoreCluster(restore: Restore): Promise<void> {
     }),
   );
   log("The cluster is healthy, so the old data is removed.");
-  await withHelpers(kube, members, timeout, () =>
-    Promise.all(members.map((member) => onNode(kube, member, `rm -rf ${WORK}`))),
-  );
-  await kube.delete([marker]);
+  // The script goes first: it would put half-deleted data in place.
+  for (const member of members) await onNode(kube, member, `rm -f ${SCRIPT}; rm -rf ${WORK}`);
+  await deleteRecord(kube);
+}
+
+/** Puts a kubeadm cluster back to a snapshot, on the machines that it has now. */
+export async function restoreCluster(restore: Restore): Promise<void> {
+  const { kube, timeout } = restore;
+  const [first, ...others] = await membersOf(kube);
+  if (!first) throw new CoppiceError(`${kube.name} has no control plane node.`);
+  const attempt: Attempt = { ...restore, id: newAttemptId(), members: [first, ...others] };
+  const { id, members } = attempt;
+  await prepare(attempt);
+
+  const stayPaused = (error: unknown): never => {
+    throw leftPaused(attempt, error);
+  };
+  await phase("Switching to the restored data", () => orderSwitch(kube, members, id)).catch((error: unknown) => {
+    if (members.length > 1) stayPaused(error);
+    log(`${messageOf(error)}\nWaiting for ${first.node} to go back to its old data.`);
+  });
+  let hasSettled = false;
+  await withHelpers(kube, members, timeout, async () => {
+    // That the API serves the restored data is not enough: a node may lag behind, or be just about to give up.
+    await awaitSettled(kube, members, timeout);
+    const restored = await retry("the API to answer", timeout, () => isRestored(kube, id));
+    hasSettled = true;
+    if (restored) return finish(attempt);
+    return abandon(
+      attempt,
+      `The restored data did not come up. For the cause, see journalctl -u ${id} and etcd's log on ${first.node}.`,
+    );
+  }).catch((error: unknown) => {
+    if (hasSettled) throw error;
+    stayPaused(error);
+  });
 }

@@ -1,0 +1,34 @@
+import { dig } from "../../lib/data";
+import type { Kube } from "../../lib/kube";
+import type { KubeObject } from "../../lib/objects";
+import { retry, type Timeout } from "../../lib/progress";
+import type { Cluster } from "../model/cluster";
+import { CLUSTER_TYPE } from "../model/kinds";
+
+/** Names the cluster whose restore set a pause, so that only a restore of that cluster lifts it. */
+export const PAUSED_BY_RESTORE = "coppice.dev/paused-for-restore";
+/** The value that earlier releases wrote. */
+const ANY_RESTORE = "true";
+
+/** The Clusters that must stand still: this one, or all that the restored etcd holds. */
+export const affectedClusters = (management: Kube, cluster: Cluster): Promise<KubeObject[]> =>
+  management.list(CLUSTER_TYPE, { namespace: cluster.isManagement ? "*" : cluster.name });
+
+export async function pauseClusters(management: Kube, cluster: Cluster): Promise<void> {
+  for (const item of await affectedClusters(management, cluster))
+    if (!dig(item, "spec", "paused"))
+      await management.patch(item, {
+        metadata: { annotations: { [PAUSED_BY_RESTORE]: cluster.name } },
+        spec: { paused: true },
+      });
+}
+
+export const resumeClusters = (management: Kube, cluster: Cluster, timeout: Timeout): Promise<void> =>
+  retry("Cluster API to take the clusters back", timeout, async () => {
+    for (const item of await affectedClusters(management, cluster))
+      if ([cluster.name, ANY_RESTORE].includes(item.metadata.annotations?.[PAUSED_BY_RESTORE] ?? ""))
+        await management.patch(item, {
+          metadata: { annotations: { [PAUSED_BY_RESTORE]: null } },
+          spec: { paused: null },
+        });
+  });

@@ -1,0 +1,195 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { PAUSED_BY_RESTORE } from "../../components/etcd-backup/pause";
+import { restoreCluster } from "../../components/etcd-backup/restore";
+import { useFakeClock } from "../support/fake-clock";
+import { FakeEtcd, SNAPSHOT } from "../support/fake-etcd";
+
+jest.mock("node:timers/promises");
+jest.mock("../../lib/files", () => ({ scratchFolder: () => "in-memory" }));
+
+let etcd: FakeEtcd;
+useFakeClock(() => etcd.tick());
+
+const { error } = console;
+beforeAll(() => void (console.error = () => {}));
+afterAll(() => void (console.error = error));
+
+function start(size, isManagement = true) {
+  etcd = new FakeEtcd(size, isManagement);
+  // A call takes time, so the nodes move on between two of them.
+  etcd.calls.afterWrite = () => void pause(200);
+  etcd.tick();
+}
+
+function restore(fault?) {
+  const { kube, management, isManagement } = etcd;
+  const cluster = { name: "prod", isManagement };
+  return etcd.calls.run(
+    () => restoreCluster({ cluster, kube, management, snapshot: SNAPSHOT, timeout: { seconds: 600 } }),
+    fault,
+  );
+}
+
+async function wait(seconds) {
+  for (let passed = 0; passed < seconds; passed += 5) await pause(5000);
+}
+
+const namesOf = ({ store }, kind) => store.all(kind).map(({ metadata }) => metadata.name);
+const liveData = () => etcd.nodes.map(({ live }) => live);
+const patchCluster = (name, patch) =>
+  etcd.management.store.patch(
+    etcd.management.store.all("Cluster").find(({ metadata }) => metadata.name === name),
+    patch,
+  );
+const pausedBy = (value) => ({ metadata: { annotations: { [PAUSED_BY_RESTORE]: value } }, spec: { paused: true } });
+
+/** All that is wrong with a cluster whose restore is over. */
+function faults() {
+  const nodes = String(etcd.nodes.map(({ name }) => name));
+  const checks = {
+    "the snapshot's data is not served": etcd.hasSnapshotData,
+    "the members have different data, or none": liveData().every((copy) => copy && copy === etcd.served),
+    "the Machines are not today's": String(namesOf(etcd.management, "Machine")) === nodes,
+    "the Nodes are not today's": String(namesOf(etcd.kube, "Node")) === nodes,
+    "the user's pause is not the only one": String(etcd.paused) === "held",
+    "a node has leftovers": etcd.nodes.every(({ unit, kept, restored }) => !unit && !restored && kept.length === 0),
+  };
+  return [...etcd.harm, ...Object.keys(checks).filter((text) => !checks[text])];
+}
+
+/** The calls are made in turn, so a kill after one is a kill before the next. No etcdctl call changes what stays. */
+const distinctFaults = (how) =>
+  etcd.calls
+    .faults([how])
+    .filter(({ when, text }) => when === "before" || (how === "fail" && !text.includes("etcdctl")));
+
+describe.each([
+  ["a management cluster of one member", 1, true],
+  ["a management cluster of three members", 3, true],
+  ["a workload cluster of three members", 3, false],
+])("%s", (_, size, isManagement) => {
+  test("is restored on today's machines, and nothing of the restore stays", async () => {
+    start(size, isManagement);
+    expect(await restore()).toEqual({ outcome: "done" });
+    expect(faults()).toEqual([]);
+    expect([...namesOf(etcd.kube, "Pod"), ...namesOf(etcd.kube, "ConfigMap")].join()).not.toContain("coppice");
+  });
+
+  test.each(["fail", "kill"])("is restored by a rerun after a %s at any call", async (how) => {
+    start(size, isManagement);
+    await restore();
+    const found = [];
+    for (const fault of distinctFaults(how)) {
+      start(size, isManagement);
+      const report = (text) => found.push(`${fault.text}: ${text}`);
+      let result = await restore(fault);
+      if (result.outcome === "failed" && String(etcd.paused) !== "held") report("a lone failure left a pause");
+      // The rerun comes at once, while the nodes may be switching. If it finds the API away, another follows.
+      if (result.outcome !== "done") result = await restore();
+      if (result.error?.message.includes("connection refused")) result = await wait(30).then(() => restore());
+      if (result.outcome !== "done") report(result.error.message);
+      faults().forEach(report);
+    }
+    expect(found).toEqual([]);
+  });
+});
+
+test("a kill at any call leaves three members on the same data, with no rerun", async () => {
+  start(3, false);
+  await restore();
+  for (const fault of distinctFaults("kill")) {
+    start(3, false);
+    await restore(fault);
+    await wait(60);
+    expect([fault.text, liveData(), [...etcd.harm]]).toEqual([fault.text, Array(3).fill(etcd.served), []]);
+  }
+});
+
+describe("a lone member", () => {
+  test.each([
+    ["etcd does not start on the restored data", true, () => (etcd.rejectsRestored = true)],
+    [
+      "the API serves the restored data, but the node cannot see it",
+      false,
+      () => (etcd.nodes[0].missesRestored = true),
+    ],
+    ["the same, where the pause is in that data", true, () => (etcd.nodes[0].missesRestored = true)],
+  ])("is back on its old data before Cluster API resumes: %s", async (_, isManagement, spoil) => {
+    start(1, isManagement);
+    spoil();
+    expect((await restore()).error.message).toMatch(/did not come up.*has the data that it had before.*is resumed/s);
+    expect([liveData(), etcd.paused, [...etcd.harm]]).toEqual([["original"], ["held"], []]);
+  });
+});
+
+describe("three members", () => {
+  beforeEach(() => start(3, false));
+
+  test("stay paused until the slowest has switched", async () => {
+    etcd.nodes[2].lag = 200;
+    expect(await restore()).toEqual({ outcome: "done" });
+    expect(faults()).toEqual([]);
+  });
+
+  test("do not switch if one cannot read the order", async () => {
+    etcd.nodes[2].isCutOff = true;
+    expect((await restore()).error.message).toContain("node-2 to listen for the order");
+    await wait(400);
+    expect([liveData(), etcd.paused, [...etcd.harm]]).toEqual([Array(3).fill("original"), ["held"], []]);
+  });
+
+  test.each([
+    ["etcd does not start on the restored data", () => (etcd.rejectsRestored = true)],
+    ["one reboots before its switch", () => (etcd.nodes[2].reboots = true)],
+    ["two reboot before their switch", () => (etcd.nodes[1].reboots = etcd.nodes[2].reboots = true)],
+  ])("stay paused with both copies, through a rerun too, when %s", async (_, spoil) => {
+    spoil();
+    expect((await restore()).error.message).toMatch(/stays paused.*node-0, node-1, node-2.*swap\.sh old/s);
+    expect((await restore()).outcome).toBe("failed");
+    expect([etcd.paused, [...etcd.harm]]).toEqual([["prod", "held"], []]);
+    for (const { live, kept, restored } of etcd.nodes)
+      expect([live, ...kept, restored].filter(Boolean).sort()).toEqual([
+        expect.stringMatching(/^coppice-/),
+        "original",
+      ]);
+  });
+});
+
+test("a failure to resume does not hide the failure before it", async () => {
+  start(1, false);
+  etcd.kube.onExec = ((exec) => (namespace, pod, command, options) => {
+    if (command[0] !== "etcdutl") return exec(namespace, pod, command, options);
+    etcd.management.isUp = () => false;
+    throw new Error("no space left on device");
+  })(etcd.kube.onExec);
+  expect((await restore()).error.message).toMatch(/^no space left on device.*stays paused.*Cannot reach management/s);
+});
+
+test("a machine that joins just before the pause stops the restore", async () => {
+  start(3);
+  const { afterWrite } = etcd.calls;
+  etcd.calls.afterWrite = () => {
+    etcd.addMachine("late");
+    (etcd.calls.afterWrite = afterWrite)();
+  };
+  expect((await restore()).error.message).toContain("The control plane is changing (Machine late)");
+  expect([etcd.served, etcd.paused]).toEqual(["original", ["held"]]);
+});
+
+test("the management cluster's restore leaves the pause of another cluster's restore", async () => {
+  start(1);
+  patchCluster("running", pausedBy("running"));
+  await restore();
+  expect(etcd.paused).toEqual(["running", "held"]);
+});
+
+test.each([1, 3])(
+  "waits for the timers that an earlier release left on %d members, and lifts its pause",
+  async (size) => {
+    start(size);
+    for (const name of ["prod", "running"]) patchCluster(name, pausedBy("true"));
+    etcd.armAsEarlierRelease(15);
+    expect(await restore()).toEqual({ outcome: "done" });
+    expect(faults()).toEqual([]);
+  },
+);

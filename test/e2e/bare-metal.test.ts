@@ -162,7 +162,7 @@ test("a rerun ends the pivot, and no host was inspected or provisioned twice", a
 });
 
 test("a server has no block device but its own two loop devices", async () => {
-  const devices = await on("general-1", "sh", "-c", "find /dev -type b | sort | xargs losetup -nO BACK-FILE -l");
+  const devices = await on("general-1", "sh", "-c", "find /dev -type b | sort | xargs -n1 losetup -nO BACK-FILE -l");
   expect(await on("general-1", "find", "/dev", "-type", "b", "-printf", "x")).toBe("xx");
   expect(devices).toBe("/lab/disks/sdb\n/lab/disks/sdc");
 });

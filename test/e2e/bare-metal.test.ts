@@ -51,6 +51,8 @@ const stack = new TestStack(NAME, {
     },
   },
   secrets: { bmc: {} },
+  // The default is hours, so Jest would give up before Coppice says what it waits for.
+  timeouts: { machines: "25m" },
 });
 
 const edits = (...parts) => ({ cluster: parts.reduce((all, part) => merge(all, part)) });
@@ -206,7 +208,9 @@ test("a host in use that is removed runs until its node is drained, and is then 
     spec: { minAvailable: 1, selector: { matchLabels: metadata.labels } },
   });
   const containers = [{ name: "pause", image: "registry.k8s.io/pause:3.10.1" }];
-  await kube.apply([budget, object("v1", "Pod", metadata, { spec: { nodeName, containers } })]);
+  // The lab's pause ignores SIGTERM, so the drain would wait out the whole grace period.
+  const spec = { nodeName, containers, terminationGracePeriodSeconds: 1 };
+  await kube.apply([budget, object("v1", "Pod", metadata, { spec })]);
   await until("the pod to run", async () => isTrue(await kube.get("pod", "replica", "default"), "Ready"));
 
   const start = journal().length;

@@ -17,6 +17,8 @@ async function startBridge(): Promise<void> {
   if (!(await succeeds(inLab(`ip link show ${bridge}`))))
     await inLab(`ip link add ${bridge} up address 02:00:c0:a8:14:01 type bridge`);
   for (const address of [gateway, bootstrapAddress]) await inLab(`ip address replace ${address}/24 dev ${bridge}`);
+  // The servers' resolver is this address, which serves no DNS. Each refusal held back costs a lookup five seconds.
+  await run(...inside("bash", "-c", "echo 0 >/proc/sys/net/ipv4/icmp_ratelimit"));
   // Docker forwards nothing but its own networks' traffic.
   for (const rule of [`DOCKER-USER -i ${bridge} -j ACCEPT`, `DOCKER-USER -o ${bridge} -j ACCEPT`])
     if (!(await succeeds(inLab(`iptables -C ${rule}`)))) await inLab(`iptables -I ${rule}`);

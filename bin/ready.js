@@ -34,6 +34,18 @@ function install() {
   if (!current) run("npm", ["ci", "--ignore-scripts", "--include=dev"]);
 }
 
+/**
+ * The compiler leaves the output of a source that has gone, and `kube.js` would hide `kube/index.js`.
+ * @returns {void}
+ */
+function removeOrphans() {
+  if (!modified("dist")) return;
+  for (const name of fs.readdirSync(path.join(root, "dist"), { recursive: true, encoding: "utf8" })) {
+    const stem = /^(.*)\.(js|d\.ts)$/.exec(name)?.[1];
+    if (stem && !modified(`${stem}.ts`) && !modified(`${stem}.js`)) fs.rmSync(path.join(root, "dist", name), { force: true });
+  }
+}
+
 /** @returns {void} */
 function ready() {
   const isCheckout = modified("tsconfig.json") > 0;
@@ -42,7 +54,9 @@ function ready() {
   const stale = SOURCES.flatMap(sourceFiles).some(
     (file) => modified(file) > modified(path.join("dist", file.replace(/\.ts$/, ".js"))),
   );
-  if (stale) run(process.execPath, [require.resolve("typescript/bin/tsc"), "--noCheck"]);
+  if (!stale) return;
+  removeOrphans();
+  run(process.execPath, [require.resolve("typescript/bin/tsc"), "--noCheck"]);
 }
 
 ready();

@@ -8,7 +8,7 @@ import { MACHINE_TYPE } from "../components/model/kinds";
 import { connect, type Credentials } from "../lib/credentials";
 import { dig, fingerprint, when } from "../lib/data";
 import { messageOf } from "../lib/errors";
-import type { Kube } from "../lib/kube";
+import type { Kube } from "../lib/kube/types";
 import { conditionOf, type KubeObject, unmet } from "../lib/objects";
 import { obstaclesOf } from "../lib/readiness";
 import { clusterOf, type ClusterOption, credentialsOf, openTarget, readState, type State } from "./target";

@@ -1,7 +1,8 @@
 import { adminCertificate, type KeyPair, renewalPeriod } from "./certificates";
 import { base64, sha256 } from "./data";
 import { cached } from "./files";
-import { type Kube, openKube } from "./kube";
+import { openKube } from "./kube";
+import type { Kube } from "./kube/types";
 import type { Strings } from "./objects";
 import { toYaml } from "./yaml";
 

@@ -1,5 +1,5 @@
 import { dig } from "./data";
-import type { Kube } from "./kube";
+import type { Kube } from "./kube/types";
 import { conditionOf, idOf, isObserved, type KubeObject, nameOf, unmet } from "./objects";
 import { PermanentError, type Timeout, waitFor } from "./progress";
 import { isCustom } from "./waves";

@@ -9,7 +9,7 @@ import { CLUSTER_TYPE } from "../../components/model/kinds";
 import { type Access, connect, type Credentials } from "../../lib/credentials";
 import { dig, when } from "../../lib/data";
 import { required } from "../../lib/errors";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import type { KubeObject } from "../../lib/objects";
 import { log, phase, retry, type Timeout } from "../../lib/progress";
 import { awaitReady, obstaclesOf } from "../../lib/readiness";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { connect, type Credentials } from "../../lib/credentials";
 import { cachePath } from "../../lib/files";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import type { KubeObject } from "../../lib/objects";
 import { retry, type Timeout, waitFor } from "../../lib/progress";
 

@@ -1,6 +1,7 @@
 import { fingerprint } from "../../lib/data";
 import { CoppiceError, required } from "../../lib/errors";
-import { type Kube, openKube } from "../../lib/kube";
+import { openKube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { type KubeObject, namespace, withLabels } from "../../lib/objects";
 import { CLUSTER_TYPE } from "../model/kinds";
 import type { Side } from "../model/lifecycle";

@@ -1,4 +1,4 @@
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { isCrd, type KubeObject, withLabels } from "../../lib/objects";
 import { phase, retry, type Timeout } from "../../lib/progress";
 import { awaitReady } from "../../lib/readiness";

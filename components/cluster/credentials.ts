@@ -2,7 +2,7 @@ import { newKey } from "../../lib/certificates";
 import { type Access, connect } from "../../lib/credentials";
 import { dig, fromBase64 } from "../../lib/data";
 import { required } from "../../lib/errors";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { type KubeObject, type Strings, unmet } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import { isControlPlane } from "../model/kinds";

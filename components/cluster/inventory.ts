@@ -1,5 +1,5 @@
 // The steps of an infrastructure that lists its hosts. For any other they do nothing.
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import type { KubeObject } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import type { RolloutPart } from "../model/infrastructure";

@@ -1,5 +1,5 @@
 import { dig, unique } from "../../lib/data";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { conditionsOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
 import { log, type Timeout, waitFor } from "../../lib/progress";
 import { CLUSTER_TYPE, isControlPlane, MACHINE_TYPE } from "../model/kinds";

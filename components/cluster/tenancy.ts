@@ -1,6 +1,6 @@
 // A cluster in a cloud that it shares: it takes nothing that is another's, and leaves nothing but users' data.
 import { CoppiceError, required } from "../../lib/errors";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { componentOf, nameOf } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import type { Reveal } from "../../lib/secrets";

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { dig } from "../../lib/data";
 import { scratchFolder } from "../../lib/files";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { object } from "../../lib/objects";
 import { retry, type Timeout } from "../../lib/progress";
 import { execIn, liveEtcdctl, type Member, onNode, removePods, SYSTEM, withPods, WORK } from "./members";

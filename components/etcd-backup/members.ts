@@ -1,6 +1,6 @@
 import { dig } from "../../lib/data";
 import { CoppiceError, messageOf, required } from "../../lib/errors";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { type KubeObject, nameOf, object, unmet } from "../../lib/objects";
 import { type Container, CONTROL_PLANE_ROLE } from "../../lib/pods";
 import type { RunOptions } from "../../lib/process";

@@ -1,5 +1,5 @@
 import { dig } from "../../lib/data";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import type { KubeObject } from "../../lib/objects";
 import { retry, type Timeout } from "../../lib/progress";
 import type { Cluster } from "../model/cluster";

@@ -2,7 +2,7 @@
 // One write to the record then orders them all, so a restore that is killed has moved either every node or none.
 import { dig } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { configMap, type KubeObject } from "../../lib/objects";
 import { retry, type Timeout, waitFor } from "../../lib/progress";
 import { liveEtcdctl, type Member, onNode, replaceLostHelpers, SYSTEM } from "./members";

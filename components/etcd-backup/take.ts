@@ -1,6 +1,6 @@
 import { type Data, dig } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { conditionOf, type KubeObject, object } from "../../lib/objects";
 import { PermanentError, waitFor } from "../../lib/progress";
 import { distributionNamed } from "../cluster/distribution";

@@ -80,7 +80,7 @@ export class ManagementCluster extends pulumi.ComponentResource {
       kinds: infrastructureOf(objects)?.kinds,
       optionsFor: (item: KubeObject) => ({ retainOnDelete: isCore(item) || undefined }),
     };
-    const services = applyObjects(this.connection, args.services, { ...parent, dependsOn: [pivot] });
+    const services = applyObjects(this.connection, args.services, { ...parent, areRunning: true, dependsOn: [pivot] });
     const hosts = { name, objects, connection: this.connection, timeout: timeout.machines };
     const prepared = hostsStep("prepare", hosts, { ...parent, dependsOn: [pivot, ...services] });
     const controlPlane = applyObjects(

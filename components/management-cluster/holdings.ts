@@ -1,5 +1,5 @@
 import { dig, when } from "../../lib/data";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { idOf, type KubeObject, MOVE_LABEL, nameOf } from "../../lib/objects";
 import { CLUSTERCTL_LABEL } from "../cluster-api/objects";
 import { traitsOfKind } from "../cluster/infrastructure";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { CoppiceError, messageOf, required } from "../../lib/errors";
 import { scratchFolder } from "../../lib/files";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { nameOf } from "../../lib/objects";
 import { attempt } from "../../lib/process";
 import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";

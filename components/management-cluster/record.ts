@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { dig } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import { configMap } from "../../lib/objects";
 
 const NAME = "coppice-pivot";

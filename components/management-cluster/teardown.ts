@@ -1,16 +1,10 @@
 import { connect, type Credentials } from "../../lib/credentials";
 import { dig } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import type { KubeObject } from "../../lib/objects";
 import { log, phase, retry } from "../../lib/progress";
-import {
-  claimedNamespaces,
-  claimNamespace,
-  clustersIn,
-  ensureBootstrap,
-  findBootstrap,
-} from "../bootstrap-cluster/access";
+import { claimedNamespaces, claimNamespace, clustersIn, ensureBootstrap, findBootstrap } from "../bootstrap-cluster/access";
 import { installProviders } from "../bootstrap-cluster/install";
 import { deleteKind } from "../bootstrap-cluster/kind";
 import { hasNode } from "../cluster/machines";

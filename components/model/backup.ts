@@ -1,4 +1,4 @@
-import { Kube } from "../../lib/kube";
+import { Kube } from "../../lib/kube/types";
 import type { KubeObject, Strings } from "../../lib/objects";
 import type { SecretRef } from "../../lib/schema";
 import type { Cluster } from "./cluster";

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Data } from "../../lib/data";
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import type { KubeObject, Strings } from "../../lib/objects";
 import type { PodAccess } from "../../lib/pod-access";
 import type { Timeout } from "../../lib/progress";

@@ -1,4 +1,4 @@
-import type { Kube } from "../../lib/kube";
+import type { Kube } from "../../lib/kube/types";
 import type { KubeObject, Strings } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import type { Problem } from "../../lib/schema";

@@ -7,7 +7,7 @@ import { cachePath, writeAtomically } from "../../lib/files";
 import { FIELD_MANAGER, forApply, groupOf, isCrd, type KubeObject, type Strings, typeOf } from "../../lib/objects";
 import { podOf, SECRET_CHECKSUM } from "../../lib/pods";
 import { isCustom, WAVE, waveOf } from "../../lib/waves";
-import type { Infrastructure, KindTraits } from "../model/infrastructure";
+import type { Infrastructure } from "../model/infrastructure";
 import { type Connection, timeoutIn } from "./connection";
 import { step } from "./step";
 
@@ -23,6 +23,8 @@ export interface ApplyOptions {
   readonly certificatesAfter?: pulumi.Resource[];
   readonly kinds?: Infrastructure["kinds"];
   readonly optionsFor?: (item: KubeObject) => pulumi.CustomResourceOptions;
+  /** A step has already applied the objects and waited for them. */
+  readonly areRunning?: boolean;
   /** Create the objects, and from then on neither change nor delete them. */
   readonly handOver?: (item: KubeObject) => boolean;
 }
@@ -45,13 +47,14 @@ function awaitAnnotations(item: KubeObject): Strings {
   return {};
 }
 
-function inputsOf(original: KubeObject, manager: pulumi.Input<string>): Data {
+function inputsOf(original: KubeObject, manager: pulumi.Input<string>, { areRunning }: ApplyOptions): Data {
   const item = structuredClone(forApply(original));
   const pod = podOf(item)?.metadata?.annotations as Record<string, pulumi.Input<string>> | undefined;
   if (pod?.[SECRET_CHECKSUM]) pod[SECRET_CHECKSUM] = pulumi.secret(pod[SECRET_CHECKSUM]);
   const annotations = {
     ...item.metadata.annotations,
-    ...awaitAnnotations(item),
+    // For an object that exists, Pulumi's wait can record its copy from before the change, and then always previews one.
+    ...(areRunning ? {} : awaitAnnotations(item)),
     "pulumi.com/patchFieldManager": manager,
     "pulumi.com/patchForce": "true",
   };
@@ -67,9 +70,10 @@ class KubernetesObject extends pulumi.CustomResource {
     connection: Connection,
     item: KubeObject,
     manager: pulumi.Input<string>,
-    { controllerFields = [], deletesSlowly = false }: KindTraits,
+    options: ApplyOptions,
     opts: pulumi.CustomResourceOptions,
   ) {
+    const { controllerFields = [], deletesSlowly = false } = options.kinds?.[item.kind] ?? {};
     const [group, version] = [groupOf(item), item.apiVersion.replace(/.*\//, "")];
     const limit = `${timeoutIn(connection).seconds}s`;
     const defaults: pulumi.CustomResourceOptions = {
@@ -91,7 +95,7 @@ class KubernetesObject extends pulumi.CustomResource {
       },
     };
     const name = [connection.name, item.metadata.namespace, item.metadata.name].filter(Boolean).join("/");
-    super(typeToken(group, version, item.kind), name, inputsOf(item, manager), { ...defaults, ...opts });
+    super(typeToken(group, version, item.kind), name, inputsOf(item, manager, options), { ...defaults, ...opts });
   }
 }
 
@@ -134,7 +138,7 @@ export function applyObjects(
     const definition = connection.crds.get(typeOf(item));
     const manager = definition ? pulumi.unsecret(definition.stdout.apply(() => FIELD_MANAGER)) : FIELD_MANAGER;
     const handedOver = handOver?.(item) ? { ignoreChanges: ["*"], retainOnDelete: true } : {};
-    return new KubernetesObject(connection, item, manager, options.kinds?.[item.kind] ?? {}, {
+    return new KubernetesObject(connection, item, manager, options, {
       parent,
       dependsOn,
       ...handedOver,

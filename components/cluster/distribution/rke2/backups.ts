@@ -1,5 +1,5 @@
 import { dig } from "../../../../lib/data";
-import { Kube } from "../../../../lib/kube";
+import { Kube } from "../../../../lib/kube/types";
 import type { KubeObject } from "../../../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../../../lib/pods";
 import { PermanentError, waitFor } from "../../../../lib/progress";

@@ -1,7 +1,7 @@
 // Takes hosts out of use in order: no new claim, the Machine's drain and deletion, the cleaning, and only then the host.
 import { type Data, dig, merge, when } from "../../../../lib/data";
 import { messageOf, required } from "../../../../lib/errors";
-import type { Kube } from "../../../../lib/kube";
+import type { Kube } from "../../../../lib/kube/types";
 import { componentOf, idOf, type KubeObject, nameOf } from "../../../../lib/objects";
 import { log, PermanentError, waitFor } from "../../../../lib/progress";
 import { INFRASTRUCTURE_GROUP, type Inventory } from "../../../model/infrastructure";

@@ -1,5 +1,5 @@
 import { type Data, dig } from "../../../../lib/data";
-import type { Kube } from "../../../../lib/kube";
+import type { Kube } from "../../../../lib/kube/types";
 import { type KubeObject, nameOf } from "../../../../lib/objects";
 import { waitFor } from "../../../../lib/progress";
 import type { Lifecycle } from "../../../model/lifecycle";

@@ -1,5 +1,5 @@
 import { type Data, dig, nonEmpty } from "../../../../lib/data";
-import type { Kube } from "../../../../lib/kube";
+import type { Kube } from "../../../../lib/kube/types";
 import { type KubeObject, nameOf, unmet } from "../../../../lib/objects";
 import { waitFor } from "../../../../lib/progress";
 import { INFRASTRUCTURE_GROUP } from "../../../model/infrastructure";

@@ -1,6 +1,6 @@
 // The load balancers of a cluster's Services. CAPO knows nothing of them, and cannot delete a network that has one.
 import { dig } from "../../../../lib/data";
-import type { Kube } from "../../../../lib/kube";
+import type { Kube } from "../../../../lib/kube/types";
 import type { KubeObject } from "../../../../lib/objects";
 import { log, waitFor } from "../../../../lib/progress";
 import { Cloud, type Resources } from "./api";

@@ -1,4 +1,4 @@
-import type { Kube } from "../../../../lib/kube";
+import type { Kube } from "../../../../lib/kube/types";
 
 interface VolumeSpec {
   readonly persistentVolumeReclaimPolicy: string;

@@ -42,7 +42,8 @@ function removeOrphans() {
   if (!modified("dist")) return;
   for (const name of fs.readdirSync(path.join(root, "dist"), { recursive: true, encoding: "utf8" })) {
     const stem = /^(.*)\.(js|d\.ts)$/.exec(name)?.[1];
-    if (stem && !modified(`${stem}.ts`) && !modified(`${stem}.js`)) fs.rmSync(path.join(root, "dist", name), { force: true });
+    if (stem && !modified(`${stem}.ts`) && !modified(`${stem}.js`))
+      fs.rmSync(path.join(root, "dist", name), { force: true });
   }
 }
 

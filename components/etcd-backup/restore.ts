@@ -9,7 +9,17 @@ import { CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
 import { graft, presentKeys } from "./graft";
 import { execIn, type Member, membersOf, onNode, withHelpers, WORK } from "./members";
 import { affectedClusters, pauseClusters, resumeClusters } from "./pause";
-import { awaitSettled, deleteRecord, dismissListeners, isRestored, newAttemptId, orderSwitch, RECORD_KEY, recordForGraft, startListeners } from "./switch";
+import {
+  awaitSettled,
+  deleteRecord,
+  dismissListeners,
+  isRestored,
+  newAttemptId,
+  orderSwitch,
+  RECORD_KEY,
+  recordForGraft,
+  startListeners,
+} from "./switch";
 import { SCRIPT, switchScript } from "./switch-script";
 
 /** Every watcher must see the revision go forward, or it would keep its newer cache. */

@@ -5,7 +5,14 @@ import type { Kube } from "../../lib/kube/types";
 import { answers } from "../../lib/network";
 import { COMPONENT_LABEL, idOf, type KubeObject } from "../../lib/objects";
 import { phase, retry } from "../../lib/progress";
-import { claimedNamespaces, claimNamespace, clustersIn, ensureBootstrap, findBootstrap, identityOf } from "../bootstrap-cluster/access";
+import {
+  claimedNamespaces,
+  claimNamespace,
+  clustersIn,
+  ensureBootstrap,
+  findBootstrap,
+  identityOf,
+} from "../bootstrap-cluster/access";
 import { installFlux, installProviders } from "../bootstrap-cluster/install";
 import { awaitCredentials } from "../cluster/credentials";
 import { clusterIdentity, type Identity, identityChanges } from "../cluster/identity";

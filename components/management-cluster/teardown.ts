@@ -4,7 +4,13 @@ import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import type { KubeObject } from "../../lib/objects";
 import { log, phase, retry } from "../../lib/progress";
-import { claimedNamespaces, claimNamespace, clustersIn, ensureBootstrap, findBootstrap } from "../bootstrap-cluster/access";
+import {
+  claimedNamespaces,
+  claimNamespace,
+  clustersIn,
+  ensureBootstrap,
+  findBootstrap,
+} from "../bootstrap-cluster/access";
 import { installProviders } from "../bootstrap-cluster/install";
 import { deleteKind } from "../bootstrap-cluster/kind";
 import { hasNode } from "../cluster/machines";

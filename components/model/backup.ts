@@ -46,9 +46,9 @@ export interface OwnBackups {
   /** What holds without a `backup` block. */
   readonly defaults: Pick<Store, "schedule" | "retention">;
   /** What its own block says of the store. */
-  storeIn(
-    cluster: Cluster,
-  ): Partial<Pick<Store, "schedule" | "retention" | "bucket" | "folder" | "region" | "verifyTls">> & {
+  storeIn(cluster: Cluster): Partial<
+    Pick<Store, "schedule" | "retention" | "bucket" | "folder" | "region" | "verifyTls">
+  > & {
     endpoint?: string;
   };
   shownIn(plane: KubeObject): ShownBackups | undefined;

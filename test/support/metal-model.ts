@@ -66,7 +66,9 @@ export class MetalModel {
     for (const { metadata, spec, status } of this.all("BareMetalHost")) {
       if (status.provisioning.state === "provisioned" && !spec.image && spec.automatedCleaningMode !== "disabled")
         this.events.push(`wiped ${metadata.name}`);
-      status.provisioning.state = spec.image ? "provisioned" : "available";
+      // CAPM3 leaves a released host naming its machine's Secrets, and the operator cannot provision without them.
+      const lacksSecret = spec.networkData && !spec.consumerRef;
+      status.provisioning.state = spec.image ? (lacksSecret ? "provisioning" : "provisioned") : "available";
     }
     for (const pool of this.objects.filter(isPool)) this.scale(pool);
   }
@@ -97,7 +99,11 @@ export class MetalModel {
     this.events.push(`claimed ${host.metadata.name}`);
     mergePatch(host, {
       metadata: { labels: { [REUSE]: null } },
-      spec: { consumerRef: { name: own.metadata.name }, image: own.spec.image },
+      spec: {
+        consumerRef: { name: own.metadata.name },
+        image: own.spec.image,
+        networkData: { name: own.metadata.name },
+      },
     });
     machine.status = { nodeRef: { name: machine.metadata.name }, conditions: READY };
   }

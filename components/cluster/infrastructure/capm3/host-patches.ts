@@ -136,7 +136,15 @@ function wipePatch(item: LiveHost, templates: readonly KubeObject[]): Data | und
   return (
     newest && {
       metadata: { annotations: { [WIPING]: "" } },
-      spec: { image: { ...image, format }, online: true, automatedCleaningMode: "metadata" },
+      // CAPM3 leaves a released host naming its last machine's Secrets, which are gone.
+      spec: {
+        image: { ...image, format },
+        userData: null,
+        metaData: null,
+        networkData: null,
+        online: true,
+        automatedCleaningMode: "metadata",
+      },
     }
   );
 }

@@ -4,7 +4,7 @@ import typescript from "typescript-eslint";
 const forbid = (group, message) => ({ "no-restricted-imports": ["error", { patterns: [{ group, message }] }] });
 
 export default defineConfig(
-  { ignores: ["dist", ".coppice"] },
+  { ignores: ["dist", ".coppice", "**/*.generated.ts"] },
   { files: ["test/**/*.ts", "**/*.{js,mjs}"], extends: [typescript.configs.recommended] },
   { files: ["**/*.js"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   {

@@ -4,12 +4,12 @@ import { BACKUP_JOB } from "../components/etcd-backup/objects";
 import { FLUX_NAMESPACE } from "../components/flux/components";
 import { readRecord } from "../components/management-cluster/record";
 import type { Cluster } from "../components/model/cluster";
-import { MACHINE_TYPE } from "../components/model/kinds";
+import { isPaused, MACHINE_TYPE } from "../components/model/kinds";
 import { connect, type Credentials } from "../lib/credentials";
-import { dig, fingerprint, when } from "../lib/data";
+import { fingerprint, when } from "../lib/data";
 import { messageOf } from "../lib/errors";
 import type { Kube } from "../lib/kube/types";
-import { conditionOf, type KubeObject, unmet } from "../lib/objects";
+import { asKind, conditionOf, type KubeObject, unmet } from "../lib/objects";
 import { obstaclesOf } from "../lib/readiness";
 import { clusterOf, type ClusterOption, credentialsOf, openTarget, readState, type State } from "./target";
 
@@ -22,7 +22,7 @@ interface Report {
 const RESUME = "run pulumi up to carry on, or pulumi destroy";
 
 const machineLine = (machine: KubeObject): string =>
-  `${machine.metadata.name}  ${String(dig(machine, "spec", "version"))}  ${hasNode(machine) && conditionOf(machine, "Ready")?.status === "True" ? "Ready" : "not Ready"}`;
+  `${machine.metadata.name}  ${String(asKind(machine, "Machine")?.spec?.version)}  ${hasNode(machine) && conditionOf(machine, "Ready")?.status === "True" ? "Ready" : "not Ready"}`;
 
 async function fluxProblems(kube: Kube, cluster: Cluster): Promise<string[]> {
   const types = (await kube.crdNames("app.kubernetes.io/part-of=flux")).filter((type) =>
@@ -34,11 +34,7 @@ async function fluxProblems(kube: Kube, cluster: Cluster): Promise<string[]> {
 
 async function backupReport(credentials: Credentials): Promise<Required<Omit<Report, "phase">>> {
   const job = await (await connect(credentials)).get("cronjob", BACKUP_JOB.name, BACKUP_JOB.namespace);
-  const {
-    lastScheduleTime: due,
-    lastSuccessfulTime: done,
-    active,
-  } = (job?.status ?? {}) as { lastScheduleTime?: string; lastSuccessfulTime?: string; active?: unknown };
+  const { lastScheduleTime: due, lastSuccessfulTime: done, active } = asKind(job, "CronJob")?.status ?? {};
   return {
     details: [`last backup: ${done ?? "none"}`],
     problems: [
@@ -72,7 +68,7 @@ async function observe(cluster: Cluster, management: Cluster, state: State): Pro
     phase: cluster.isManagement ? "self-managed" : `managed by ${management.name}`,
     details: [...machines.map(machineLine), ...(backup?.details ?? [])],
     problems: [
-      ...when(dig(live, "spec", "paused"), "the Cluster is paused"),
+      ...when(isPaused(live), "the Cluster is paused"),
       ...unmet(live, "Available"),
       ...machines.flatMap((machine) => unmet(machine, "Ready")),
       ...(await fluxProblems(kube, cluster)),

@@ -1,7 +1,7 @@
 import { isIPv4, isIPv6 } from "node:net";
 import Ajv, { type ErrorObject } from "ajv";
 import { type Data, dig, isData, mapValues, pick, unique } from "./data";
-import { groupOf, type KubeObject } from "./objects";
+import { groupOf, isCrd, type KubeObject } from "./objects";
 
 /** A field that the API server would refuse. */
 export interface Violation {
@@ -10,8 +10,9 @@ export interface Violation {
   readonly message: string;
 }
 
-interface OpenApi extends Data {
-  type?: string;
+export interface OpenApi extends Data {
+  type?: "array" | "boolean" | "integer" | "number" | "object" | "string";
+  enum?: (string | number)[];
   format?: string;
   pattern?: string;
   default?: unknown;
@@ -102,6 +103,16 @@ function violationOf(item: KubeObject, { instancePath, keyword, params, message 
   return { item, path, message: wording[keyword] ?? message.replace("NOT", "not") };
 }
 
+/** A kind's schemas, by the versions that are served. Undefined if it has no CRD among these objects. */
+export function servedSchemas(
+  objects: readonly KubeObject[],
+  type: Pick<KubeObject, "apiVersion" | "kind">,
+): Map<string, OpenApi> | undefined {
+  const crd = objects.filter(isCrd).find(({ spec }) => spec?.group === groupOf(type) && spec.names?.kind === type.kind);
+  const served = crd?.spec?.versions?.filter((version) => version.served);
+  return served && new Map(served.map(({ name = "", schema }) => [name, schema?.openAPIV3Schema as OpenApi]));
+}
+
 /** Checks objects against the CRDs of their groups, and passes over the rest. Only an API server runs CEL rules and webhooks. */
 export function violationsOf(objects: readonly KubeObject[], crds: readonly KubeObject[]): Violation[] {
   const ajv = newAjv();
@@ -109,15 +120,11 @@ export function violationsOf(objects: readonly KubeObject[], crds: readonly Kube
   return unique(objects.map(typeOf)).flatMap((type) => {
     const items = objects.filter((item) => typeOf(item) === type);
     const [first] = items as [KubeObject];
-    const crd = crds.find(
-      ({ spec }) => dig(spec, "group") === groupOf(first) && dig(spec, "names", "kind") === first.kind,
-    );
-    if (!crd) return [];
-    const served = (dig(crd, "spec", "versions") as Data[]).filter((version) => version.served);
-    const version = served.find(({ name }) => first.apiVersion.endsWith(`/${String(name)}`));
-    const message = `must be a served version: ${served.map(({ name }) => String(name)).join(", ")}`;
-    if (!version) return items.map((item) => ({ item, path: ["apiVersion"], message }));
-    const schema = dig(version, "schema", "openAPIV3Schema") as OpenApi;
+    const served = servedSchemas(crds, first);
+    if (!served) return [];
+    const schema = served.get(first.apiVersion.slice(groupOf(first).length + 1));
+    const message = `must be a served version: ${[...served.keys()].join(", ")}`;
+    if (!schema) return items.map((item) => ({ item, path: ["apiVersion"], message }));
     const properties = { ...schema.properties, apiVersion: {}, kind: {}, metadata: {} };
     const validate = ajv.compile(toJsonSchema({ ...schema, properties }, items));
     return items.flatMap((item) =>

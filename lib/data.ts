@@ -12,6 +12,9 @@ export const dig = (value: unknown, ...path: readonly PropertyKey[]): unknown =>
     value,
   );
 
+/** For a field that should hold a number, and that a patch may have given as text. */
+export const numberOr = (value: unknown, fallback: number): number => Number(value ?? fallback);
+
 export const mapValues = <A, B>(
   map: Readonly<Record<string, A>>,
   to: (value: A, key: string) => B,
@@ -28,8 +31,34 @@ export const unique = <T>(items: readonly T[]): T[] => [...new Set(items)];
 
 export const when = <T>(condition: unknown, ...items: T[]): T[] => (condition ? items : []);
 
-export const nonEmpty = <T extends object>(value: T): T | undefined =>
-  Object.values(value).some((item) => item !== undefined) ? value : undefined;
+export type KeyOfAny<T> = T extends unknown ? keyof T : never;
+
+export type ValueOfAny<T, Key> = T extends unknown ? (Key extends keyof T ? T[Key] : never) : never;
+
+/** The keys, at any depth, that `T` has and `Wanted` has not. */
+type UnknownKeys<T, Wanted> = unknown extends Wanted
+  ? never
+  : T extends readonly (infer Item)[]
+    ? UnknownKeys<Item, ValueOfAny<Wanted, number>>
+    : T extends object
+      ? [KeyOfAny<Wanted>] extends [never]
+        ? never
+        : {
+            [Key in keyof T]-?: Key extends KeyOfAny<Wanted> ? UnknownKeys<T[Key], ValueOfAny<Wanted, Key>> : Key;
+          }[keyof T]
+      : never;
+
+/**
+ * `T`, if it has no key that `Wanted` lacks. TypeScript itself refuses such a key only in a literal that stands right
+ * there, and not in one that comes through a variable, a spread, a callback or a generic function.
+ */
+export type Exact<T, Wanted> = T &
+  NoInfer<[UnknownKeys<T, Wanted>] extends [never] ? unknown : { unknownField: UnknownKeys<T, Wanted> }>;
+
+/** `Wanted` is inferred from where the result goes, so that a wrong field is refused here too. */
+export const nonEmpty = <T extends object, Wanted = T>(
+  value: Exact<T, Wanted> & NoInfer<Wanted>,
+): Wanted | undefined => (Object.values(value).some((item) => item !== undefined) ? value : undefined);
 
 /** A copy without undefined values. */
 export const plain = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;

@@ -1,5 +1,6 @@
-import { base64, type Data, dig, isData, mapValues, plain } from "./data";
+import { base64, type Data, type Exact, isData, mapValues, plain } from "./data";
 import { CoppiceError } from "./errors";
+import type { ApiVersionOf, Body, Kind, Observed, Removable } from "./kinds";
 
 export type Strings = Record<string, string>;
 
@@ -9,6 +10,7 @@ export interface Metadata {
   labels?: Strings;
   annotations?: Strings;
   uid?: string;
+  resourceVersion?: string;
   generation?: number;
   creationTimestamp?: string;
   deletionTimestamp?: string;
@@ -21,6 +23,12 @@ export interface KubeObject extends Data {
   kind: string;
   metadata: Metadata;
 }
+
+/** An object that is known to be of a kind, or of one among several. */
+export type ObjectOf<K extends Kind> = KubeObject & { kind: K } & Observed<Body<K>>;
+
+/** A merge patch, in which null removes a field. */
+export type PatchFor<K extends Kind> = Removable<Body<K> & { metadata: Metadata }>;
 
 export interface Condition {
   readonly type: string;
@@ -35,8 +43,23 @@ export const FIELD_MANAGER = "coppice";
 export const COMPONENT_LABEL = "coppice.dev/component";
 export const MOVE_LABEL = "clusterctl.cluster.x-k8s.io/move";
 
-export const object = (apiVersion: string, kind: string, metadata: Metadata, body: Data = {}): KubeObject =>
-  plain({ apiVersion, kind, metadata, ...body });
+/** The kind decides which API version and which fields pass the type check. */
+export const object = <K extends Kind, Given extends Body<K>>(
+  apiVersion: NoInfer<ApiVersionOf<K>>,
+  kind: K,
+  metadata: Metadata,
+  body?: Exact<Given, Body<K>>,
+): KubeObject => plain({ apiVersion, kind, metadata, ...(body as Data | undefined) });
+
+/** It ignores the API version, so that it also holds for what an earlier release rendered. */
+export const isKind = <K extends Kind>(item: KubeObject | undefined, ...kinds: K[]): item is ObjectOf<K> =>
+  kinds.some((kind) => kind === item?.kind);
+
+export const asKind = <K extends Kind>(item: KubeObject | undefined, ...kinds: K[]): ObjectOf<K> | undefined =>
+  isKind(item, ...kinds) ? item : undefined;
+
+export const ofKind = <K extends Kind>(objects: readonly KubeObject[], ...kinds: K[]): ObjectOf<K>[] =>
+  objects.filter((item) => isKind(item, ...kinds));
 
 export const namespace = (name: string): KubeObject => object("v1", "Namespace", { name });
 
@@ -60,11 +83,14 @@ export const ownedBy = (component: string, objects: readonly KubeObject[]): Kube
 export const componentOf = (item: KubeObject): string | undefined => item.metadata.labels?.[COMPONENT_LABEL];
 
 export const isObject = (value: unknown): value is KubeObject =>
-  typeof dig(value, "apiVersion") === "string" &&
-  typeof dig(value, "kind") === "string" &&
-  typeof dig(value, "metadata", "name") === "string";
+  isData(value) &&
+  typeof value.apiVersion === "string" &&
+  typeof value.kind === "string" &&
+  isData(value.metadata) &&
+  typeof value.metadata.name === "string";
 
-export const isCrd = (item: KubeObject): boolean => item.kind === "CustomResourceDefinition";
+export const isCrd = (item: KubeObject): item is ObjectOf<"CustomResourceDefinition"> =>
+  isKind(item, "CustomResourceDefinition");
 
 export const groupOf = ({ apiVersion }: Pick<KubeObject, "apiVersion">): string =>
   apiVersion.includes("/") ? apiVersion.slice(0, apiVersion.indexOf("/")) : "";
@@ -78,15 +104,18 @@ export const idOf = (item: KubeObject): string =>
 
 export const nameOf = (item: KubeObject): string => `${item.kind} ${item.metadata.name}`;
 
-export const conditionsOf = (item: KubeObject): Condition[] =>
-  (dig(item, "status", "conditions") as Condition[] | undefined) ?? [];
+/** What Kubernetes' conventions give the status of any kind. */
+const commonStatusOf = ({ status }: KubeObject): { conditions?: Condition[]; observedGeneration?: number } =>
+  isData(status) ? status : {};
+
+export const conditionsOf = (item: KubeObject): Condition[] => commonStatusOf(item).conditions ?? [];
 
 export const conditionOf = (item: KubeObject, type: string): Condition | undefined =>
   conditionsOf(item).find((condition) => condition.type === type);
 
 /** Whether the controller has seen the object's latest spec. */
 export const isObserved = (item: KubeObject): boolean =>
-  (dig(item, "status", "observedGeneration") ?? item.metadata.generation) === item.metadata.generation;
+  (commonStatusOf(item).observedGeneration ?? item.metadata.generation) === item.metadata.generation;
 
 /** Why a condition does not hold yet, in its controller's words. Empty when it holds. */
 export function unmet(item: KubeObject, type: string): string[] {

@@ -1,6 +1,7 @@
+import type { EnvVar } from "./core-kinds";
 import { fingerprint, pick } from "./data";
 import { type KubeObject, secret } from "./objects";
-import { annotate, type EnvVar, mountSecret, type PodEdit, SECRET_CHECKSUM, setEnv } from "./pods";
+import { annotate, mountSecret, type PodEdit, SECRET_CHECKSUM, setEnv } from "./pods";
 import { isSecretProxy, type Proxy, proxyVariables } from "./proxy";
 import type { Reveal } from "./secrets";
 

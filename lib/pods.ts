@@ -1,30 +1,11 @@
-import { type Data, dig } from "./data";
+import type { Container, EnvVar, PodSpec, PodTemplate } from "./core-kinds";
 import { required } from "./errors";
-import { edit, type KubeObject, type Strings } from "./objects";
+import { asKind, edit, type KubeObject } from "./objects";
 
-export interface EnvVar {
-  name: string;
-  value?: string;
-  valueFrom?: Data;
-}
+export type { Container };
 
-export interface Container extends Data {
-  name: string;
-  image: string;
-  args?: string[];
-  env?: EnvVar[];
-  volumeMounts?: { name: string; mountPath: string; subPath?: string; readOnly?: boolean }[];
-  resources?: { limits?: Strings; requests?: Strings };
-}
-
-export interface Pod {
-  metadata?: { annotations?: Strings };
-  spec: Data & {
-    containers: Container[];
-    initContainers?: Container[];
-    volumes?: (Data & { name: string })[];
-    tolerations?: { key?: string; operator?: string; effect?: string }[];
-  };
+export interface Pod extends PodTemplate {
+  spec: PodSpec & { containers: Container[] };
 }
 
 /** Changes a pod template, given its main container. */
@@ -35,8 +16,8 @@ export const CONTROL_PLANE_ROLE = "node-role.kubernetes.io/control-plane";
 export const SECRET_CHECKSUM = "coppice.dev/secret-checksum";
 
 export const podOf = (item: KubeObject): Pod | undefined =>
-  (dig(item, "spec", "jobTemplate", "spec", "template") ??
-    (["Deployment", "DaemonSet"].includes(item.kind) ? dig(item, "spec", "template") : undefined)) as Pod | undefined;
+  (asKind(item, "CronJob")?.spec?.jobTemplate?.spec?.template ??
+    asKind(item, "Deployment", "DaemonSet")?.spec?.template) as Pod | undefined;
 
 export function editWorkload(
   objects: readonly KubeObject[],

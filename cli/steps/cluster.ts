@@ -5,12 +5,12 @@ import { awaitCluster, providerDeployments } from "../../components/cluster/roll
 import { takeSnapshot } from "../../components/etcd-backup/take";
 import { SOURCES_CLAIM } from "../../components/flux/components";
 import type { RolloutPart } from "../../components/model/infrastructure";
-import { CLUSTER_TYPE } from "../../components/model/kinds";
+import { CLUSTER_TYPE, isPaused } from "../../components/model/kinds";
 import { type Access, connect, type Credentials } from "../../lib/credentials";
-import { dig, when } from "../../lib/data";
+import { when } from "../../lib/data";
 import { required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
-import type { KubeObject } from "../../lib/objects";
+import { asKind, type KubeObject } from "../../lib/objects";
 import { log, phase, retry, type Timeout } from "../../lib/progress";
 import { awaitReady, obstaclesOf } from "../../lib/readiness";
 
@@ -35,7 +35,7 @@ async function providerObstacles(kube: Kube, name: string, pools: readonly KubeO
   const cluster = required(await kube.get(CLUSTER_TYPE, name, name), "The Cluster");
   for (const item of [cluster, ...pools.slice(0, 1)])
     await kube.patch(item, { metadata: { annotations: { "coppice.dev/probe": "" } } }, { dryRun: true });
-  return when(dig(cluster, "spec", "paused"), "the Cluster is paused");
+  return when(isPaused(cluster), "the Cluster is paused");
 }
 
 export async function rolloutStep({
@@ -89,7 +89,9 @@ export async function startSourcesStep(
   const kube = await connect(input.credentials);
   await retry("source-controller to be applied", input.timeout, async () => {
     const claim = await kube.get("persistentvolumeclaim", SOURCES_CLAIM.name, SOURCES_CLAIM.namespace);
-    await kube.applyThroughWebhooks(dig(claim, "status", "phase") === "Bound" ? input.withVolume : input.withoutVolume);
+    await kube.applyThroughWebhooks(
+      asKind(claim, "PersistentVolumeClaim")?.status?.phase === "Bound" ? input.withVolume : input.withoutVolume,
+    );
   });
   await awaitReady(kube, "source-controller", input.withVolume, input.timeout);
 }

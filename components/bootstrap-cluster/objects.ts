@@ -1,6 +1,6 @@
 import path from "node:path";
 import { type Data, when } from "../../lib/data";
-import { isCrd, type KubeObject, type Strings } from "../../lib/objects";
+import { isCrd, isKind, type KubeObject, type Strings } from "../../lib/objects";
 import { editDeployments, type PodEdit, setFlag } from "../../lib/pods";
 import { type Proxy, proxyFor } from "../../lib/proxy";
 import type { Reveal } from "../../lib/secrets";
@@ -31,13 +31,13 @@ const caOf = ({ settings, management }: Stack): string | undefined =>
 /** Upstream's probes would leave a controller that started in a second unready for ten. */
 const readyAtOnce: PodEdit = (container) => {
   if (container.readinessProbe)
-    container.readinessProbe = { ...(container.readinessProbe as Data), initialDelaySeconds: 0, periodSeconds: 1 };
+    container.readinessProbe = { ...container.readinessProbe, initialDelaySeconds: 0, periodSeconds: 1 };
 };
 
 /** On a busy machine a leader loses its lease and restarts. One pod that is never overlapped needs no election. */
 function withoutElections(objects: KubeObject[]): KubeObject[] {
   const alone = objects.map((item) =>
-    item.kind === "Deployment" ? { ...item, spec: { ...(item.spec as Data), strategy: { type: "Recreate" } } } : item,
+    isKind(item, "Deployment") ? { ...item, spec: { ...item.spec, strategy: { type: "Recreate" } } } : item,
   );
   return editDeployments(alone, setFlag("leader-elect", undefined));
 }

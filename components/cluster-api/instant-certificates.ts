@@ -1,25 +1,28 @@
 import { selfSigned } from "../../lib/certificates";
-import { base64, dig, fromBase64 } from "../../lib/data";
+import { base64, fromBase64 } from "../../lib/data";
 import { required } from "../../lib/errors";
-import { groupOf, type KubeObject, secret, type Strings } from "../../lib/objects";
+import {
+  asKind,
+  groupOf,
+  isCrd,
+  isKind,
+  type KubeObject,
+  type ObjectOf,
+  secret,
+  type Strings,
+} from "../../lib/objects";
 
 const INJECT_FROM = "cert-manager.io/inject-ca-from";
 /** Long enough for a bootstrap cluster that is kept; each teardown issues what is missing. */
 const VALID_DAYS = 365;
 
-interface CertificateSpec {
-  readonly secretName: string;
-  readonly dnsNames: string[];
-  readonly ipAddresses?: string[];
-  readonly secretTemplate?: { labels?: Strings };
-}
+type Certificate = ObjectOf<"Certificate">;
 
-const specOf = (certificate: KubeObject): CertificateSpec => certificate.spec as CertificateSpec;
+const isCertificate = (item: KubeObject): item is Certificate =>
+  isKind(item, "Certificate") && groupOf(item) === "cert-manager.io";
 
-const isCertificate = (item: KubeObject): boolean => item.kind === "Certificate" && groupOf(item) === "cert-manager.io";
-
-const secretFor = (certificate: KubeObject, data: Strings): KubeObject => {
-  const { secretName, secretTemplate } = specOf(certificate);
+const secretFor = (certificate: Certificate, data: Strings): KubeObject => {
+  const { secretName = "", secretTemplate } = certificate.spec ?? {};
   return secret(
     { name: secretName, namespace: certificate.metadata.namespace, labels: secretTemplate?.labels },
     data,
@@ -31,13 +34,13 @@ const secretFor = (certificate: KubeObject, data: Strings): KubeObject => {
 export const certificateSecrets = (objects: readonly KubeObject[]): KubeObject[] =>
   objects.filter(isCertificate).map((item) => secretFor(item, {}));
 
-async function issue(certificate: KubeObject, existing: readonly KubeObject[]): Promise<Strings> {
-  const { secretName, dnsNames, ipAddresses = [] } = specOf(certificate);
+async function issue(certificate: Certificate, existing: readonly KubeObject[]): Promise<Strings> {
+  const { secretName, dnsNames = [], ipAddresses = [] } = certificate.spec ?? {};
   // A running pod takes a minute to see a new certificate, so one that exists is kept.
   const kept = existing.find(
     ({ metadata }) => metadata.name === secretName && metadata.namespace === certificate.metadata.namespace,
   );
-  const read = (key: string): string => fromBase64(String(dig(kept, "data", key)));
+  const read = (key: string): string => fromBase64(String(asKind(kept, "Secret")?.data?.[key]));
   const pair = kept
     ? { certificate: read("tls.crt"), key: read("tls.key") }
     : await selfSigned(dnsNames, ipAddresses, VALID_DAYS);
@@ -63,11 +66,12 @@ export async function withInstantCertificates(
     const from = item.metadata.annotations?.[INJECT_FROM];
     if (from === undefined) return item;
     const copy = structuredClone(item);
-    const hooks = (copy.webhooks ?? [dig(copy, "spec", "conversion", "webhook")]) as (
-      { clientConfig: Strings } | undefined
-    )[];
+    const hooks = isCrd(copy)
+      ? [copy.spec?.conversion?.webhook]
+      : (asKind(copy, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")?.webhooks ?? []);
     for (const hook of hooks)
-      if (hook) hook.clientConfig.caBundle = base64(required(issued.get(from)?.["ca.crt"], `The Certificate ${from}`));
+      if (hook?.clientConfig)
+        hook.clientConfig.caBundle = base64(required(issued.get(from)?.["ca.crt"], `The Certificate ${from}`));
     return copy;
   };
   return [...secrets, ...objects.filter((item) => groupOf(item) !== "cert-manager.io").map(inject)];

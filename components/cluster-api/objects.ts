@@ -1,4 +1,4 @@
-import { dig, unique } from "../../lib/data";
+import { unique } from "../../lib/data";
 import { required } from "../../lib/errors";
 import { isCrd, type KubeObject, object, ownedBy, withLabels } from "../../lib/objects";
 import { editDeployment, editDeployments, setFlag, tolerateControlPlane } from "../../lib/pods";
@@ -38,9 +38,9 @@ function labelsFor(release: ReleaseName, item: KubeObject): Record<string, strin
 /** Drops the fields that a controller fills in, so that applying the object again does not undo its work. */
 function withoutControllerFields(item: KubeObject): KubeObject {
   if (item.aggregationRule) return { ...item, rules: undefined };
-  if (dig(item, "spec", "conversion", "webhook", "clientConfig", "caBundle") === undefined) return item;
+  if (!isCrd(item) || item.spec?.conversion?.webhook?.clientConfig?.caBundle === undefined) return item;
   const copy = structuredClone(item);
-  delete (dig(copy, "spec", "conversion", "webhook", "clientConfig") as { caBundle?: string }).caBundle;
+  delete copy.spec?.conversion?.webhook?.clientConfig?.caBundle;
   return copy;
 }
 

@@ -1,9 +1,9 @@
 import { newKey } from "../../lib/certificates";
 import { type Access, connect } from "../../lib/credentials";
-import { dig, fromBase64 } from "../../lib/data";
+import { fromBase64 } from "../../lib/data";
 import { required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
-import { type KubeObject, type Strings, unmet } from "../../lib/objects";
+import { type KubeObject, type ObjectOf, ofKind, unmet } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import { isControlPlane } from "../model/kinds";
 import type { ClusterSettings } from "../model/settings/cluster";
@@ -20,19 +20,21 @@ export interface ClusterKind extends Pick<ClusterSettings, "infrastructure" | "d
 
 async function readCredentials(
   kube: Kube,
-  cluster: KubeObject,
+  cluster: ObjectOf<"Cluster">,
   { name, infrastructure, distribution }: ClusterKind,
   clientKey: string,
 ): Promise<Access> {
   const secrets = await kube.list("secrets", { namespace: name });
   const recovery = Object.fromEntries(
-    secrets
+    ofKind(secrets, "Secret")
       .filter(({ metadata }) => RECOVERY_SECRETS.some((suffix) => metadata.name === `${name}-${suffix}`))
-      .map((item) => [item.metadata.name, item.data as Strings]),
+      .map((item) => [item.metadata.name, item.data ?? {}]),
   );
   const read = (suffix: string, key: string): string =>
     fromBase64(required(recovery[`${name}-${suffix}`]?.[key], `The Secret ${name}-${suffix}`));
-  const { host, port } = dig(cluster, "spec", "controlPlaneEndpoint") as { host: string; port: number };
+  const endpoint = cluster.spec?.controlPlaneEndpoint;
+  const host = required(endpoint?.host, "The host of the cluster's API");
+  const port = required(endpoint?.port, "The port of the cluster's API");
   const { clientCa } = distributionNamed(distribution);
   return {
     cluster: name,
@@ -59,16 +61,13 @@ export async function awaitCredentials(
   await awaitCluster(kube, kind.name, `the API of ${kind.name}`, timeout, async () => {
     const live = await livePools(kube, controlPlane);
     const cluster = required(
-      live.find((item) => item.kind === "Cluster" && item.metadata.name === kind.name),
+      ofKind(live, "Cluster").find((item) => item.metadata.name === kind.name),
       "The Cluster",
     );
-    if (!dig(cluster, "status", "initialization", "infrastructureProvisioned"))
+    if (!cluster.status?.initialization?.infrastructureProvisioned)
       return ["the infrastructure is not provisioned", ...unmet(cluster, "InfrastructureReady")];
     // Cluster API tries a new API only every 30 seconds, so it is the last to know.
-    if (
-      !dig(cluster, "status", "initialization", "controlPlaneInitialized") &&
-      !live.some((item) => lifecycle.hasBooted?.(item))
-    )
+    if (!cluster.status.initialization.controlPlaneInitialized && !live.some((item) => lifecycle.hasBooted?.(item)))
       return ["the control plane is not initialised", ...(await rolloutObstacles(kube, controlPlane, false, live))];
     credentials = await readCredentials(kube, cluster, kind, clientKey);
     await (await connect(credentials)).checkReady();

@@ -1,5 +1,5 @@
-import { type Data, dig, sortKeys } from "../../lib/data";
-import type { KubeObject } from "../../lib/objects";
+import { dig, sortKeys } from "../../lib/data";
+import { type KubeObject, ofKind } from "../../lib/objects";
 import { infrastructureOf } from "./infrastructure";
 
 /** What a cluster keeps for life, by the name of the setting. */
@@ -7,20 +7,19 @@ export type Identity = Record<string, unknown>;
 
 /** Reads it from one cluster's objects, so that a patch cannot slip a change past the check. */
 export function clusterIdentity(objects: readonly KubeObject[]): Identity {
-  const cluster = objects.find(({ kind }) => kind === "Cluster");
-  const spec = cluster?.spec as Data | undefined;
-  const infrastructure = objects.find(({ kind }) => kind === dig(spec, "infrastructureRef", "kind"))?.spec as
-    Data | undefined;
-  const own = infrastructureOf(objects)?.identity?.(infrastructure ?? {});
+  const [cluster] = ofKind(objects, "Cluster");
+  const spec = cluster?.spec;
+  const infrastructure = objects.find(({ kind }) => kind === spec?.infrastructureRef?.kind);
+  const own = infrastructureOf(objects)?.identity?.(infrastructure);
   return sortKeys({
     ...own,
     name: cluster?.metadata.name,
-    infrastructure: dig(spec, "infrastructureRef", "kind"),
-    distribution: dig(spec, "controlPlaneRef", "kind"),
-    endpoint: { host: dig(infrastructure, "controlPlaneEndpoint", "host"), ...own?.endpoint },
-    "network.pods": dig(spec, "clusterNetwork", "pods", "cidrBlocks"),
-    "network.services": dig(spec, "clusterNetwork", "services", "cidrBlocks"),
-    "network.domain": dig(spec, "clusterNetwork", "serviceDomain"),
+    infrastructure: spec?.infrastructureRef?.kind,
+    distribution: spec?.controlPlaneRef?.kind,
+    endpoint: { host: dig(infrastructure, "spec", "controlPlaneEndpoint", "host"), ...own?.endpoint },
+    "network.pods": spec?.clusterNetwork?.pods?.cidrBlocks,
+    "network.services": spec?.clusterNetwork?.services?.cidrBlocks,
+    "network.domain": spec?.clusterNetwork?.serviceDomain,
   });
 }
 

@@ -1,4 +1,5 @@
-import { type Data, when } from "../../lib/data";
+import type { Affinity, Container } from "../../lib/core-kinds";
+import { when } from "../../lib/data";
 import { object } from "../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import { IMAGES } from "../../lib/releases";
@@ -15,7 +16,7 @@ const STATIC_POD = "/etc/kubernetes/manifests/kube-vip.yaml";
 const announces = (cluster: Cluster, pool: Pool): boolean =>
   pool.isControlPlane && cluster.endpoint.type === "virtualIp";
 
-export const onEveryControlPlaneNode = {
+export const onEveryControlPlaneNode: Affinity = {
   // The label's value is empty under kubeadm, and "true" under RKE2.
   nodeAffinity: {
     requiredDuringSchedulingIgnoredDuringExecution: {
@@ -24,7 +25,7 @@ export const onEveryControlPlaneNode = {
   },
 };
 
-function container(cluster: Cluster): Data {
+function container(cluster: Cluster): Container {
   const { endpoint } = cluster;
   const settings = {
     address: endpoint.address,

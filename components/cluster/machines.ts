@@ -1,10 +1,10 @@
-import { dig, unique } from "../../lib/data";
-import { conditionOf, isObserved, type KubeObject, nameOf, typeOf, unmet } from "../../lib/objects";
-import { CLUSTER_LABEL, DEPLOYMENT_LABEL, isControlPlane, MACHINE_TYPE } from "../model/kinds";
+import { numberOr, unique } from "../../lib/data";
+import { asKind, conditionOf, isKind, isObserved, type KubeObject, nameOf, typeOf, unmet } from "../../lib/objects";
+import { CLUSTER_LABEL, DEPLOYMENT_LABEL, isControlPlane, MACHINE_TYPE, type PoolObject } from "../model/kinds";
 
 interface Reference {
-  readonly kind: string;
-  readonly name: string;
+  readonly kind?: string;
+  readonly name?: string;
   readonly apiGroup?: string;
   readonly apiVersion?: string;
 }
@@ -17,21 +17,25 @@ export interface Wanted {
   readonly rolloutAfter?: string;
 }
 
-export const isPool = (item: KubeObject): boolean => isControlPlane(item) || item.kind === "MachineDeployment";
+export const isPool = (item: KubeObject): item is PoolObject =>
+  isControlPlane(item) || isKind(item, "MachineDeployment");
 
-export function wantedBy({ spec }: KubeObject): Wanted {
-  const machine = dig(spec, "template", "spec");
+export const asPool = (item: KubeObject): PoolObject | undefined => (isPool(item) ? item : undefined);
+
+export function wantedBy(pool: KubeObject): Wanted {
+  const spec = asPool(pool)?.spec;
+  const machine = spec?.template?.spec;
   const templates = [
-    dig(machine, "infrastructureRef") ??
-      dig(spec, "machineTemplate", "spec", "infrastructureRef") ??
-      dig(spec, "machineTemplate", "infrastructureTemplate"),
-    dig(machine, "bootstrap", "configRef"),
+    machine?.infrastructureRef ??
+      spec?.machineTemplate?.spec?.infrastructureRef ??
+      spec?.machineTemplate?.infrastructureTemplate,
+    machine?.bootstrap?.configRef,
   ];
   return {
-    replicas: Number(dig(spec, "replicas") ?? 1),
-    version: String(dig(machine ?? spec, "version")),
-    templates: templates.filter((item) => item !== undefined) as Reference[],
-    rolloutAfter: (dig(spec, "rollout", "after") ?? dig(spec, "rolloutAfter")) as string | undefined,
+    replicas: numberOr(spec?.replicas, 1),
+    version: String((machine ?? spec)?.version),
+    templates: templates.filter((item) => item !== undefined),
+    rolloutAfter: spec?.rollout?.after ?? spec?.rolloutAfter,
   };
 }
 
@@ -40,7 +44,7 @@ export function typesFor(pools: readonly KubeObject[]): string {
   const clones = pools
     .flatMap((pool) => wantedBy(pool).templates)
     .map(
-      ({ kind, apiGroup, apiVersion }) =>
+      ({ kind = "", apiGroup, apiVersion }) =>
         `${kind.replace(/Template$/, "")}.${apiGroup ?? apiVersion?.split("/")[0] ?? ""}`,
     );
   return unique([MACHINE_TYPE, ...pools.map(typeOf), ...clones]).join(",");
@@ -56,7 +60,10 @@ export const machinesOf = (pool: KubeObject, live: readonly KubeObject[]): KubeO
         : labels[DEPLOYMENT_LABEL] === pool.metadata.name),
   );
 
-export const hasNode = (machine: KubeObject): boolean => dig(machine, "status", "nodeRef", "name") !== undefined;
+export const hasNode = (machine: KubeObject): boolean =>
+  asKind(machine, "Machine")?.status?.nodeRef?.name !== undefined;
+
+export const hasProviderId = (machine: KubeObject): boolean => Boolean(asKind(machine, "Machine")?.spec?.providerID);
 
 /** Whether a machine differs from what its pool now asks for. */
 export function isOutdated(
@@ -66,16 +73,15 @@ export function isOutdated(
   now = new Date(),
 ): boolean {
   const { version, templates, rolloutAfter } = wantedBy(pool);
-  const parts = [dig(machine, "spec", "infrastructureRef"), dig(machine, "spec", "bootstrap", "configRef")] as (
-    Reference | undefined
-  )[];
+  const spec = asKind(machine, "Machine")?.spec;
+  const parts = [spec?.infrastructureRef, spec?.bootstrap?.configRef];
   const origins = parts.map(
     (part) =>
       live.find(({ kind, metadata }) => kind === part?.kind && metadata.name === part.name)?.metadata.annotations,
   );
   const due = Date.parse(rolloutAfter ?? "");
   return (
-    dig(machine, "spec", "version") !== version ||
+    spec?.version !== version ||
     templates.some(({ name }, index) => (origins[index]?.["cluster.x-k8s.io/cloned-from-name"] ?? name) !== name) ||
     conditionOf(machine, "UpToDate")?.status === "False" ||
     (Date.parse(machine.metadata.creationTimestamp ?? "") < due && due <= now.getTime())
@@ -99,11 +105,12 @@ export function poolObstacles(
   ready: boolean,
   excused: readonly string[] = [],
 ): string[] {
-  if (dig(pool, "status", "observedGeneration") === undefined || !isObserved(pool))
+  const status = asPool(pool)?.status;
+  if (status?.observedGeneration === undefined || !isObserved(pool))
     return [`${nameOf(pool)} has not been reconciled yet`];
   const machines = machinesOf(pool, live);
   const { replicas } = wantedBy(pool);
-  const upToDate = dig(pool, "status", "upToDateReplicas") ?? dig(pool, "status", "updatedReplicas") ?? 0;
+  const upToDate = status.upToDateReplicas ?? status.updatedReplicas ?? 0;
   const obstacles = machines.flatMap((machine) => {
     if (excused.includes(machine.metadata.name)) return [];
     if (machine.metadata.deletionTimestamp) return [deletionOf(machine)];

@@ -1,8 +1,8 @@
-import { type Data, fingerprint, mapValues, sortedEntries, when } from "../../lib/data";
+import { fingerprint, mapValues, sortedEntries, when } from "../../lib/data";
 import type { Strings } from "../../lib/objects";
 import { type Reveal, unchanged } from "../../lib/secrets";
 import type { Cluster, Pool } from "../model/cluster";
-import type { NodeFile, NodeIdentity, NodeSetup, Steps } from "../model/node";
+import type { BootstrapFile, NodeFile, NodeIdentity, NodeSetup, Steps } from "../model/node";
 import type { Taint } from "../model/settings/node";
 import { diskCommands } from "./disks";
 import { filesSecretOf } from "./node-files";
@@ -49,7 +49,7 @@ export function nodeSetup(
 ): NodeSetup {
   const all = [machineSteps(cluster, pool), steps, userSteps(pool)];
   const secretFiles: Strings = {};
-  const toFile = ({ path, permissions, content }: NodeFile): Data => {
+  const toFile = ({ path, permissions, content }: NodeFile): BootstrapFile => {
     if (typeof content === "string")
       return { path, permissions: permissions ?? "0644", ...fileContent(content, jinja) };
     // The key follows all of the content but the secret, so that a changed setting still replaces the machines.

@@ -1,4 +1,5 @@
-import { type Data, mapValues, nonEmpty, when } from "../../lib/data";
+import { mapValues, nonEmpty, when } from "../../lib/data";
+import type { Field } from "../../lib/kinds";
 import { applyPatches, patchesFrom } from "../../lib/kustomize";
 import {
   groupOf,
@@ -12,6 +13,7 @@ import {
 } from "../../lib/objects";
 import type { Reveal } from "../../lib/secrets";
 import type { Cluster, Pool } from "../model/cluster";
+import type { MachineMetadata } from "../model/distribution";
 import { CLUSTER_LABEL, DEPLOYMENT_LABEL } from "../model/kinds";
 import type { NodeSetup } from "../model/node";
 import { filesSecretOf } from "./node-files";
@@ -21,7 +23,7 @@ import { nameTemplatesByContent } from "./template-names";
 
 const CAPI = "cluster.x-k8s.io/v1beta2";
 
-const referenceTo = (item: KubeObject): Data => ({
+const referenceTo = (item: KubeObject): Field<"Cluster", "spec.infrastructureRef"> => ({
   apiGroup: groupOf(item),
   kind: item.kind,
   name: item.metadata.name,
@@ -31,7 +33,7 @@ const referenceTo = (item: KubeObject): Data => ({
 interface PoolParts {
   readonly setup: NodeSetup;
   readonly template: KubeObject;
-  readonly machineMetadata: Data;
+  readonly machineMetadata: MachineMetadata;
   readonly objects: KubeObject[];
 }
 
@@ -81,7 +83,7 @@ function healthCheck(cluster: Cluster, pool: Pool): KubeObject {
         selector: { matchLabels: { [DEPLOYMENT_LABEL]: pool.objectName } },
         checks: {
           nodeStartupTimeoutSeconds: nodeStartupSeconds,
-          unhealthyNodeConditions: ["False", "Unknown"].map((status) => ({
+          unhealthyNodeConditions: (["False", "Unknown"] as const).map((status) => ({
             type: "Ready",
             status,
             timeoutSeconds: unhealthySeconds,
@@ -115,7 +117,7 @@ function workerPool(cluster: Cluster, pool: Pool, reveal: Reveal): KubeObject[] 
           },
         },
         template: {
-          metadata: { ...machineMetadata, labels: { ...(machineMetadata.labels as Data | undefined), ...selector } },
+          metadata: { ...machineMetadata, labels: { ...machineMetadata.labels, ...selector } },
           spec: {
             clusterName: cluster.name,
             version: pool.version,

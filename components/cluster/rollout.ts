@@ -1,9 +1,9 @@
-import { dig, unique } from "../../lib/data";
+import { unique } from "../../lib/data";
 import type { Kube } from "../../lib/kube/types";
 import { conditionsOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
 import { log, type Timeout, waitFor } from "../../lib/progress";
 import { CLUSTER_TYPE, isControlPlane, MACHINE_TYPE } from "../model/kinds";
-import { hasNode, isOutdated, machinesOf, poolObstacles, typesFor } from "./machines";
+import { hasNode, hasProviderId, isOutdated, machinesOf, poolObstacles, typesFor } from "./machines";
 
 export const providerDeployments = (kube: Kube): Promise<KubeObject[]> =>
   kube.list("deployments", { namespace: "*", selector: "cluster.x-k8s.io/provider" });
@@ -39,7 +39,7 @@ const failedMachines = (pool: KubeObject, live: readonly KubeObject[]): KubeObje
     (machine) =>
       isControlPlane(pool) &&
       !hasNode(machine) &&
-      !dig(machine, "spec", "providerID") &&
+      !hasProviderId(machine) &&
       !machine.metadata.deletionTimestamp &&
       isOutdated(machine, pool, live),
   );

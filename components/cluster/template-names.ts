@@ -1,4 +1,4 @@
-import { fingerprint, isData, mapValues, pick } from "../../lib/data";
+import { fingerprint, isData, mapValues } from "../../lib/data";
 import type { KubeObject } from "../../lib/objects";
 import { referencedKind } from "./infrastructure";
 import { fillInPlaceFields, isTemplate, rollingSpecOf } from "./templates";
@@ -19,10 +19,7 @@ export function nameTemplatesByContent(unnamed: readonly KubeObject[]): KubeObje
     const target = templates.find(
       ({ kind, metadata }) => kind === referencedKind(key, value) && metadata.name === value.name,
     );
-    // A reference may be a copy of its template's metadata, whose annotations are no part of it.
-    return target
-      ? { ...pick(value, (field) => field !== "annotations"), name: finalName(target) }
-      : mapValues(value, relink);
+    return target ? { ...value, name: finalName(target) } : mapValues(value, relink);
   }
 
   return objects.map((item) => ({

@@ -1,4 +1,3 @@
-import { dig } from "../../lib/data";
 import { type Problem, problemIf, warningIf } from "../../lib/schema";
 import { type Cluster, type Pool, sourceOf } from "../model/cluster";
 import type { NodeSetup } from "../model/node";
@@ -15,8 +14,8 @@ const bytesOf = (texts: readonly string[]): number => texts.reduce((sum, text) =
 
 function fileBytes({ files, secretFiles }: NodeSetup): { path: string; bytes: number }[] {
   return files.map(({ path, content, contentFrom }) => {
-    const text = typeof content === "string" ? content : (secretFiles[String(dig(contentFrom, "secret", "key"))] ?? "");
-    return { path: String(path), bytes: bytesOf([text]) + INDENT * text.split("\n").length };
+    const text = content ?? secretFiles[contentFrom?.secret.key ?? ""] ?? "";
+    return { path, bytes: bytesOf([text]) + INDENT * text.split("\n").length };
   });
 }
 

@@ -1,11 +1,11 @@
 // What happens inside a cluster before it is deleted. One that is broken must still be deletable.
 import path from "node:path";
-import { count, dig, fromBase64, lines } from "../../lib/data";
+import { count, fromBase64, lines } from "../../lib/data";
 import { messageOf } from "../../lib/errors";
 import { writeAtomically } from "../../lib/files";
 import { openKube } from "../../lib/kube";
 import type { Kube } from "../../lib/kube/types";
-import { COMPONENT_LABEL } from "../../lib/objects";
+import { asKind, COMPONENT_LABEL, ofKind } from "../../lib/objects";
 import { log, retry } from "../../lib/progress";
 import { CLUSTER_TYPE } from "../model/kinds";
 import type { Tenancy } from "../model/lifecycle";
@@ -46,7 +46,7 @@ export async function deleteLoadBalancers(tenant: Tenant, inside: Kube): Promise
 
 /** A workload cluster, through the kubeconfig that Cluster API keeps for it, if it has got that far. */
 export async function workloadOf(management: Kube, name: string): Promise<Kube | undefined> {
-  const kubeconfig = dig(await management.get("secret", `${name}-kubeconfig`, name), "data", "value");
+  const kubeconfig = asKind(await management.get("secret", `${name}-kubeconfig`, name), "Secret")?.data?.value;
   return typeof kubeconfig === "string" ? openKube(`the cluster ${name}`, fromBase64(kubeconfig)) : undefined;
 }
 
@@ -65,9 +65,11 @@ async function suspendUnits(management: Kube, namespace: string): Promise<void> 
  */
 export async function keepData(management: Kube, staying: readonly string[]): Promise<void> {
   const clusters = await management.list(CLUSTER_TYPE, { namespace: "*", selector: COMPONENT_LABEL });
-  for (const { metadata, spec } of clusters.filter((item) => !staying.includes(item.metadata.name))) {
+  for (const { metadata, spec } of ofKind(clusters, "Cluster").filter(
+    (item) => !staying.includes(item.metadata.name),
+  )) {
     const { name } = metadata;
-    const kind = dig(spec, "infrastructureRef", "kind");
+    const kind = spec?.infrastructureRef?.kind;
     const tenancy = Object.values(INFRASTRUCTURES).find(({ clusterKind }) => clusterKind === kind)?.lifecycle.tenancy;
     if (!tenancy) continue;
     await tenancy.keepAddresses(name, management);

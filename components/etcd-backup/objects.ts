@@ -1,4 +1,5 @@
-import { type Data, when } from "../../lib/data";
+import type { Container, EnvVar, PodSpec, Toleration, Volume, VolumeMount } from "../../lib/core-kinds";
+import { when } from "../../lib/data";
 import { type KubeObject, object, ownedBy, secret } from "../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import { isSecretProxy, proxyVariables } from "../../lib/proxy";
@@ -24,13 +25,19 @@ export const ETCD_CLIENT = [
   ...Object.entries(CLIENT_FILES).map(([flag, file]) => `--${flag}=${ETCD_PKI}/${file}`),
 ];
 
-const pkiMount = (flag: keyof typeof CLIENT_FILES): Data => ({
+const pkiMount = (flag: keyof typeof CLIENT_FILES): VolumeMount => ({
   name: flag,
   mountPath: `${ETCD_PKI}/${CLIENT_FILES[flag]}`,
   readOnly: true,
 });
 
-const container = (name: string, image: string, command: string[], mounts: Data[], rest: Data = {}): Data => ({
+const container = (
+  name: string,
+  image: string,
+  command: string[],
+  mounts: VolumeMount[],
+  rest: Partial<Container> = {},
+): Container => ({
   name,
   image,
   command,
@@ -52,7 +59,7 @@ function uploadContainer(
   store: Store,
   variables: Record<string, string>,
   secretKeys: string[],
-): Data {
+): Container {
   const settings = {
     ...rcloneSettings(store),
     ...variables,
@@ -64,7 +71,7 @@ function uploadContainer(
     ETCD_CA: `${ETCD_PKI}/${CLIENT_FILES.cacert}`,
     TERMINATION_LOG: "/dev/termination-log",
   };
-  const ca = { name: "s3-ca", mountPath: "/etc/ssl/certs/s3-ca.pem", subPath: "ca.pem", readOnly: true };
+  const ca: VolumeMount = { name: "s3-ca", mountPath: "/etc/ssl/certs/s3-ca.pem", subPath: "ca.pem", readOnly: true };
   return container(
     "upload",
     IMAGES.rclone,
@@ -72,8 +79,11 @@ function uploadContainer(
     [pkiMount("cacert"), ...when(store.ca, ca)],
     {
       env: [
-        ...Object.entries(settings).map(([name, value]) => ({ name, value })),
-        ...secretKeys.map((key) => ({ name: key, valueFrom: { secretKeyRef: { name: BACKUP_JOB.name, key } } })),
+        ...Object.entries(settings).map(([name, value]): EnvVar => ({ name, value })),
+        ...secretKeys.map((key): EnvVar => ({
+          name: key,
+          valueFrom: { secretKeyRef: { name: BACKUP_JOB.name, key } },
+        })),
       ],
     },
   );
@@ -93,16 +103,18 @@ export function backupObjects(cluster: Cluster, reveal: Reveal): KubeObject[] {
   };
   const etcd = backups.etcdImage(cluster);
   const flags = Object.keys(CLIENT_FILES) as (keyof typeof CLIENT_FILES)[];
-  const pod = {
+  const pod: PodSpec = {
     restartPolicy: "Never",
     automountServiceAccountToken: false,
     hostNetwork: true,
     dnsPolicy: "ClusterFirstWithHostNet",
     nodeSelector: { [CONTROL_PLANE_ROLE]: "" },
-    tolerations: [CONTROL_PLANE_ROLE, ...(cluster.controlPlane.taints ?? []).map(({ key }) => key)].map((key) => ({
-      key,
-      operator: "Exists",
-    })),
+    tolerations: [CONTROL_PLANE_ROLE, ...(cluster.controlPlane.taints ?? []).map(({ key }) => key)].map(
+      (key): Toleration => ({
+        key,
+        operator: "Exists",
+      }),
+    ),
     securityContext: { seccompProfile: { type: "RuntimeDefault" } },
     initContainers: [
       // `snapshot save` waits for an etcd that is down until its long timeout; a health check fails at once.
@@ -118,8 +130,11 @@ export function backupObjects(cluster: Cluster, reveal: Reveal): KubeObject[] {
     containers: [uploadContainer(cluster, store, hidesProxy ? {} : proxy, Object.keys(secrets))],
     volumes: [
       { name: "work", emptyDir: {} },
-      ...flags.map((flag) => ({ name: flag, hostPath: { path: `${ETCD_PKI}/${CLIENT_FILES[flag]}`, type: "File" } })),
-      ...when(store.ca, {
+      ...flags.map((flag): Volume => ({
+        name: flag,
+        hostPath: { path: `${ETCD_PKI}/${CLIENT_FILES[flag]}`, type: "File" },
+      })),
+      ...when<Volume>(store.ca, {
         name: "s3-ca",
         secret: { secretName: BACKUP_JOB.name, items: [{ key: "ca.pem", path: "ca.pem" }] },
       }),

@@ -1,29 +1,21 @@
-import { type Data, dig } from "../../lib/data";
+import type { JobSpec } from "../../lib/core-kinds";
 import { CoppiceError } from "../../lib/errors";
+import type { Body, Field, Observed } from "../../lib/kinds";
 import type { Kube } from "../../lib/kube/types";
-import { conditionOf, type KubeObject, object } from "../../lib/objects";
+import { conditionOf, type KubeObject, object, ofKind } from "../../lib/objects";
 import { PermanentError, waitFor } from "../../lib/progress";
 import { distributionNamed } from "../cluster/distribution";
 import { hostPod } from "./host-pod";
 import { BACKUP_JOB, DEADLINE_SECONDS } from "./objects";
 
-interface ContainerStatus {
-  readonly name: string;
-  readonly state: {
-    terminated?: { exitCode: number; message?: string; reason?: string };
-    waiting?: { reason?: string; message?: string };
-  };
-}
-
-const containersOf = (pods: readonly KubeObject[]): ContainerStatus[] =>
-  pods.flatMap((pod) =>
-    ["initContainerStatuses", "containerStatuses"].flatMap(
-      (key) => (dig(pod, "status", key) ?? []) as ContainerStatus[],
-    ),
-  );
+const containersOf = (pods: readonly KubeObject[]): Observed<Field<"Pod", "status.containerStatuses">> =>
+  ofKind(pods, "Pod").flatMap(({ status }) => [
+    ...(status?.initContainerStatuses ?? []),
+    ...(status?.containerStatuses ?? []),
+  ]);
 
 /** Runs a Job once, and returns its last container's termination message. A failure names the step and its cause. */
-async function runJob(kube: Kube, name: string, spec: Data): Promise<string> {
+async function runJob(kube: Kube, name: string, spec: JobSpec): Promise<string> {
   const { namespace } = BACKUP_JOB;
   await kube.apply([
     object(
@@ -41,23 +33,23 @@ async function runJob(kube: Kube, name: string, spec: Data): Promise<string> {
     );
     const failure = job && conditionOf(job, "Failed");
     if (failure?.status === "True") {
-      const failed = containers.find(({ state }) => state.terminated?.exitCode);
+      const failed = containers.find(({ state }) => state?.terminated?.exitCode);
       const cause = failed
-        ? `its step ${failed.name} said: ${failed.state.terminated?.message ?? failed.state.terminated?.reason ?? ""}`
+        ? `its step ${failed.name ?? ""} said: ${failed.state?.terminated?.message ?? failed.state?.terminated?.reason ?? ""}`
         : failure.message;
       throw new PermanentError(`The backup failed (Job ${namespace}/${name}); ${cause?.trim() ?? ""}`);
     }
-    result = containers.at(-1)?.state.terminated?.message?.trim() ?? "";
+    result = containers.at(-1)?.state?.terminated?.message?.trim() ?? "";
     if (job && conditionOf(job, "Complete")?.status === "True") return [];
-    return [containers.find(({ state }) => state.waiting?.message)?.state.waiting?.message ?? "it has not finished"];
+    return [containers.find(({ state }) => state?.waiting?.message)?.state?.waiting?.message ?? "it has not finished"];
   });
   return result;
 }
 
 async function scheduledJob(kube: Kube, name: string): Promise<string> {
-  const cronJob = await kube.get("cronjob", BACKUP_JOB.name, BACKUP_JOB.namespace);
+  const cronJob = await kube.get<KubeObject & Body<"CronJob">>("cronjob", BACKUP_JOB.name, BACKUP_JOB.namespace);
   if (!cronJob) throw new CoppiceError(`${kube.name} has no backup job yet. Run pulumi up.`);
-  return runJob(kube, name, dig(cronJob, "spec", "jobTemplate", "spec") as Data);
+  return runJob(kube, name, cronJob.spec.jobTemplate.spec);
 }
 
 /** Takes a snapshot now, in the way that the schedule does, and says what was uploaded. */

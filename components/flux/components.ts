@@ -1,4 +1,5 @@
-import { dig, fingerprint, sortedEntries, when } from "../../lib/data";
+import type { Volume } from "../../lib/core-kinds";
+import { fingerprint, sortedEntries, when } from "../../lib/data";
 import { configMap, FIELD_MANAGER, type KubeObject, object, ownedBy, secret } from "../../lib/objects";
 import { caAccess, PROXY_VARIABLES, proxyAccess } from "../../lib/pod-access";
 import {
@@ -24,7 +25,7 @@ export interface FluxComponent {
   readonly add?: KubeObject[];
 }
 
-const controllerOf = (item: KubeObject): unknown => dig(item, "metadata", "labels", "app.kubernetes.io/component");
+const controllerOf = (item: KubeObject): string | undefined => item.metadata.labels?.["app.kubernetes.io/component"];
 
 /** Edits those of the named controllers that are installed. */
 const editControllers = (release: KubeObject[], names: readonly Controller[], ...edits: PodEdit[]): KubeObject[] =>
@@ -147,7 +148,7 @@ export const extraConfig = (controllers: FluxSettings["controllers"]): FluxCompo
 });
 
 const dataVolume =
-  (source: Record<string, unknown>): PodEdit =>
+  (source: Omit<Volume, "name">): PodEdit =>
   (_, pod) => {
     pod.spec.volumes = [{ name: "data", ...source }, ...(pod.spec.volumes ?? []).filter(({ name }) => name !== "data")];
   };

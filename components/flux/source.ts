@@ -1,5 +1,6 @@
-import { type Data, nonEmpty, when } from "../../lib/data";
+import { nonEmpty, when } from "../../lib/data";
 import { toSeconds } from "../../lib/duration";
+import type { Field } from "../../lib/kinds";
 import { type KubeObject, type Metadata, object, secret } from "../../lib/objects";
 import { type Problem, problemIf, warningIf } from "../../lib/schema";
 import { asFile, type Reveal, trimmed } from "../../lib/secrets";
@@ -33,7 +34,11 @@ export function checkSource(source: Source): Problem[] {
   ];
 }
 
-function accessSecrets(metadata: Metadata, source: Source, reveal: Reveal): { objects: KubeObject[]; spec: Data } {
+function accessSecrets(
+  metadata: Metadata,
+  source: Source,
+  reveal: Reveal,
+): { objects: KubeObject[]; spec: Pick<Field<"OCIRepository", "spec">, "secretRef" | "certSecretRef"> } {
   const { identity, knownHosts, token, username, ca, url: address } = source;
   const login = token ?? (typeof username === "object" ? username : undefined);
   const user = typeof username === "object" ? reveal(username, trimmed) : username;
@@ -66,8 +71,15 @@ function accessSecrets(metadata: Metadata, source: Source, reveal: Reveal): { ob
     : { objects: [], spec: {} };
 }
 
+type KustomizationSettings = Omit<Field<"Kustomization", "spec">, "interval" | "sourceRef">;
+
 /** The source, its Secrets, and the Kustomization that applies it. `spec` adds to the Kustomization's. */
-export function kustomizationObjects(metadata: Metadata, source: Source, spec: Data, reveal: Reveal): KubeObject[] {
+export function kustomizationObjects(
+  metadata: Metadata,
+  source: Source,
+  spec: KustomizationSettings,
+  reveal: Reveal,
+): KubeObject[] {
   const { branch, tag, semver, commit, sops } = source;
   const isOci = schemeOf(source) === "oci";
   const kind = isOci ? "OCIRepository" : "GitRepository";

@@ -1,6 +1,5 @@
 import type { z } from "zod";
-import type { Data } from "../../lib/data";
-import type { KubeObject, Strings } from "../../lib/objects";
+import type { KubeObject, Metadata, Strings } from "../../lib/objects";
 import type { Releases } from "../../lib/releases";
 import type { Problem } from "../../lib/schema";
 import type { Reveal } from "../../lib/secrets";
@@ -10,10 +9,12 @@ import type { Cause } from "./infrastructure";
 import type { NodeSetup, Steps } from "./node";
 import type { Disk } from "./settings/node";
 
+export type MachineMetadata = Pick<Metadata, "labels" | "annotations">;
+
 export interface ControlPlaneInputs {
   readonly setup: NodeSetup;
   readonly template: KubeObject;
-  readonly machineMetadata?: Data;
+  readonly machineMetadata?: MachineMetadata;
   readonly apiServerArgs: Strings;
   readonly sans: string[];
   /** Whether a cloud controller initialises the nodes. */
@@ -48,7 +49,7 @@ export interface NodeState {
 /** What `plan` must know in order to compare two renderings. In a path, `config` is a pool's node configuration. */
 export interface Comparison {
   /** The part of a control plane's spec whose change replaces its machines, apart from its template and version. */
-  rolling(spec: Data, earlier: Data): unknown;
+  rolling(plane: KubeObject, earlier: KubeObject): object | undefined;
   readonly causes: readonly Cause[];
   /** The paths that its controller does not compare. */
   readonly ignored?: RegExp;

@@ -122,7 +122,7 @@ export interface Infrastructure<Own = unknown, Machine = unknown> {
     pool: Pool<Machine>,
   ): { template: KubeObject; support?: KubeObject[] };
   /** What its cluster object's spec fixes for life, by setting. This is a stored format. */
-  identity?(spec: Data): Data & { endpoint?: Data };
+  identity?(cluster: KubeObject | undefined): Data & { endpoint?: Data };
   /** Judges a change to a cluster that exists. `plan`, the preview and `up` all heed it. */
   review?(change: ClusterChange): Review;
   /** What becomes of the data on a pool's machines when they are replaced or deleted, as a clause for the plan. */

@@ -1,4 +1,3 @@
-import type { Data } from "../../lib/data";
 import type { Strings } from "../../lib/objects";
 import type { SecretRef } from "../../lib/schema";
 import type { Reveal } from "../../lib/secrets";
@@ -30,6 +29,15 @@ export interface NodeIdentity {
   readonly labels?: Strings;
 }
 
+/** A file as every bootstrap provider takes it. */
+export interface BootstrapFile {
+  readonly path: string;
+  readonly permissions: string;
+  readonly content?: string;
+  readonly encoding?: "base64";
+  readonly contentFrom?: { secret: { name: string; key: string } };
+}
+
 /** One pool's nodes in a form that every distribution can take. */
 export interface NodeSetup {
   readonly name?: string;
@@ -37,7 +45,7 @@ export interface NodeSetup {
   /** `key=value`, sorted. */
   readonly labels: string[];
   readonly taints: Taint[];
-  readonly files: Data[];
+  readonly files: BootstrapFile[];
   readonly pre: string[];
   readonly post: string[];
   readonly users?: { name: string; sudo: string; shell: string; keys: string[] };

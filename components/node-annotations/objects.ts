@@ -1,4 +1,3 @@
-import { dig } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import { edit, type KubeObject, object, ownedBy, type Strings } from "../../lib/objects";
 import { editDeployment, editDeployments, setEnv, setFlag, tolerateControlPlane } from "../../lib/pods";
@@ -24,7 +23,7 @@ function seeNodes(settings: KubeObject): void {
 
 function adaptKyverno(release: KubeObject[]): KubeObject[] {
   const needed = release.filter(
-    (item) => !UNUSED_CONTROLLERS.includes(String(dig(item, "metadata", "labels", "app.kubernetes.io/component"))),
+    (item) => !UNUSED_CONTROLLERS.includes(item.metadata.labels?.["app.kubernetes.io/component"] ?? ""),
   );
   const configured = editDeployments(
     edit(needed, "ConfigMap", "kyverno", seeNodes),

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { dig, fingerprint, when } from "../../lib/data";
-import { componentOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
+import { asKind, componentOf, idOf, type KubeObject, nameOf, type ObjectOf, ofKind } from "../../lib/objects";
 import { redacted } from "../../lib/url-credentials";
 import { parseDocuments } from "../../lib/yaml";
 import { FLUX_NAMESPACE, SOURCES_CLAIM } from "../flux/components";
@@ -15,13 +15,11 @@ const SOME_OF_IT =
 
 /** A HelmRelease or a Kustomization, among the objects of its rendering. */
 interface Installer {
-  readonly item: KubeObject;
+  readonly item: ObjectOf<"HelmRelease" | "Kustomization">;
   readonly byId: ReadonlyMap<string, KubeObject>;
 }
 
 type Facts = Record<string, string | undefined>;
-
-const textAt = (value: unknown, ...keys: string[]): string | undefined => dig(value, ...keys) as string | undefined;
 
 const differences = (was: Facts, now: Facts): string[] =>
   Object.keys(was).flatMap((key) =>
@@ -29,40 +27,37 @@ const differences = (was: Facts, now: Facts): string[] =>
   );
 
 /** helm-controller uninstalls a release, and installs another, when one of these changes. */
-const releaseTarget = ({ spec }: KubeObject): Facts => ({
-  namespace: textAt(spec, "targetNamespace"),
-  "helm.chart": textAt(spec, "chart", "spec", "chart"),
+const releaseTarget = ({ spec }: Installer["item"]): Facts => ({
+  namespace: spec?.targetNamespace,
+  "helm.chart": spec?.chart?.spec?.chart,
 });
 
-function sourceOf({ item: { spec, metadata }, byId }: Installer): unknown {
-  const [kind, name] = [textAt(spec, "sourceRef", "kind"), textAt(spec, "sourceRef", "name")];
-  return byId.get(`${kind ?? ""}.source.toolkit.fluxcd.io/${metadata.namespace ?? ""}/${name ?? ""}`)?.spec;
+function sourceOf({ item: { spec, metadata }, byId }: Installer): ObjectOf<"GitRepository" | "OCIRepository">["spec"] {
+  const { kind, name } = spec?.sourceRef ?? {};
+  const source = byId.get(`${kind ?? ""}.source.toolkit.fluxcd.io/${metadata.namespace ?? ""}/${name ?? ""}`);
+  return asKind(source, "GitRepository", "OCIRepository")?.spec;
 }
 
 /** What decides which objects a Kustomization has. A repository is the same one by any protocol and as any user. */
 function contentOf(installer: Installer): Facts {
   const { spec } = installer.item;
-  const hashOf = (key: string): string | undefined => (dig(spec, key) ? fingerprint(dig(spec, key)) : undefined);
   return {
-    url: textAt(sourceOf(installer), "url")?.replace(
-      /^\w+:\/\/(?:[^/]*@)?([^/:]+)(?::\d+)?(.*?)(?:\.git)?\/*$/,
-      "$1$2",
-    ),
-    path: path.posix.join(textAt(spec, "path") ?? "", ".").replace(/\/$/, ""),
-    namespace: textAt(spec, "targetNamespace"),
-    namePrefix: textAt(spec, "namePrefix"),
-    nameSuffix: textAt(spec, "nameSuffix"),
-    components: hashOf("components"),
-    "the source's ignore": textAt(sourceOf(installer), "ignore"),
+    url: sourceOf(installer)?.url?.replace(/^\w+:\/\/(?:[^/]*@)?([^/:]+)(?::\d+)?(.*?)(?:\.git)?\/*$/, "$1$2"),
+    path: path.posix.join(spec?.path ?? "", ".").replace(/\/$/, ""),
+    namespace: spec?.targetNamespace,
+    namePrefix: spec?.namePrefix,
+    nameSuffix: spec?.nameSuffix,
+    components: spec?.components ? fingerprint(spec.components) : undefined,
+    "the source's ignore": sourceOf(installer)?.ignore,
   };
 }
 
-const variablesOf = ({ item }: Installer): Facts => (dig(item, "spec", "postBuild", "substitute") ?? {}) as Facts;
+const variablesOf = ({ item }: Installer): Facts => item.spec?.postBuild?.substitute ?? {};
 
-function deletesWhenRemoved({ kind, spec }: KubeObject): boolean {
-  const policy = dig(spec, "deletionPolicy") ?? "MirrorPrune";
-  if (dig(spec, "suspend") === true) return false;
-  return kind === "HelmRelease" || (policy === "MirrorPrune" ? dig(spec, "prune") === true : policy !== "Orphan");
+function deletesWhenRemoved({ kind, spec }: Installer["item"]): boolean {
+  const policy = spec?.deletionPolicy ?? "MirrorPrune";
+  if (spec?.suspend === true) return false;
+  return kind === "HelmRelease" || (policy === "MirrorPrune" ? spec?.prune === true : policy !== "Orphan");
 }
 
 type Subject = Pick<Uninstall, "cluster" | "kind" | "name">;
@@ -76,8 +71,8 @@ function edited(subject: Subject, was: Installer, now: Installer): Losses {
     const reasons = differences(releaseTarget(was.item), releaseTarget(now.item));
     return { uninstalls: when(reasons.length > 0, { ...subject, reasons, data: ALL_OF_IT }) };
   }
-  if (dig(now.item, "spec", "prune") !== true) return {};
-  const [from, to] = [was, now].map((side) => (dig(sourceOf(side), "ref") ?? {}) as Facts) as [Facts, Facts];
+  if (now.item.spec?.prune !== true) return {};
+  const [from, to] = [sourceOf(was)?.ref ?? {}, sourceOf(now)?.ref ?? {}];
   const reasons = [...differences(contentOf(was), contentOf(now)), ...differences({ branch: from.branch }, to)];
   const variables = Object.keys(variablesOf(was)).filter((name) => variablesOf(was)[name] !== variablesOf(now)[name]);
   return {
@@ -93,7 +88,7 @@ function edited(subject: Subject, was: Installer, now: Installer): Losses {
         `${titleOf(subject)} moves to another revision, and Flux deletes whatever that revision lacks.`,
       ),
       ...when(
-        dig(was.item, "spec", "prune") !== true,
+        was.item.spec?.prune !== true,
         `${titleOf(subject)} now prunes, so whatever leaves its source is deleted from the cluster.`,
       ),
     ],
@@ -109,9 +104,8 @@ function indexOf(objects: readonly KubeObject[]): Map<string, KubeObject> {
 }
 
 const installersIn = (objects: readonly KubeObject[], component: string, namespace: string): Installer[] =>
-  objects
+  ofKind(objects, "HelmRelease", "Kustomization")
     .filter((item) => item.metadata.namespace === namespace && componentOf(item) === component)
-    .filter(({ kind }) => kind === "HelmRelease" || kind === "Kustomization")
     .map((item) => ({ item, byId: indexOf(objects) }));
 
 /** The units that a change takes from one cluster. */

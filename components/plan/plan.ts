@@ -1,9 +1,10 @@
-import { count, dig, fingerprint, unique, when } from "../../lib/data";
+import { count, fingerprint, unique, when } from "../../lib/data";
+import type { Field } from "../../lib/kinds";
 import { idOf, type KubeObject, type Strings } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
 import { distributionOf } from "../cluster/distribution";
 import { infrastructureOf } from "../cluster/infrastructure";
-import { wantedBy } from "../cluster/machines";
+import { asPool, wantedBy } from "../cluster/machines";
 import { clustersAmong, successorOf } from "../cluster/view";
 import type { ClusterView } from "../model/cluster";
 import type { ClusterChange } from "../model/infrastructure";
@@ -40,10 +41,13 @@ export interface Plan {
   readonly changes: Change[];
 }
 
+type Pace = Field<"MachineDeployment", "spec.rollout.strategy.rollingUpdate">;
+
 function paceOf(pool: KubeObject): string {
-  const strategy = dig(pool, "spec", "rollout", "strategy") ?? dig(pool, "spec", "rolloutStrategy");
-  const amount = (key: string, round: (share: number) => number): number | undefined => {
-    const value = dig(strategy, "rollingUpdate", key) as number | string | undefined;
+  const spec = asPool(pool)?.spec;
+  const pace: Pace | undefined = (spec?.rollout?.strategy ?? spec?.rolloutStrategy)?.rollingUpdate;
+  const amount = (key: keyof Pace, round: (share: number) => number): number | undefined => {
+    const value = pace?.[key];
     return typeof value === "string" ? round((parseInt(value) * wantedBy(pool).replicas) / 100) : value;
   };
   const [surge = 1, unavailable = 0] = [amount("maxSurge", Math.ceil), amount("maxUnavailable", Math.floor)];

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { gunzipSync } from "node:zlib";
 import { count, type Data, dig, fromBase64, isData, mapValues, nonEmpty, pick, sha256 } from "../../lib/data";
-import type { KubeObject, Strings } from "../../lib/objects";
+import { type KubeObject, ofKind, type Strings } from "../../lib/objects";
 import { DISTRIBUTIONS } from "../cluster/distribution";
 import { withoutLiteral } from "../cluster/node-text";
 import { ESCAPES, MARKER_LABEL, MAX_PLAIN_PIECES, wrappedLabel } from "../node-annotations/encoding";
@@ -38,8 +38,8 @@ function filesByPath(files: readonly Data[], { objects }: Context): Record<strin
   const found = new Map<string, Data & { bytes: Buffer }>();
   for (const { path, content, encoding, append, ...rest } of files) {
     const reference = dig(rest, "contentFrom", "secret") as Strings | undefined;
-    const source = objects.find(({ kind, metadata }) => kind === "Secret" && metadata.name === reference?.name);
-    const stored = (content ?? dig(source, "stringData", reference?.key ?? "") ?? "") as string;
+    const source = ofKind(objects, "Secret").find(({ metadata }) => metadata.name === reference?.name);
+    const stored = (content ?? source?.stringData?.[reference?.key ?? ""] ?? "") as string;
     const isSecret = content === undefined && stored.startsWith("<secret ");
     const earlier = append ? found.get(String(path)) : undefined;
     const bytes = Buffer.concat([earlier?.bytes ?? Buffer.alloc(0), bytesOf(stored, isSecret ? undefined : encoding)]);

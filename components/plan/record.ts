@@ -1,5 +1,5 @@
-import { type Data, dig, fingerprint, mapValues, nonEmpty, unique } from "../../lib/data";
-import { configMap, isObject, type KubeObject, nameOf, ownedBy, type Strings } from "../../lib/objects";
+import { type Data, fingerprint, mapValues, nonEmpty, unique } from "../../lib/data";
+import { asKind, configMap, isObject, type KubeObject, nameOf, ownedBy, type Strings } from "../../lib/objects";
 import type { ReleaseName } from "../../lib/releases";
 import { parseDocuments, parseYaml, toYaml } from "../../lib/yaml";
 import { releaseNamed } from "../cluster/releases";
@@ -81,7 +81,7 @@ const parsed = new WeakMap<readonly KubeObject[], Data>();
 export function entriesOf(objects: readonly KubeObject[]): Data {
   const entries =
     parsed.get(objects) ??
-    mapValues((dig(objects.find(isRecord), "data") ?? {}) as Strings, (text) => parseYaml(text, RECORD.name));
+    mapValues(asKind(objects.find(isRecord), "ConfigMap")?.data ?? {}, (text) => parseYaml(text, RECORD.name));
   parsed.set(objects, entries);
   return entries;
 }

@@ -1,5 +1,5 @@
-import { dig, fingerprint, unique, when } from "../../lib/data";
-import { componentOf, idOf, type KubeObject, nameOf } from "../../lib/objects";
+import { fingerprint, unique, when } from "../../lib/data";
+import { componentOf, idOf, type KubeObject, nameOf, ofKind } from "../../lib/objects";
 import { compareVersions, minorOf } from "../../lib/version";
 import { distributionOf } from "../cluster/distribution";
 import { clusterIdentity, identityChanges } from "../cluster/identity";
@@ -54,14 +54,10 @@ function versionRefusals(was: ClusterView | undefined, now: ClusterView): string
 
 /** A patch can delete or rename any object, but a cluster cannot change or lose these two. */
 function referenceRefusals(was: ClusterView | undefined, now: ClusterView): string[] {
-  return ["infrastructureRef", "controlPlaneRef"].flatMap((key) => {
+  return (["infrastructureRef", "controlPlaneRef"] as const).flatMap((key) => {
     const targetIn = (cluster: ClusterView): string => {
-      const reference = dig(
-        cluster.objects.find(({ kind }) => kind === "Cluster"),
-        "spec",
-        key,
-      );
-      return `${String(dig(reference, "kind"))} ${String(dig(reference, "name"))}`;
+      const reference = ofKind(cluster.objects, "Cluster")[0]?.spec?.[key];
+      return `${String(reference?.kind)} ${String(reference?.name)}`;
     };
     const target = targetIn(was ?? now);
     return when(
@@ -93,11 +89,11 @@ function bytesOf(size: string): number {
 /** The API server lets a claim neither shrink nor change its class, and keeps it while source-controller uses it. */
 function volumeRefusals(before: readonly KubeObject[], after: readonly KubeObject[]): string[] {
   const [was, now] = [before, after].map((objects) =>
-    objects.find(({ kind, metadata }) => kind === "PersistentVolumeClaim" && metadata.name === SOURCES_CLAIM.name),
+    ofKind(objects, "PersistentVolumeClaim").find(({ metadata }) => metadata.name === SOURCES_CLAIM.name),
   );
   if (!was || !now || recordOf(after).flux.managedBy === "git") return [];
-  const classOf = (claim: KubeObject): string => String(dig(claim, "spec", "storageClassName"));
-  const sizeOf = (claim: KubeObject): string => String(dig(claim, "spec", "resources", "requests", "storage"));
+  const classOf = ({ spec }: typeof was): string => String(spec?.storageClassName);
+  const sizeOf = ({ spec }: typeof was): string => String(spec?.resources?.requests?.storage);
   const advice = "Remove flux.persistentSources and run pulumi up first.";
   return [
     ...when(

@@ -1,5 +1,5 @@
 import { type Data, dig, isData, mapValues, sortKeys, unique } from "../../lib/data";
-import type { KubeObject } from "../../lib/objects";
+import { asKind, type KubeObject } from "../../lib/objects";
 import { distributionOf } from "../cluster/distribution";
 import { infrastructureOf, referencedKind } from "../cluster/infrastructure";
 import { wantedBy } from "../cluster/machines";
@@ -70,8 +70,8 @@ function leavesOf({ pool, objects }: PoolState, earlier: KubeObject): Map<string
   const [machine, bootstrap] = wantedBy(pool).templates.map((reference) => contentOf({ ...reference }, "", objects));
   const comparison = distributionOf(objects)?.comparison;
   const own = isControlPlane(pool)
-    ? (comparison?.rolling(pool.spec as Data, earlier.spec as Data) as Data | undefined)
-    : { failureDomain: dig(pool, "spec", "template", "spec", "failureDomain") };
+    ? comparison?.rolling(pool, earlier)
+    : { failureDomain: asKind(pool, "MachineDeployment")?.spec?.template?.spec?.failureDomain };
   // kustomize sorts every map's keys, which means nothing to a controller.
   const leaves = flatten(sortKeys({ machine, config: { ...(bootstrap as Data | undefined), ...own } }), "");
   const isMeant = ([path, value]: [string, string]): boolean =>

@@ -1,10 +1,10 @@
-import { dig, when } from "../../lib/data";
-import { componentOf, type KubeObject } from "../../lib/objects";
+import { when } from "../../lib/data";
+import { componentOf, type KubeObject, ofKind } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
 import { BACKUP_DEFAULTS, parseEndpoint, trimFolder } from "../cluster/backup-store";
 import { distributionOf } from "../cluster/distribution";
 import { infrastructureOf } from "../cluster/infrastructure";
-import { wantedBy } from "../cluster/machines";
+import { asPool, wantedBy } from "../cluster/machines";
 import type { ShownBackups } from "../model/backup";
 import type { ClusterView } from "../model/cluster";
 import type { ClusterChange } from "../model/infrastructure";
@@ -12,18 +12,16 @@ import { CONTROL_PLANE } from "../model/settings/cluster";
 import { type ClusterRecord, recordOf } from "./record";
 
 function jobBackups(objects: readonly KubeObject[]): ShownBackups | undefined {
-  const part = (kind: string): unknown =>
-    objects.find((item) => item.kind === kind && componentOf(item) === "etcd-backup");
-  const env = dig(part("CronJob"), "spec", "jobTemplate", "spec", "template", "spec", "containers", 0, "env");
+  const own = objects.filter((item) => componentOf(item) === "etcd-backup");
+  const env = ofKind(own, "CronJob")[0]?.spec?.jobTemplate?.spec?.template?.spec?.containers?.[0]?.env;
   if (!Array.isArray(env)) return undefined;
-  const variable = (name: string): string =>
-    (env as { name: string; value?: string }[]).find((item) => item.name === name)?.value ?? "";
+  const variable = (name: string): string => env.find((item) => item.name === name)?.value ?? "";
   const { host = "", isHttps = false } = parseEndpoint(variable("RCLONE_CONFIG_S3_ENDPOINT")) ?? {};
   return {
     place: `${host}/${variable("FOLDER").replace(/^s3:|\/$/g, "")}`,
     retention: Number(variable("RETENTION")),
     verifiesTls: isHttps && variable("RCLONE_NO_CHECK_CERTIFICATE") !== "true",
-    key: dig(part("Secret"), "stringData", "ENCRYPTION_KEY") as string | undefined,
+    key: ofKind(own, "Secret")[0]?.stringData?.ENCRYPTION_KEY,
   };
 }
 
@@ -83,9 +81,7 @@ function poolWarnings(was: ClusterView, now: ClusterView): string[] {
   return [...now.pools].flatMap(([name, pool]) => {
     const old = was.pools.get(name);
     if (!old) return [];
-    const [from = 0, to = 0] = [old, pool].map(
-      (item) => dig(item, "spec", "rollout", "before", "certificatesExpiryDays") as number | undefined,
-    );
+    const [from = 0, to = 0] = [old, pool].map((item) => asPool(item)?.spec?.rollout?.before?.certificatesExpiryDays);
     return [
       ...when(
         hasHealthCheck(was, old) && !hasHealthCheck(now, pool),

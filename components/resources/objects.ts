@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { local } from "@pulumi/command";
 import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
-import { type Data, dig, sha256, unique } from "../../lib/data";
+import { type Data, sha256, unique } from "../../lib/data";
 import { cachePath, writeAtomically } from "../../lib/files";
 import { FIELD_MANAGER, forApply, groupOf, isCrd, type KubeObject, type Strings, typeOf } from "../../lib/objects";
 import { podOf, SECRET_CHECKSUM } from "../../lib/pods";
@@ -131,7 +131,7 @@ export function applyObjects(
   const crdsApplied = crds ? [crds] : [];
   if (crds)
     for (const crd of objects.filter(isCrd))
-      connection.crds.set(`${String(dig(crd, "spec", "names", "kind"))}.${String(dig(crd, "spec", "group"))}`, crds);
+      connection.crds.set(`${String(crd.spec?.names?.kind)}.${String(crd.spec?.group)}`, crds);
 
   const register = (item: KubeObject, dependsOn: pulumi.Resource[]): pulumi.Resource => {
     // A preview would try a custom resource against CRDs that are about to change. An unknown input skips that.

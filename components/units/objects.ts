@@ -1,4 +1,5 @@
-import { type Data, mapValues, nonEmpty, sortedEntries, when } from "../../lib/data";
+import { mapValues, nonEmpty, sortedEntries, when } from "../../lib/data";
+import type { Field } from "../../lib/kinds";
 import { type KubeObject, type Metadata, object, ownedBy, secret } from "../../lib/objects";
 import { type Reveal, usernameAndPassword } from "../../lib/secrets";
 import { FLUX_NAMESPACE } from "../flux/components";
@@ -18,11 +19,13 @@ const valuesSecret = (metadata: Metadata): Metadata => ({
 
 const keyFor = (path: string): string => path.replace(/[[\]]/g, "_");
 
+type CommonSpec = Pick<Field<"HelmRelease", "spec">, "kubeConfig" | "dependsOn">;
+
 function helmObjects(
   metadata: Metadata,
   unit: Unit,
   helm: NonNullable<Unit["helm"]>,
-  spec: Data,
+  spec: CommonSpec,
   reveal: Reveal,
 ): KubeObject[] {
   const named = (suffix: string): Metadata => ({ ...metadata, name: `${metadata.name}-${suffix}` });
@@ -59,7 +62,7 @@ function helmObjects(
         // `literal` keeps Helm from reading commas and brackets in a password as syntax.
         valuesFrom: nonEmpty(
           paths.map((path) => ({
-            kind: "Secret",
+            kind: "Secret" as const,
             name: valuesSecret(metadata).name,
             valuesKey: keyFor(path),
             targetPath: path,
@@ -79,16 +82,16 @@ export function unitObjects(units: Units, workload: string | undefined, reveal: 
     const secrets = nonEmpty(
       Object.fromEntries(Object.entries(unit.secretValues).map(([path, ref]) => [keyFor(path), reveal(ref)])),
     );
-    const spec = {
+    const spec: CommonSpec = {
       kubeConfig: workload === undefined ? undefined : { secretRef: { name: `${workload}-kubeconfig` } },
       // Flux orders objects of one kind only. The order across kinds is kept by applying a unit once the others are Ready.
       dependsOn: nonEmpty(
         unit.dependsOn.filter((other) => !units[other]?.helm === !unit.helm).map((other) => ({ name: other })),
       ),
     };
-    const postBuild = nonEmpty({
+    const postBuild: Field<"Kustomization", "spec.postBuild"> | undefined = nonEmpty({
       substitute: unit.values && mapValues(unit.values, String),
-      substituteFrom: secrets && [{ kind: "Secret", name: valuesSecret(metadata).name }],
+      substituteFrom: secrets && [{ kind: "Secret" as const, name: valuesSecret(metadata).name }],
     });
     const objects = [
       ...(secrets ? [secret(valuesSecret(metadata), secrets)] : []),

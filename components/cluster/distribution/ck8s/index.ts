@@ -1,5 +1,6 @@
-import { type Data, dig, nonEmpty, when } from "../../../../lib/data";
-import { object, type Strings } from "../../../../lib/objects";
+import { nonEmpty, when } from "../../../../lib/data";
+import type { Field } from "../../../../lib/kinds";
+import { asKind, object, type Strings } from "../../../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../../../lib/pods";
 import { problemIf } from "../../../../lib/schema";
 import { minorOf } from "../../../../lib/version";
@@ -28,7 +29,11 @@ const roleLabels = (isControlPlane: boolean): string[] => [
   `k8sd.io/role=${isControlPlane ? "control-plane" : "worker"}`,
 ];
 
-function config(cluster: Cluster, setup: NodeSetup, isControlPlane: boolean): Data {
+function config(
+  cluster: Cluster,
+  setup: NodeSetup,
+  isControlPlane: boolean,
+): Field<"CK8sConfigTemplate", "spec.template.spec"> {
   const users = cloudInitUsers(setup);
   return {
     nodeName: setup.name,
@@ -41,8 +46,8 @@ function config(cluster: Cluster, setup: NodeSetup, isControlPlane: boolean): Da
       "register-with-taints": nonEmpty(setup.taints)?.map(taintText).join(","),
     }),
     additionalUserData: nonEmpty({
-      users: users && JSON.stringify(users),
-      ntp: setup.ntpServers && JSON.stringify({ enabled: true, servers: setup.ntpServers }),
+      ...(users && { users: JSON.stringify(users) }),
+      ...(setup.ntpServers && { ntp: JSON.stringify({ enabled: true, servers: setup.ntpServers }) }),
     }),
     files: nonEmpty(setup.files),
     preRunCommands: nonEmpty(setup.pre),
@@ -51,7 +56,7 @@ function config(cluster: Cluster, setup: NodeSetup, isControlPlane: boolean): Da
 }
 
 const comparison: Comparison = {
-  rolling: ({ spec }) => spec,
+  rolling: (plane) => asKind(plane, "CK8sControlPlane")?.spec?.spec,
   causes: [
     [/extraKubeletArgs\.--node-labels$/, "nodeLabels or nodeAnnotations"],
     [/extraKubeletArgs\.--register-with-taints$/, "taints"],
@@ -60,7 +65,8 @@ const comparison: Comparison = {
     [/extraSANs/, "endpoint.extraSans"],
   ],
   isDefault: (path, json) => (path === "config.airGapped" ? json === "false" : undefined),
-  cniOf: (plane) => (dig(plane, "spec", "spec", "initConfig", "enableDefaultNetwork") === false ? "none" : "cilium"),
+  cniOf: (plane) =>
+    asKind(plane, "CK8sControlPlane")?.spec?.spec?.initConfig?.enableDefaultNetwork === false ? "none" : "cilium",
 };
 
 /** Canonical Kubernetes. Its API is called v1beta2, although it follows the earlier contract. */
@@ -119,7 +125,12 @@ export const ck8s: Distribution = {
           machineTemplate: {
             metadata: machineMetadata,
             nodeDrainTimeout: drainTimeout === undefined ? undefined : `${drainTimeout}s`,
-            infrastructureTemplate: { apiVersion: template.apiVersion, kind: template.kind, ...template.metadata },
+            infrastructureTemplate: {
+              apiVersion: template.apiVersion,
+              kind: template.kind,
+              name: template.metadata.name,
+              namespace: template.metadata.namespace,
+            },
           },
           spec: {
             ...config(cluster, setup, true),

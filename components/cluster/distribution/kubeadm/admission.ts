@@ -1,5 +1,6 @@
-import { type Data, dig, isData, when } from "../../../../lib/data";
-import type { KubeObject } from "../../../../lib/objects";
+import { isData, numberOr, when } from "../../../../lib/data";
+import type { Field, Observed } from "../../../../lib/kinds";
+import { asKind, type KubeObject, type ObjectOf } from "../../../../lib/objects";
 import { KUBERNETES_MINORS } from "../../../../lib/releases";
 import { compareVersions, minorOf } from "../../../../lib/version";
 import type { ClusterView } from "../../../model/cluster";
@@ -9,15 +10,18 @@ import { wantedBy } from "../../machines";
 /** What kubeadm's providers, or etcd, would reject. Each text starts with the setting, relative to the cluster. */
 export type Rejections = string[];
 
-const FIXED_FOR_LIFE = ["controlPlaneEndpoint", "certificatesDir", "caCertificateValidityPeriodDays"];
+const FIXED_FOR_LIFE = ["controlPlaneEndpoint", "certificatesDir", "caCertificateValidityPeriodDays"] as const;
 const DEFAULT_CA_DAYS = 3650;
 const WEBHOOK = "the control plane's webhook";
 
-const configOf = (plane: KubeObject | undefined, ...path: string[]): unknown =>
-  dig(plane, "spec", "kubeadmConfigSpec", ...path);
+type Config = Observed<Field<"KubeadmControlPlane", "spec.kubeadmConfigSpec">>;
 
-const clusterConfigOf = (plane: KubeObject | undefined, ...path: string[]): unknown =>
-  configOf(plane, "clusterConfiguration", ...path);
+const specOf = (plane: KubeObject): ObjectOf<"KubeadmControlPlane">["spec"] =>
+  asKind(plane, "KubeadmControlPlane")?.spec;
+
+export const configOf = (plane: KubeObject): Config | undefined => specOf(plane)?.kubeadmConfigSpec;
+
+const clusterConfigOf = (plane: KubeObject): Config["clusterConfiguration"] => configOf(plane)?.clusterConfiguration;
 
 const holdsAnything = (value: unknown): boolean =>
   isData(value) ? Object.values(value).some(holdsAnything) : value !== undefined;
@@ -28,15 +32,12 @@ const versionIn = (tag: unknown): string | undefined =>
 
 const etcdOf = (plane: KubeObject): string | undefined =>
   versionIn(
-    clusterConfigOf(plane, "etcd", "local", "imageTag") ??
-      KUBERNETES_MINORS[minorOf(String(dig(plane, "spec", "version")))]?.etcd,
+    clusterConfigOf(plane)?.etcd?.local?.imageTag ?? KUBERNETES_MINORS[minorOf(String(specOf(plane)?.version))]?.etcd,
   );
 
 /** A member joins only a cluster of its own minor version or of the one before. */
 function etcdRejections(was: KubeObject, now: KubeObject): Rejections {
-  const [wasExternal, isExternal] = [was, now].map((plane) =>
-    holdsAnything(clusterConfigOf(plane, "etcd", "external")),
-  );
+  const [wasExternal, isExternal] = [was, now].map((plane) => holdsAnything(clusterConfigOf(plane)?.etcd?.external));
   if (wasExternal !== isExternal) return [`patches: ${WEBHOOK} forbids a change between external and local etcd`];
   const [from, to] = [etcdOf(was), etcdOf(now)];
   if (isExternal || from === undefined || to === undefined) return [];
@@ -54,12 +55,12 @@ function etcdRejections(was: KubeObject, now: KubeObject): Rejections {
 }
 
 function updateRejections(was: KubeObject, now: KubeObject): Rejections {
-  const isEmptied = (part: string): boolean =>
-    holdsAnything(configOf(was, part)) && !holdsAnything(configOf(now, part));
-  const [fromDns, toDns] = [was, now].map((plane) => versionIn(clusterConfigOf(plane, "dns", "imageTag")));
+  const isEmptied = (part: keyof Config): boolean =>
+    holdsAnything(configOf(was)?.[part]) && !holdsAnything(configOf(now)?.[part]);
+  const [fromDns, toDns] = [was, now].map((plane) => versionIn(clusterConfigOf(plane)?.dns?.imageTag));
   const migratesDns = now.metadata.annotations?.["controlplane.cluster.x-k8s.io/skip-coredns"] === undefined;
   return [
-    ...FIXED_FOR_LIFE.filter((key) => clusterConfigOf(was, key) !== clusterConfigOf(now, key)).map(
+    ...FIXED_FOR_LIFE.filter((key) => clusterConfigOf(was)?.[key] !== clusterConfigOf(now)?.[key]).map(
       (key) => `patches: ${WEBHOOK} forbids a change to clusterConfiguration.${key}`,
     ),
     // The webhook lets each part of these go, but not the whole.
@@ -67,7 +68,7 @@ function updateRejections(was: KubeObject, now: KubeObject): Rejections {
       isEmptied("clusterConfiguration"),
       `apiServerArgs: ${WEBHOOK} forbids removing the last of apiServerArgs, endpoint.extraSans, kubeadm.etcdImageTag and patches of clusterConfiguration; keep one, such as endpoint.extraSans: [localhost]`,
     ),
-    ...["initConfiguration", "joinConfiguration"]
+    ...(["initConfiguration", "joinConfiguration"] as const)
       .filter(isEmptied)
       .map((part) => `patches: ${WEBHOOK} forbids removing ${part}`),
     ...when(
@@ -79,8 +80,8 @@ function updateRejections(was: KubeObject, now: KubeObject): Rejections {
 }
 
 /** For the configuration of a control plane's or a pool's nodes. */
-function configRejections(config: unknown, pool: string): Rejections {
-  const files = (dig(config, "files") ?? []) as Data[];
+function configRejections(config: Config | undefined, pool: string): Rejections {
+  const files = config?.files ?? [];
   const last = new Map(files.map(({ path }, index) => [path, index]));
   return files.flatMap(({ path, content, contentFrom }, index) => [
     ...when(
@@ -96,16 +97,16 @@ function configRejections(config: unknown, pool: string): Rejections {
 
 /** For a KubeadmControlPlane, and for the change to it if it exists. */
 function planeRejections(was: KubeObject | undefined, now: KubeObject): Rejections {
-  const replicas = Number(dig(now, "spec", "replicas") ?? 1);
-  const surge = Number(dig(now, "spec", "rollout", "strategy", "rollingUpdate", "maxSurge") ?? 1);
-  const tag = (clusterConfigOf(now, "etcd", "local", "imageTag") ?? "") as string;
-  const days = clusterConfigOf(now, "certificateValidityPeriodDays") as number | undefined;
-  const caDays = Number(clusterConfigOf(now, "caCertificateValidityPeriodDays") ?? DEFAULT_CA_DAYS);
-  const renewal = Number(dig(now, "spec", "rollout", "before", "certificatesExpiryDays") ?? 0);
-  const [init, join] = ["initConfiguration", "joinConfiguration"].map((part) =>
-    configOf(now, part, "timeouts", "controlPlaneComponentHealthCheckSeconds"),
+  const replicas = numberOr(specOf(now)?.replicas, 1);
+  const surge = numberOr(specOf(now)?.rollout?.strategy?.rollingUpdate?.maxSurge, 1);
+  const tag = clusterConfigOf(now)?.etcd?.local?.imageTag ?? "";
+  const days = clusterConfigOf(now)?.certificateValidityPeriodDays;
+  const caDays = numberOr(clusterConfigOf(now)?.caCertificateValidityPeriodDays, DEFAULT_CA_DAYS);
+  const renewal = numberOr(specOf(now)?.rollout?.before?.certificatesExpiryDays, 0);
+  const [init, join] = (["initConfiguration", "joinConfiguration"] as const).map(
+    (part) => configOf(now)?.[part]?.timeouts?.controlPlaneComponentHealthCheckSeconds,
   );
-  const isStacked = !holdsAnything(clusterConfigOf(now, "etcd", "external"));
+  const isStacked = !holdsAnything(clusterConfigOf(now)?.etcd?.external);
   const needs = `patches: ${WEBHOOK} needs`;
   return [
     ...when(/[^-\w.]/.test(tag), `kubeadm.etcdImageTag: must be an image's tag alone, such as 3.6.5-0, found ${tag}`),
@@ -123,10 +124,10 @@ function planeRejections(was: KubeObject | undefined, now: KubeObject): Rejectio
 export function rejections(was: ClusterView | undefined, now: ClusterView): string[] {
   const plane = now.pools.get(CONTROL_PLANE);
   if (!plane) return [];
-  const nodeConfigOf = (pool: KubeObject): unknown => {
+  const nodeConfigOf = (pool: KubeObject): Config | undefined => {
     const { kind, name } = wantedBy(pool).templates[1] ?? {};
     const template = now.objects.find((item) => item.kind === kind && item.metadata.name === name);
-    return dig(pool, "spec", "kubeadmConfigSpec") ?? dig(template, "spec", "template", "spec");
+    return configOf(pool) ?? asKind(template, "KubeadmConfigTemplate")?.spec?.template?.spec;
   };
   return [
     ...planeRejections(was?.pools.get(CONTROL_PLANE), plane),

@@ -1,34 +1,29 @@
-import { type Data, dig, fingerprint, pick } from "../../../../lib/data";
+import { fingerprint, pick } from "../../../../lib/data";
 import type { KubeObject } from "../../../../lib/objects";
 import type { Comparison } from "../../../model/distribution";
 import { wantedBy } from "../../machines";
-import { rejections } from "./admission";
+import { configOf, rejections } from "./admission";
 import { ARGUMENTS_SCRIPT } from "./limits";
 
 const SKIP_CHECKS = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 const COMMANDS_FOLDER = "/etc/coppice/commands/";
 
 /** What the first machine's configuration must share with the others' for Cluster API to take it for one of them. */
-const INIT_AS_JOIN = ["nodeRegistration", "patches", "skipPhases", "timeouts"];
+const INIT_AS_JOIN = ["nodeRegistration", "patches", "skipPhases", "timeouts"] as const;
 
-const joinsAsItStarted = (config: unknown): boolean =>
-  fingerprint([
-    ...INIT_AS_JOIN.map((key) => dig(config, "initConfiguration", key)),
-    dig(config, "initConfiguration", "localAPIEndpoint"),
-  ]) ===
-  fingerprint([
-    ...INIT_AS_JOIN.map((key) => dig(config, "joinConfiguration", key)),
-    dig(config, "joinConfiguration", "controlPlane", "localAPIEndpoint"),
-  ]);
+function joinsAsItStarted(plane: KubeObject): boolean {
+  const { initConfiguration: init, joinConfiguration: join } = configOf(plane) ?? {};
+  return (
+    fingerprint([...INIT_AS_JOIN.map((key) => init?.[key]), init?.localAPIEndpoint]) ===
+    fingerprint([...INIT_AS_JOIN.map((key) => join?.[key]), join?.controlPlane?.localAPIEndpoint])
+  );
+}
 
 const needsSameMinor = (pool: KubeObject): boolean => wantedBy(pool).templates[1]?.kind === "KubeadmConfigTemplate";
 
 export const comparison: Comparison = {
-  rolling: ({ kubeadmConfigSpec = {} }, earlier) =>
-    pick(
-      kubeadmConfigSpec as Data,
-      (key) => key !== "initConfiguration" || !joinsAsItStarted(earlier.kubeadmConfigSpec),
-    ),
+  rolling: (plane, earlier) =>
+    pick<unknown>(configOf(plane) ?? {}, (key) => key !== "initConfiguration" || !joinsAsItStarted(earlier)),
   causes: [
     [/kubeletExtraArgs\.node-labels$/, "nodeLabels or nodeAnnotations"],
     [/kubeletExtraArgs\.(.*)/, "kubeletArgs.$1"],

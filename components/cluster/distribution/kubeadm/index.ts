@@ -1,5 +1,6 @@
-import { type Data, lines, nonEmpty, pick, sortedEntries, when } from "../../../../lib/data";
+import { lines, nonEmpty, pick, sortedEntries, when } from "../../../../lib/data";
 import { required } from "../../../../lib/errors";
+import type { Field } from "../../../../lib/kinds";
 import { prefixOf } from "../../../../lib/network";
 import { object, type Strings } from "../../../../lib/objects";
 import { KUBERNETES_MINORS } from "../../../../lib/releases";
@@ -22,10 +23,13 @@ const PROXY_FILE = "/etc/coppice/proxy.env";
 /** Control plane machines are replaced this long before their certificates, which last a year, expire. */
 const RENEW_DAYS = 60;
 
-const argumentList = (args: Strings): Data[] | undefined =>
+type Config = Field<"KubeadmConfigTemplate", "spec.template.spec">;
+type Join<Key extends string> = Field<"KubeadmConfigTemplate", `spec.template.spec.joinConfiguration.${Key}`>;
+
+const argumentList = (args: Strings): Join<"nodeRegistration.kubeletExtraArgs"> | undefined =>
   nonEmpty(sortedEntries(args).map(([name, value]) => ({ name, value })));
 
-const nodeRegistration = (setup: NodeSetup, isControlPlane: boolean): Data => ({
+const nodeRegistration = (setup: NodeSetup, isControlPlane: boolean): Join<"nodeRegistration"> => ({
   name: setup.name,
   kubeletExtraArgs: argumentList({
     ...setup.kubeletArgs,
@@ -35,7 +39,7 @@ const nodeRegistration = (setup: NodeSetup, isControlPlane: boolean): Data => ({
   taints: isControlPlane ? setup.taints : nonEmpty(setup.taints),
 });
 
-const config = (setup: NodeSetup, isControlPlane: boolean, patches?: Data): Data => ({
+const config = (setup: NodeSetup, isControlPlane: boolean, patches?: Join<"patches">): Config => ({
   joinConfiguration: { nodeRegistration: nodeRegistration(setup, isControlPlane), patches },
   files: nonEmpty(setup.files),
   preKubeadmCommands: nonEmpty(setup.pre),

@@ -1,9 +1,9 @@
-import { type Data, fingerprint, lines, mapValues, pick, sortedEntries, when } from "../../../../lib/data";
+import { fingerprint, lines, mapValues, pick, sortedEntries, when } from "../../../../lib/data";
 import type { Strings } from "../../../../lib/objects";
 import { type Problem, problemIf } from "../../../../lib/schema";
 import { type Cluster, type Pool, sourceOf } from "../../../model/cluster";
 import type { PoolContext } from "../../../model/distribution";
-import type { NodeSetup } from "../../../model/node";
+import type { BootstrapFile, NodeSetup } from "../../../model/node";
 import { filesSecretOf } from "../../node-files";
 import { fileContent, literal, withoutLiteral } from "../../node-text";
 
@@ -23,7 +23,7 @@ export const isLongArgument = (value: string): boolean => exceeds(value, MAX_ARG
 
 const standInFor = (text: string): string => `coppice-long-${fingerprint(text)}`;
 
-const fileOf = (path: string, content: string, jinja: boolean): Data => ({
+const fileOf = (path: string, content: string, jinja: boolean): BootstrapFile => ({
   path,
   permissions: "0600",
   ...fileContent(content, jinja),
@@ -76,7 +76,7 @@ function fitCommands(setup: NodeSetup, { jinja }: PoolContext): NodeSetup {
 /** A long file goes through the pool's Secret, under a key that follows its content. */
 function fitFiles(setup: NodeSetup, { pool }: PoolContext): NodeSetup {
   const secretFiles = { ...setup.secretFiles };
-  const files = setup.files.map((file) => {
+  const files = setup.files.map((file): BootstrapFile => {
     const { content, ...rest } = file;
     if (typeof content !== "string" || !exceeds(content, MAX_TEXT)) return file;
     const key = fingerprint([file.path, content]);
@@ -110,7 +110,7 @@ export function limited(
 /** The limits that nothing can get around. */
 export function checkLimits(cluster: Cluster, pool: Pool, setup: NodeSetup): Problem[] {
   const at = (key: string): string[] => sourceOf(cluster, pool, key);
-  const paths = setup.files.map(({ path }) => String(path));
+  const paths = setup.files.map(({ path }) => path);
   const twice = paths.length > new Set(paths).size && paths.find((path, index) => paths.indexOf(path) < index);
   return [
     ...problemIf(twice, at("files"), `${String(twice)} is a file that Coppice writes itself`),

@@ -1,7 +1,10 @@
 import path from "node:path";
-import { type Data, sortedEntries, unique } from "../../../../lib/data";
+import { sortedEntries, unique } from "../../../../lib/data";
+import type { Field } from "../../../../lib/kinds";
 import { type Problem, problemIf, warningIf } from "../../../../lib/schema";
 import type { Cluster } from "../../../model/cluster";
+
+type Volume = Field<"KubeadmControlPlane", "spec.kubeadmConfigSpec.clusterConfiguration.apiServer.extraVolumes[]">;
 
 // kubeadm runs the API server in a pod, which sees only these folders of its node.
 const MOUNTED = [
@@ -35,10 +38,10 @@ const isWritten = ({ controlPlane }: Cluster, file: string): boolean =>
   controlPlane.files?.some((other) => other.path === file) ?? false;
 
 /** Mounts for the files that the stack writes and a flag names. Where a patch sets volumes, they are the patch's to give. */
-export const apiServerVolumes = (cluster: Cluster): Data[] =>
+export const apiServerVolumes = (cluster: Cluster): Volume[] =>
   unique(unseenFiles(cluster).map(([, file]) => file))
     .filter((file) => isWritten(cluster, file) && volumePatches(cluster).length === 0)
-    .map((file, index) => ({
+    .map((file, index): Volume => ({
       name: `file-${index}`,
       hostPath: file,
       mountPath: file,

@@ -1,4 +1,5 @@
-import { type Data, nonEmpty, when } from "../../../../lib/data";
+import { nonEmpty, when } from "../../../../lib/data";
+import type { Field } from "../../../../lib/kinds";
 import { type KubeObject, type Metadata, secret } from "../../../../lib/objects";
 import { type Reveal, trimmed } from "../../../../lib/secrets";
 import { compareVersions } from "../../../../lib/version";
@@ -13,11 +14,13 @@ const secretFor = ({ name }: Cluster, what: "keys" | "authority"): Metadata => (
   namespace: name,
 });
 
-/** `serverConfig.etcd.backupConfig`. */
-export function rke2BackupConfig(cluster: Cluster): Data | undefined {
+export function rke2BackupConfig(
+  cluster: Cluster,
+): Field<"RKE2ControlPlane", "spec.serverConfig.etcd.backupConfig"> | undefined {
   const direct = cluster.settings.rke2?.backupConfig ?? {};
   const store = storeOf(cluster);
-  if (!store) return nonEmpty({ ...direct, retention: direct.retention?.toString() });
+  // Validation refuses an `s3` that names no store.
+  if (!store) return nonEmpty({ ...direct, s3: undefined, retention: direct.retention?.toString() });
   // The provider does not default a reference's namespace.
   const given = (reference?: Metadata): Metadata | undefined => reference && { namespace: cluster.name, ...reference };
   return {

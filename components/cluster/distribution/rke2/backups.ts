@@ -1,6 +1,5 @@
-import { dig } from "../../../../lib/data";
 import { Kube } from "../../../../lib/kube/types";
-import type { KubeObject } from "../../../../lib/objects";
+import { asKind, type KubeObject } from "../../../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../../../lib/pods";
 import { PermanentError, waitFor } from "../../../../lib/progress";
 import type { OwnBackups, RunOnNode, ShownBackups } from "../../../model/backup";
@@ -8,13 +7,19 @@ import { rke2RestoreSteps } from "./restore";
 
 const DEFAULTS = { schedule: "0 */12 * * *", retention: 5 };
 
+/** RKE2 itself installs this kind's CRD, so no pinned release has it. */
+interface SnapshotFile extends KubeObject {
+  spec?: { snapshotName?: string; s3?: object };
+  status?: { readyToUse?: boolean; error?: { message?: string } };
+}
+
 function shownIn(plane: KubeObject): ShownBackups | undefined {
-  const config = dig(plane, "spec", "serverConfig", "etcd", "backupConfig");
-  const s3 = dig(config, "s3") as Record<string, string | boolean | undefined> | undefined;
-  if (dig(config, "disableAutomaticSnapshots") === true) return undefined;
+  const config = asKind(plane, "RKE2ControlPlane")?.spec?.serverConfig?.etcd?.backupConfig;
+  const s3 = config?.s3;
+  if (config?.disableAutomaticSnapshots === true) return undefined;
   return {
     place: s3 && [s3.endpoint, s3.bucket, s3.folder].filter(Boolean).join("/"),
-    retention: Number(dig(config, "retention") ?? DEFAULTS.retention),
+    retention: Number(config?.retention ?? DEFAULTS.retention),
     verifiesTls: s3?.enforceSslVerify === true,
   };
 }
@@ -25,14 +30,12 @@ async function take(kube: Kube, name: string, run: RunOnNode): Promise<string> {
   await run(["env", "PATH=/usr/local/bin:/opt/rke2/bin:/usr/bin:/bin", ...save], { [CONTROL_PLANE_ROLE]: "true" });
   let result = "";
   await waitFor("RKE2's record of the upload", { seconds: 120 }, async () => {
-    const files = await kube.list("etcdsnapshotfiles.k3s.cattle.io");
-    const upload = files.find(
-      (file) => String(dig(file, "spec", "snapshotName")).startsWith(name) && dig(file, "spec", "s3"),
-    );
-    const error = dig(upload, "status", "error", "message") as string | undefined;
+    const files = await kube.list<SnapshotFile>("etcdsnapshotfiles.k3s.cattle.io");
+    const upload = files.find((file) => String(file.spec?.snapshotName).startsWith(name) && file.spec?.s3);
+    const error = upload?.status?.error?.message;
     if (error !== undefined) throw new PermanentError(`The backup failed; RKE2 said: ${error}`);
-    result = `uploaded ${String(dig(upload, "spec", "snapshotName"))}`;
-    return dig(upload, "status", "readyToUse") ? [] : ["there is none"];
+    result = `uploaded ${String(upload?.spec?.snapshotName)}`;
+    return upload?.status?.readyToUse ? [] : ["there is none"];
   });
   return result;
 }

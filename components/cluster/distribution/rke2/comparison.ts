@@ -1,5 +1,5 @@
-import { dig, pick, when } from "../../../../lib/data";
-import { nameOf, type Strings } from "../../../../lib/objects";
+import { pick, when } from "../../../../lib/data";
+import { asKind, nameOf, type Strings } from "../../../../lib/objects";
 import type { ClusterView } from "../../../model/cluster";
 import type { Comparison } from "../../../model/distribution";
 import { CONTROL_PLANE } from "../../../model/settings/cluster";
@@ -13,15 +13,18 @@ const DEFAULTS: Strings = { "config.agentConfig.format": '"cloud-config"', "conf
 function rejections(was: ClusterView | undefined, now: ClusterView): string[] {
   const [old, plane] = [was, now].map((cluster) => cluster?.pools.get(CONTROL_PLANE));
   if (!plane) return [];
-  const method = dig(old, "spec", "registrationMethod");
+  const method = asKind(old, "RKE2ControlPlane")?.spec?.registrationMethod;
   return [
     ...when(wantedBy(plane).replicas < 1, "replicas must be 1 or more"),
-    ...when(method && method !== dig(plane, "spec", "registrationMethod"), "registrationMethod cannot change"),
+    ...when(
+      method && method !== asKind(plane, "RKE2ControlPlane")?.spec?.registrationMethod,
+      "registrationMethod cannot change",
+    ),
   ].map((reason) => `patches: the webhook of ${nameOf(plane)} would reject it: ${reason}`);
 }
 
 export const comparison: Comparison = {
-  rolling: (spec) => pick(spec, (key) => ROLLING.test(key)),
+  rolling: (plane) => pick<unknown>(asKind(plane, "RKE2ControlPlane")?.spec ?? {}, (key) => ROLLING.test(key)),
   causes: [
     [/nodeLabels$/, "nodeLabels or nodeAnnotations"],
     [/kubelet\.extraArgs\.(?:--)?(.*)/, "kubeletArgs.$1"],
@@ -35,7 +38,7 @@ export const comparison: Comparison = {
   ],
   isDefault: (path, json) => DEFAULTS[path] === json || undefined,
   rejections,
-  cniOf: (plane) => (dig(plane, "spec", "serverConfig", "cni") ?? "canal") as string,
+  cniOf: (plane) => asKind(plane, "RKE2ControlPlane")?.spec?.serverConfig?.cni ?? "canal",
   secretsOnNodes: (name, isControlPlane) => [
     `${name}-registry-auth`,
     ...when(isControlPlane, `${name}-backup-keys`, `${name}-backup-authority`),

@@ -1,4 +1,5 @@
-import { type Data, fingerprint, lines, mapValues, nonEmpty, sortedEntries, unique, when } from "../../../../lib/data";
+import { fingerprint, lines, mapValues, nonEmpty, sortedEntries, unique, when } from "../../../../lib/data";
+import type { Field } from "../../../../lib/kinds";
 import { object, secret, type Strings } from "../../../../lib/objects";
 import { problemIf } from "../../../../lib/schema";
 import { usernameAndPassword } from "../../../../lib/secrets";
@@ -19,7 +20,9 @@ import { releases } from "./releases";
 import { poolSettings, settings } from "./settings";
 import { state } from "./state";
 
-const argumentList = (args: Strings): Data | undefined =>
+type Config = Field<"RKE2ConfigTemplate", "spec.template.spec">;
+
+const argumentList = (args: Strings): { extraArgs?: string[] } | undefined =>
   nonEmpty({ extraArgs: nonEmpty(sortedEntries(args).map(([name, value]) => `${name}=${value}`)) });
 
 const authenticatedMirrors = ({ site }: Cluster): RegistryMirror[] =>
@@ -30,7 +33,7 @@ const registrySecret = (cluster: Cluster): { name: string; namespace: string } =
   namespace: cluster.name,
 });
 
-function registries(cluster: Cluster): Data | undefined {
+function registries(cluster: Cluster): Config["privateRegistriesConfig"] {
   const [authenticated] = authenticatedMirrors(cluster);
   return nonEmpty({
     mirrors: nonEmpty(mapValues(cluster.site.mirror?.registries ?? {}, ({ url }) => ({ endpoint: [url] }))),
@@ -38,7 +41,7 @@ function registries(cluster: Cluster): Data | undefined {
   });
 }
 
-function config(cluster: Cluster, setup: NodeSetup): Data {
+function config(cluster: Cluster, setup: NodeSetup): Config {
   const users = cloudInitUsers(setup);
   return {
     agentConfig: {

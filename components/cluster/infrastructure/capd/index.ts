@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Data, lines } from "../../../../lib/data";
+import { lines } from "../../../../lib/data";
 import { DEFAULT_SOCKET } from "../../../../lib/docker";
 import { configMap, object } from "../../../../lib/objects";
 import { problemIf, text, warningIf } from "../../../../lib/schema";
@@ -34,7 +34,7 @@ export type Capd = Cluster<z.output<typeof settings>, Machine>;
 const imageOf = (pool: Pool<Machine>): string => pool.machine.image ?? `kindest/node:${withoutBuild(pool.version)}`;
 
 /** The path is a setting and is never detected, or a run on another machine could replace every node. */
-const socketMount = ({ own }: Capd): Data => ({
+const socketMount = ({ own }: Capd): { hostPath: string; containerPath: string } => ({
   hostPath: own.dockerSocket ?? DEFAULT_SOCKET,
   containerPath: DEFAULT_SOCKET,
 });

@@ -1,8 +1,7 @@
-import { dig } from "../../../../lib/data";
 import { containersOf, DEFAULT_SOCKET, docker, engineSocket, requireDocker } from "../../../../lib/docker";
 import { CoppiceError } from "../../../../lib/errors";
 import { answers } from "../../../../lib/network";
-import type { Strings } from "../../../../lib/objects";
+import { isKind, type Strings } from "../../../../lib/objects";
 import type { Lifecycle } from "../../../model/lifecycle";
 
 export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
@@ -27,8 +26,8 @@ export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
 
   machines: containersOf,
 
-  hasBooted: ({ metadata, spec }) =>
-    !metadata.deletionTimestamp && dig(spec, "backend", "docker", "bootstrapped") === true,
+  hasBooted: (item) =>
+    isKind(item, "DevMachine") && !item.metadata.deletionTimestamp && item.spec?.backend?.docker?.bootstrapped === true,
 
   async server(name, host, port) {
     if (await answers(host, port)) return `https://${host}:${port}`;

@@ -1,8 +1,8 @@
 // Decides, from what was observed, when a machine may be taken off a host, and what an update must not begin.
-import { dig, when } from "../../../../lib/data";
+import { when } from "../../../../lib/data";
 import { toNumber } from "../../../../lib/network";
-import { conditionOf, idOf, isObserved, type KubeObject, type Strings } from "../../../../lib/objects";
-import { hasNode, isOutdated, machinesOf } from "../../machines";
+import { conditionOf, idOf, isObserved, type KubeObject, ofKind } from "../../../../lib/objects";
+import { hasNode, hasProviderId, isOutdated, machinesOf } from "../../machines";
 import { type Fleet, type HostPool, macOf, nodesOf, vitalPools } from "./fleet";
 import { awaitsWipe, WIPING } from "./host-patches";
 import { type LiveHost, stateOf } from "./live-hosts";
@@ -12,8 +12,7 @@ const isReady = (machine: KubeObject | undefined): boolean =>
   machine !== undefined && !machine.metadata.deletionTimestamp && conditionOf(machine, "Ready")?.status === "True";
 
 /** A machine that has never been a node holds nothing. Its status is lost in a move, and its provider ID is not. */
-export const hasJoined = (machine: KubeObject): boolean =>
-  hasNode(machine) || Boolean(dig(machine, "spec", "providerID"));
+export const hasJoined = (machine: KubeObject): boolean => hasNode(machine) || hasProviderId(machine);
 
 /** What a plan refuses too, where it has a deployed stack to compare with and can tell which hosts are in use. */
 export function liveRefusals(
@@ -38,15 +37,8 @@ export function liveRefusals(
     return when(isLost, `Taking out ${used.map(({ name }) => name).join(", ")} ${loss}.`);
   });
   const addresses = wanted.filter(isIpPool).flatMap((pool) => {
-    const held =
-      dig(
-        live.find((item) => idOf(item) === idOf(pool)),
-        "status",
-        "indexes",
-      ) ?? {};
-    const outside = Object.values(held as Strings).filter(
-      (address) => !covers(pool, [toNumber(address), toNumber(address)]),
-    );
+    const held = ofKind(live, "IPPool").find((item) => idOf(item) === idOf(pool))?.status?.indexes ?? {};
+    const outside = Object.values(held).filter((address) => !covers(pool, [toNumber(address), toNumber(address)]));
     return when(
       outside.length > 0,
       `The new range of ${pool.metadata.name} leaves out ${outside.join(", ")}, which machines hold. ${RENUMBER}`,
@@ -57,7 +49,7 @@ export function liveRefusals(
 
 /** The machines of a pool that wait for a host which is in maintenance. */
 export function stranded(pool: HostPool, hosts: readonly LiveHost[], live: readonly KubeObject[]): KubeObject[] {
-  const placed = new Set(hosts.map(({ machine }) => machine));
+  const placed = new Set<KubeObject | undefined>(hosts.map(({ machine }) => machine));
   // While a leaving host still has its machine, a host in service is free for one that waits.
   const unvacated = hosts.filter(({ user, fate }) => user === pool && fate !== "stays").length;
   return machinesOf(pool.object, live)
@@ -98,7 +90,7 @@ export function nextToVacate(
 /** Why a host has not yet left, or is not yet free. */
 export function departureObstacles(item: LiveHost): string[] {
   const { name, host, machine, fate, isClaimed } = item;
-  const error = dig(host, "status", "errorMessage") as string | undefined;
+  const error = host.status?.errorMessage;
   const state = `${stateOf(host)}${error ? ` (${error})` : ""}`;
   if (isClaimed)
     return when(

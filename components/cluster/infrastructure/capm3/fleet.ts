@@ -1,7 +1,6 @@
 // One cluster's pools and hosts, read back from its rendered objects, so that patches count too.
-import { dig } from "../../../../lib/data";
-import type { KubeObject, Strings } from "../../../../lib/objects";
-import { isControlPlane } from "../../../model/kinds";
+import { asKind, isKind, type KubeObject, type ObjectOf, ofKind } from "../../../../lib/objects";
+import { isControlPlane, type PoolObject } from "../../../model/kinds";
 import { isPool, wantedBy } from "../../machines";
 import { bmcIdentity } from "./bmc";
 
@@ -13,8 +12,8 @@ export const RUNS_IRONIC = "coppice.dev/runs-ironic";
 
 export interface HostPool {
   readonly name: string;
-  readonly object: KubeObject;
-  readonly template: KubeObject | undefined;
+  readonly object: PoolObject;
+  readonly template: ObjectOf<"Metal3MachineTemplate"> | undefined;
   readonly replicas: number;
   readonly isControlPlane: boolean;
   readonly keepsDisks: boolean;
@@ -29,17 +28,18 @@ export interface Fleet {
   readonly hosts: Map<string, KubeObject>;
 }
 
-export const isHost = ({ kind }: KubeObject): boolean => kind === "BareMetalHost";
+export const isHost = (item: KubeObject): item is ObjectOf<"BareMetalHost"> => isKind(item, "BareMetalHost");
 
 export const isInMaintenance = (host: KubeObject): boolean => host.metadata.annotations?.[UNCLAIMABLE] === MAINTENANCE;
 
 /** Whether a host, a Metal3Machine or a machine template has Ironic's cleaning turned off. */
 export const skipsCleaning = (item: KubeObject | undefined): boolean =>
-  dig(dig(item, "spec", "template") ?? item, "spec", "automatedCleaningMode") === "disabled";
+  (isKind(item, "Metal3MachineTemplate") ? item.spec?.template : asKind(item, "BareMetalHost", "Metal3Machine"))?.spec
+    ?.automatedCleaningMode === "disabled";
 
-export const macOf = (host: KubeObject): string => String(dig(host, "spec", "bootMACAddress"));
+export const macOf = (host: KubeObject): string => String(asKind(host, "BareMetalHost")?.spec?.bootMACAddress);
 
-export const bmcOf = (host: KubeObject): string => String(dig(host, "spec", "bmc", "address"));
+export const bmcOf = (host: KubeObject): string => String(asKind(host, "BareMetalHost")?.spec?.bmc?.address);
 
 /** Finds among some hosts the one that is the same server as another, whatever their names. */
 export function serverFinder(hosts: readonly KubeObject[]): (host: KubeObject) => KubeObject | undefined {
@@ -56,13 +56,11 @@ export const includesHost = (hosts: readonly KubeObject[] | undefined, { metadat
 
 export function fleetOf(objects: readonly KubeObject[]): Fleet {
   const all = objects.filter(isHost);
-  const templates = objects.filter(({ kind }) => kind === "Metal3MachineTemplate");
+  const templates = ofKind(objects, "Metal3MachineTemplate");
   const pools = objects.filter(isPool).map((object): HostPool => {
     const wanted = wantedBy(object);
     const template = templates.find(({ metadata }) => metadata.name === wanted.templates[0]?.name);
-    const selector = Object.entries(
-      (dig(template, "spec", "template", "spec", "hostSelector", "matchLabels") ?? {}) as Strings,
-    );
+    const selector = Object.entries(template?.spec?.template?.spec?.hostSelector?.matchLabels ?? {});
     const hosts = all.filter(({ metadata }) => selector.every(([key, value]) => metadata.labels?.[key] === value));
     return {
       name: object.metadata.name.slice((object.metadata.namespace ?? "").length + 1),

@@ -1,6 +1,7 @@
 // Brings the live hosts, and what decides their cleaning, into line with the stack. Nothing here acts.
 import { type Data, dig, isData, mapValues, nonEmpty } from "../../../../lib/data";
-import type { KubeObject } from "../../../../lib/objects";
+import type { Kind } from "../../../../lib/kinds";
+import { type KubeObject, type ObjectOf, ofKind, type PatchFor } from "../../../../lib/objects";
 import { INFRASTRUCTURE_GROUP } from "../../../model/infrastructure";
 import { baseNameOf } from "../../templates";
 import { type Fleet, type HostPool, isInMaintenance, MAINTENANCE, skipsCleaning, UNCLAIMABLE } from "./fleet";
@@ -26,48 +27,42 @@ function effectOf(patch: unknown, current: unknown): unknown {
   return patch === (current ?? null) ? undefined : patch;
 }
 
-function patchOf(target: KubeObject | undefined, wanted: Data): Patch[] {
+function patchOf<K extends Kind>(target: ObjectOf<K> | undefined, wanted: NoInfer<PatchFor<K>>): Patch[] {
   const patch = effectOf(wanted, target);
   return target && isData(patch) ? [{ target, patch }] : [];
 }
 
 /** Sets an annotation that others use too, or removes it if it is Coppice's. */
-function mark(item: KubeObject | undefined, key: string, value: string | undefined): Data {
+function mark(item: KubeObject | undefined, key: string, value: string | undefined): Record<string, string | null> {
   const current = item?.metadata.annotations?.[key];
   return current === undefined || current.startsWith("coppice.dev/") ? { [key]: value ?? null } : {};
 }
 
-const modeOf = (keeps: boolean): string => (keeps ? "disabled" : "metadata");
+const modeOf = (keeps: boolean): "disabled" | "metadata" => (keeps ? "disabled" : "metadata");
 
-const isTemplate = ({ kind }: KubeObject): boolean => kind === "Metal3MachineTemplate";
+type Template = ObjectOf<"Metal3MachineTemplate">;
 
 /** What the stack wants in place of a live template. For a worker, CAPM3 reads `nodeReuse` from the outgoing one. */
-const successorOf = (template: KubeObject, { pools }: Fleet): KubeObject | undefined =>
+const successorOf = (template: KubeObject, { pools }: Fleet): Template | undefined =>
   pools.find((pool) => pool.template && baseNameOf(pool.template) === baseNameOf(template))?.template;
 
-function templatePatches(template: KubeObject, fleet: Fleet): Patch[] {
+function templatePatches(template: Template, fleet: Fleet): Patch[] {
   const spec = successorOf(template, fleet)?.spec;
   if (!spec) return [];
-  const automatedCleaningMode = dig(spec, "template", "spec", "automatedCleaningMode") ?? null;
+  const automatedCleaningMode = spec.template?.spec?.automatedCleaningMode ?? null;
   return patchOf(template, {
-    spec: { nodeReuse: dig(spec, "nodeReuse") ?? false, template: { spec: { automatedCleaningMode } } },
+    spec: { nodeReuse: spec.nodeReuse ?? false, template: { spec: { automatedCleaningMode } } },
   });
 }
 
 /** The template sets the Metal3Machine's mode, and that sets the host's, so one host differs only if it is cut loose. */
-function machinePatches(item: LiveHost, fleet: Fleet, templates: readonly KubeObject[]): Patch[] {
+function machinePatches(item: LiveHost, fleet: Fleet, templates: readonly Template[]): Patch[] {
   const { machine, metal3Machine, fate } = item;
   const keeps = keepsData(item);
   const origin = templates.find(({ metadata }) => metadata.name === metal3Machine?.metadata.annotations?.[CLONED_FROM]);
-  const imposed = dig(
-    origin && (successorOf(origin, fleet) ?? origin),
-    "spec",
-    "template",
-    "spec",
-    "automatedCleaningMode",
-  );
+  const imposed = origin && (successorOf(origin, fleet) ?? origin).spec?.template?.spec?.automatedCleaningMode;
   const follows = imposed === undefined || imposed === modeOf(keeps);
-  const hasMode = keeps || dig(metal3Machine, "spec", "automatedCleaningMode") !== undefined;
+  const hasMode = keeps || metal3Machine?.spec?.automatedCleaningMode !== undefined;
   return [
     ...patchOf(metal3Machine, {
       metadata: origin && {
@@ -115,9 +110,9 @@ function reserveOf(pool: HostPool, hosts: readonly LiveHost[]): LiveHost[] {
  * Ironic cleans a host only on its way to or from an image: deleting an idle one wipes nothing. So an idle host is
  * given an image, with no user data, and then loses it.
  */
-function wipePatch(item: LiveHost, templates: readonly KubeObject[]): Data | undefined {
+function wipePatch(item: LiveHost, templates: readonly Template[]): PatchFor<"BareMetalHost"> | undefined {
   const { host } = item;
-  if (isBeingWiped(item) && dig(host, "spec", "image"))
+  if (isBeingWiped(item) && host.spec?.image)
     return stateOf(host) === "provisioned" || !awaitsWipe(item)
       ? { spec: { image: null, online: false, automatedCleaningMode: modeOf(keepsData(item)) } }
       : undefined;
@@ -132,7 +127,7 @@ function wipePatch(item: LiveHost, templates: readonly KubeObject[]): Data | und
   const newest = (own.length > 0 ? own : templates)
     .toSorted((a, b) => (a.metadata.creationTimestamp ?? "").localeCompare(b.metadata.creationTimestamp ?? ""))
     .at(-1);
-  const { diskFormat: format, ...image } = (dig(newest, "spec", "template", "spec", "image") ?? {}) as Data;
+  const { diskFormat: format, ...image } = newest?.spec?.template?.spec?.image ?? {};
   return (
     newest && {
       metadata: { annotations: { [WIPING]: "" } },
@@ -167,14 +162,14 @@ function hostPatches(item: LiveHost, isReserve: boolean): Patch[] {
     spec: {
       automatedCleaningMode: setsMode || (holdsData && keeps && !isOut) ? modeOf(keeps) : undefined,
       // Its root disk was not cleaned either, so it would boot its old node, with an address that another now has.
-      online: !isClaimed && keeps && !dig(host, "spec", "image") ? false : undefined,
+      online: !isClaimed && keeps && !host.spec?.image ? false : undefined,
     },
   });
 }
 
 /** In the order in which they are safe to apply: a machine is cut loose before its template changes. */
 export function patchesFor(fleet: Fleet, hosts: readonly LiveHost[], live: readonly KubeObject[]): Patch[] {
-  const templates = live.filter(isTemplate);
+  const templates = ofKind(live, "Metal3MachineTemplate");
   const reserve = new Set(fleet.pools.filter(({ keepsDisks }) => keepsDisks).flatMap((pool) => reserveOf(pool, hosts)));
   return [
     ...hosts.flatMap((item) => [...machinePatches(item, fleet, templates), ...hostPatches(item, reserve.has(item))]),
@@ -184,6 +179,6 @@ export function patchesFor(fleet: Fleet, hosts: readonly LiveHost[], live: reado
 
 /** The next step in wiping each idle host that needs it. */
 export function wipePatchesFor(hosts: readonly LiveHost[], live: readonly KubeObject[]): Patch[] {
-  const templates = live.filter(isTemplate);
+  const templates = ofKind(live, "Metal3MachineTemplate");
   return hosts.flatMap((item) => patchOf(item.host, wipePatch(item, templates) ?? {}));
 }

@@ -41,7 +41,7 @@ const hostObjects = (cluster: Capm3, reveal: Reveal): KubeObject[] =>
           rootDeviceHints,
           automatedCleaningMode: wipe === false ? "disabled" : undefined,
           bmc: {
-            address: bmc?.address,
+            address: required(bmc?.address, "bmc.address"),
             credentialsName: `${name}-bmc`,
             disableCertificateVerification: bmc?.verifyTls === false || undefined,
           },
@@ -120,14 +120,14 @@ export const capm3: Infrastructure<Own, Machine> = {
       image: {
         url,
         checksum,
-        checksumType: /^[0-9a-f]{128}$/.test(checksum) ? "sha512" : "sha256",
+        checksumType: /^[0-9a-f]{128}$/.test(checksum) ? ("sha512" as const) : ("sha256" as const),
         diskFormat: format,
       },
       hostSelector: nonEmpty({ matchLabels: nonEmpty(machine.hostSelector ?? {}) }),
       dataTemplate: { name: objectName },
     };
     const metaData = {
-      objectNames: ["name", "local-hostname", "local_hostname"].map((key) => ({ key, object: "machine" })),
+      objectNames: ["name", "local-hostname", "local_hostname"].map((key) => ({ key, object: "machine" as const })),
     };
     const annotations = ironicPoolsOf(cluster).includes(pool) ? { [RUNS_IRONIC]: "true" } : undefined;
     const template = object(

@@ -44,7 +44,7 @@ async function applyPatches(kube: Kube, patches: readonly Patch[]): Promise<stri
   for (const { target, patch } of patches) {
     if (dig(patch, "metadata", "annotations", WIPING) === "") log(`Wiping the idle host ${target.metadata.name}.`);
     // CAPM3 may have claimed a host since it was seen, and then this must not apply.
-    const seen = isHost(target) ? { metadata: { resourceVersion: dig(target, "metadata", "resourceVersion") } } : {};
+    const seen = isHost(target) ? { metadata: { resourceVersion: target.metadata.resourceVersion } } : {};
     // CAPM3 also writes to a host as soon as its machine is patched, and undoes both unless the template follows.
     await kube.patch(target, merge(patch, seen) as Data).catch((error: unknown) => {
       if (!isHost(target) || !messageOf(error).includes("the object has been modified")) throw error;
@@ -128,9 +128,7 @@ export const inventory: Inventory = {
       if (pending.length > 0) return pending;
       // A host that Ironic cannot drive, as in a repair, must not block a destroy.
       const hasImage = live.some(({ kind }) => kind === "Metal3MachineTemplate");
-      const idle = hosts.filter(
-        ({ isClaimed, host }) => hasImage && !isClaimed && !dig(host, "status", "errorMessage"),
-      );
+      const idle = hosts.filter(({ isClaimed, host }) => hasImage && !isClaimed && !host.status?.errorMessage);
       const obstacles = [
         ...(await applyPatches(kube, wipePatchesFor(idle, live))),
         ...idle.flatMap(departureObstacles),

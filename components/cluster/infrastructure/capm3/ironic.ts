@@ -1,5 +1,7 @@
 import { rootCertificates } from "node:tls";
-import { type Data, lines, unique, when } from "../../../../lib/data";
+import { lines, unique, when } from "../../../../lib/data";
+import { required } from "../../../../lib/errors";
+import type { Field } from "../../../../lib/kinds";
 import { isHostIn } from "../../../../lib/network";
 import { configMap, edit, type KubeObject, object } from "../../../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../../../lib/pods";
@@ -14,7 +16,7 @@ export const IRONIC_PORTS = [6385, 6180];
 const IRONIC = { name: "ironic", namespace: "baremetal-operator-system" };
 /** The operator reads only Secrets and ConfigMaps with this label. */
 const READABLE = { "environment.metal3.io/ironic-standalone-operator": "true" };
-const TRUSTED_CA = { kind: "ConfigMap", name: "ironic-trusted-ca" };
+const TRUSTED_CA = { kind: "ConfigMap", name: "ironic-trusted-ca" } as const;
 
 /** Labels that the kubelet sets, of which the stack knows nothing. */
 const KUBELET_LABEL = /^(kubernetes\.io|metal3\.io)\//;
@@ -45,7 +47,7 @@ export function ironicDevicesOf(cluster: Capm3, ironic: Ironic): { pool: Pool<Ma
 function dhcpOf(
   clusters: readonly Capm3[],
   { subnet, start, end, gateway, dnsServer }: NonNullable<Ironic["dhcp"]>,
-): Data {
+): Field<"Ironic", "spec.networking.dhcp"> {
   const gateways = clusters.flatMap(({ own }) =>
     Object.values(own.networks ?? {}).flatMap((item) => item.gateway ?? []),
   );
@@ -86,7 +88,7 @@ export function ironicObjects(clusters: readonly Capm3[], host: Host): KubeObjec
     management: {
       ipAddress: address,
       interface: device ?? ironic.interface,
-      ipAddressManager: "keepalived",
+      ipAddressManager: "keepalived" as const,
       dhcp: serveDhcp,
     },
   }[host];
@@ -103,7 +105,7 @@ export function ironicObjects(clusters: readonly Capm3[], host: Host): KubeObjec
         issuerRef: { name: IRONIC.name },
         commonName: IRONIC.name,
         dnsNames: [service, `${service}.cluster.local`],
-        ipAddresses: [host === "management" ? address : bootstrapAddress],
+        ipAddresses: [host === "management" ? address : required(bootstrapAddress, "ironic.bootstrapAddress")],
       },
     }),
     object("ironic.metal3.io/v1alpha1", "Ironic", IRONIC, {

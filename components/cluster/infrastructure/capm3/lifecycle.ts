@@ -1,6 +1,5 @@
-import { type Data, dig } from "../../../../lib/data";
 import type { Kube } from "../../../../lib/kube/types";
-import { type KubeObject, nameOf } from "../../../../lib/objects";
+import { nameOf, type ObjectOf } from "../../../../lib/objects";
 import { waitFor } from "../../../../lib/progress";
 import type { Lifecycle } from "../../../model/lifecycle";
 import { isInMaintenance } from "./fleet";
@@ -12,18 +11,15 @@ const STATUS = "baremetalhost.metal3.io/status";
 /** CAPM3 lifts only its own pause, so this one lasts until Coppice lifts it. */
 const OUR_PAUSE = "coppice.dev/move";
 
-const hostsIn = (kube: Kube, namespace: string): Promise<KubeObject[]> =>
+const hostsIn = (kube: Kube, namespace: string): Promise<ObjectOf<"BareMetalHost">[]> =>
   kube.list("baremetalhosts.metal3.io", { namespace });
 
 /** Why a host cannot move yet. `errorCount` is no reason: it outlives the error that it counted. */
-export function hostObstacles(host: KubeObject): string[] {
-  const { provisioning, errorMessage } = (host.status ?? {}) as {
-    provisioning?: { state?: string };
-    errorMessage?: string;
-  };
+export function hostObstacles(host: ObjectOf<"BareMetalHost">): string[] {
+  const { provisioning, errorMessage } = host.status ?? {};
   const state = provisioning?.state ?? "new";
   const isAtRest = ["provisioned", "available", "externally provisioned"].includes(state);
-  const isOut = isInMaintenance(host) && !dig(host, "spec", "consumerRef");
+  const isOut = isInMaintenance(host) && !host.spec?.consumerRef;
   return isAtRest || isOut || host.metadata.annotations?.[PAUSED] === OUR_PAUSE
     ? []
     : [`${nameOf(host)} is ${state}${errorMessage ? `: ${errorMessage}` : ""}`];
@@ -44,14 +40,14 @@ export const lifecycle: Lifecycle<Own, Machine> = {
       );
     for (const host of await hostsIn(kube, name)) {
       // The inventory travels in the host's HardwareData, and may be too large for an annotation.
-      const { hardware, ...status } = (host.status ?? {}) as Data;
+      const { hardware, ...status } = host.status ?? {};
       await kube.patch(host, { metadata: { annotations: { [PAUSED]: OUR_PAUSE, [STATUS]: JSON.stringify(status) } } });
     }
   },
 
   async afterMove({ name }, { kube }) {
     for (const host of await hostsIn(kube, name))
-      if (dig(host, "metadata", "annotations", PAUSED) === OUR_PAUSE)
+      if (host.metadata.annotations?.[PAUSED] === OUR_PAUSE)
         await kube.patch(host, { metadata: { annotations: { [PAUSED]: null } } });
   },
 
@@ -60,6 +56,6 @@ export const lifecycle: Lifecycle<Own, Machine> = {
     waitFor("the hosts to be released", timeout, async () => {
       const hosts = await hostsIn(kube, name);
       await kube.delete(hosts);
-      return hosts.map((host) => `${nameOf(host)} is ${String(dig(host, "status", "provisioning", "state"))}`);
+      return hosts.map((host) => `${nameOf(host)} is ${String(host.status?.provisioning?.state)}`);
     }),
 };

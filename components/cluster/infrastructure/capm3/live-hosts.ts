@@ -1,6 +1,5 @@
 // The live hosts of one cluster, each set against what the stack now says of it.
-import { dig } from "../../../../lib/data";
-import { componentOf, type KubeObject } from "../../../../lib/objects";
+import { asKind, componentOf, type KubeObject, type ObjectOf, ofKind } from "../../../../lib/objects";
 import { machinesOf } from "../../machines";
 import { type Fleet, type HostPool, includesHost, isHost, isInMaintenance, serverFinder, skipsCleaning } from "./fleet";
 
@@ -11,12 +10,12 @@ export const WIPE_ON_REMOVAL = "coppice.dev/wipe-on-removal";
 
 export interface LiveHost {
   readonly name: string;
-  readonly host: KubeObject;
+  readonly host: ObjectOf<"BareMetalHost">;
   readonly wanted: KubeObject | undefined;
   /** The pool that the stack now puts it in. */
   readonly pool: HostPool | undefined;
-  readonly metal3Machine: KubeObject | undefined;
-  readonly machine: KubeObject | undefined;
+  readonly metal3Machine: ObjectOf<"Metal3Machine"> | undefined;
+  readonly machine: ObjectOf<"Machine"> | undefined;
   /** The pool of its machine, unless that pool is removed. */
   readonly user: HostPool | undefined;
   readonly isClaimed: boolean;
@@ -25,26 +24,25 @@ export interface LiveHost {
 }
 
 export const stateOf = (host: KubeObject): string =>
-  (dig(host, "status", "provisioning", "state") as string | undefined) ?? "new";
+  asKind(host, "BareMetalHost")?.status?.provisioning?.state ?? "new";
 
 const reuseValueOf = ({ isControlPlane, object }: HostPool): string =>
   `${isControlPlane ? "cp" : "md"}-${object.metadata.name}`;
 
 export function liveHostsOf(fleet: Fleet, live: readonly KubeObject[]): LiveHost[] {
-  const index = (kind: string, key: (item: KubeObject) => unknown): Map<unknown, KubeObject> =>
-    new Map(live.filter((item) => item.kind === kind).map((item) => [key(item), item]));
-  const metal3Machines = index("Metal3Machine", ({ metadata }) => metadata.name);
-  const machines = index("Machine", ({ spec }) => dig(spec, "infrastructureRef", "name"));
+  const metal3Machines = new Map(ofKind(live, "Metal3Machine").map((item) => [item.metadata.name, item]));
+  const machines = new Map(ofKind(live, "Machine").map((item) => [item.spec?.infrastructureRef?.name, item]));
   const users = new Map(
     fleet.pools.flatMap((pool) => machinesOf(pool.object, live).map((machine) => [machine, pool] as const)),
   );
   const successorOf = serverFinder([...fleet.hosts.values()]);
 
   return live
-    .filter((item) => isHost(item) && componentOf(item) === "cluster")
+    .filter(isHost)
+    .filter((item) => componentOf(item) === "cluster")
     .map((host) => {
       const { name, labels } = host.metadata;
-      const consumer = dig(host, "spec", "consumerRef", "name");
+      const consumer = host.spec?.consumerRef?.name;
       const [wanted, machine] = [fleet.hosts.get(name), machines.get(consumer)];
       const user = machine && users.get(machine);
       // A patch can make several pools select a host, and then the one that has it keeps it.
@@ -53,7 +51,7 @@ export function liveHostsOf(fleet: Fleet, live: readonly KubeObject[]): LiveHost
       const isForeign = !holder && (machine !== undefined || labels?.[REUSE_LABEL] !== undefined);
       const gone = successorOf(host) ? "renamed" : "removed";
       const fate = !wanted ? gone : isForeign ? "moves" : isInMaintenance(wanted) ? "maintenance" : "stays";
-      const metal3Machine = metal3Machines.get(consumer);
+      const metal3Machine = consumer === undefined ? undefined : metal3Machines.get(consumer);
       return {
         name,
         host,

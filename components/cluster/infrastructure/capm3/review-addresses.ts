@@ -1,18 +1,19 @@
 // What an edit does to the addresses that machines hold.
-import { dig, when } from "../../../../lib/data";
+import { when } from "../../../../lib/data";
 import { toNumber } from "../../../../lib/network";
-import { idOf, type KubeObject } from "../../../../lib/objects";
+import { asKind, idOf, isKind, type KubeObject, type ObjectOf, ofKind } from "../../../../lib/objects";
 import type { ClusterChange, Review } from "../../../model/infrastructure";
 import type { Fleet } from "./fleet";
 
 type Range = readonly [first: number, last: number];
 
-export const isIpPool = ({ kind }: KubeObject): boolean => kind === "IPPool";
+export const isIpPool = (item: KubeObject): item is ObjectOf<"IPPool"> => isKind(item, "IPPool");
 
 export const rangesOf = (pool: KubeObject): Range[] =>
-  ((dig(pool, "spec", "pools") ?? []) as { start?: string; end?: string }[]).map(
-    ({ start = "0.0.0.0", end = "255.255.255.255" }) => [toNumber(start), toNumber(end)],
-  );
+  (asKind(pool, "IPPool")?.spec?.pools ?? []).map(({ start = "0.0.0.0", end = "255.255.255.255" }) => [
+    toNumber(start),
+    toNumber(end),
+  ]);
 
 export const covers = (pool: KubeObject, [first, last]: Range): boolean =>
   rangesOf(pool).some(([start, end]) => start <= first && last <= end);
@@ -24,18 +25,12 @@ export const RENUMBER =
   "To renumber machines, give the network a new name and a range that does not overlap the old one, which replaces them.";
 
 function machinesOn(ipPool: KubeObject, objects: readonly KubeObject[], { pools }: Fleet): number {
-  const joined = objects.filter(
-    ({ kind, spec }) =>
-      kind === "Metal3DataTemplate" &&
-      ((dig(spec, "networkData", "networks", "ipv4") ?? []) as unknown[]).some(
-        (item) => dig(item, "ipAddressFromIPPool") === ipPool.metadata.name,
-      ),
+  const joined = ofKind(objects, "Metal3DataTemplate").filter(({ spec }) =>
+    spec?.networkData?.networks?.ipv4?.some((item) => item.ipAddressFromIPPool === ipPool.metadata.name),
   );
   return pools
     .filter(({ template }) =>
-      joined.some(
-        ({ metadata }) => metadata.name === dig(template, "spec", "template", "spec", "dataTemplate", "name"),
-      ),
+      joined.some(({ metadata }) => metadata.name === template?.spec?.template?.spec?.dataTemplate?.name),
     )
     .reduce((sum, { replicas }) => sum + replicas, 0);
 }
@@ -44,7 +39,7 @@ export function reviewAddresses({ was, now, after }: ClusterChange, fleet: Fleet
   return was.objects.filter(isIpPool).flatMap((old) => {
     const machines = machinesOn(old, was.objects, fleet);
     const [range] = rangesOf(old);
-    const pool = now?.objects.find((item) => isIpPool(item) && idOf(item) === idOf(old));
+    const pool = now?.objects.filter(isIpPool).find((item) => idOf(item) === idOf(old));
     if (machines === 0 || !range || (pool && JSON.stringify(pool.spec) === JSON.stringify(old.spec))) return [];
     // The IPAM hands out the lowest free address.
     const inUse: Range = [range[0], range[0] + machines - 1];
@@ -52,7 +47,8 @@ export function reviewAddresses({ was, now, after }: ClusterChange, fleet: Fleet
     const rival = after.find(
       (item) => isIpPool(item) && idOf(item) !== idOf(old) && overlaps(item, pool ? inUse : range),
     );
-    const differs = (key: string): boolean => pool !== undefined && dig(pool, "spec", key) !== dig(old, "spec", key);
+    const differs = (key: "namePrefix" | "prefix"): boolean =>
+      pool !== undefined && pool.spec?.[key] !== old.spec?.[key];
     return {
       refusals: [
         ...when(

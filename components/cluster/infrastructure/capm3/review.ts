@@ -1,6 +1,6 @@
 // What an edit does to servers. A plan cannot see which hosts are in use, so it speaks of any machine that may be on one.
-import { count, type Data, dig, fingerprint, pick, when } from "../../../../lib/data";
-import { idOf, type KubeObject } from "../../../../lib/objects";
+import { count, type Data, fingerprint, pick, when } from "../../../../lib/data";
+import { asKind, idOf, type KubeObject } from "../../../../lib/objects";
 import type { ClusterChange, Review } from "../../../model/infrastructure";
 import { wantedBy } from "../../machines";
 import {
@@ -104,8 +104,10 @@ function reviewEntries(edit: Edit, { before }: ClusterChange): Review[] {
     const fixed = Object.entries({ bootMac: macOf, "bmc.address": bmcOf }).filter(
       ([, read]) => read(old) !== read(host),
     );
-    const late = ["rootDeviceHints", "bootMode"].filter(
-      (key) => fingerprint(dig(old, "spec", key)) !== fingerprint(dig(host, "spec", key)),
+    const late = (["rootDeviceHints", "bootMode"] as const).filter(
+      (key) =>
+        fingerprint(asKind(old, "BareMetalHost")?.spec?.[key]) !==
+        fingerprint(asKind(host, "BareMetalHost")?.spec?.[key]),
     );
     return {
       refusals: fixed.map(
@@ -154,9 +156,7 @@ const steadyIronicNodes = (edit: Edit): number =>
     .filter(({ runsIronic }) => runsIronic)
     .map((pool) => {
       if (pool.isControlPlane) return nodesOf([pool]);
-      const unavailable = Number(
-        dig(pool.object, "spec", "rollout", "strategy", "rollingUpdate", "maxUnavailable") ?? 0,
-      );
+      const unavailable = Number(pool.object.spec?.rollout?.strategy?.rollingUpdate?.maxUnavailable ?? 0);
       const floor = rolls(edit, pool) ? Math.max(pool.replicas - unavailable, 0) : nodesOf([pool]);
       return Math.min(floor, poolNamed(edit.was, pool.name)?.replicas ?? 0);
     })

@@ -1,6 +1,7 @@
-import { type Data, dig, nonEmpty, unique } from "../../../../lib/data";
+import { nonEmpty, unique } from "../../../../lib/data";
 import { required } from "../../../../lib/errors";
-import { object, secret } from "../../../../lib/objects";
+import type { Field } from "../../../../lib/kinds";
+import { asKind, object, secret } from "../../../../lib/objects";
 import { caAccess, proxyAccess } from "../../../../lib/pod-access";
 import { API_PORT, apiAddressOf, poolsOf } from "../../../model/cluster";
 import { type Infrastructure, INFRASTRUCTURE_GROUP } from "../../../model/infrastructure";
@@ -25,9 +26,13 @@ import {
 
 const API = `${INFRASTRUCTURE_GROUP}/v1beta1`;
 
-const param = (ref: NameOrId): Data => (ref.id === undefined ? { filter: { name: ref.name } } : { id: ref.id });
+type Spec = Field<"OpenStackCluster", "spec">;
+type Rule = Field<"OpenStackCluster", "spec.managedSecurityGroups.allNodesSecurityGroupRules[]">;
 
-const rule = (name: string, protocol: string, port?: number): Data => ({
+const param = (ref: NameOrId): { id: string } | { filter: { name?: string } } =>
+  ref.id === undefined ? { filter: { name: ref.name } } : { id: ref.id };
+
+const rule = (name: string, protocol: string, port?: number): Rule => ({
   name,
   direction: "ingress",
   etherType: "IPv4",
@@ -37,7 +42,7 @@ const rule = (name: string, protocol: string, port?: number): Data => ({
 });
 
 /** CAPO itself opens the API, etcd, the kubelet and the node ports. */
-function securityGroups(cluster: Capo): Data {
+function securityGroups(cluster: Capo): Spec["managedSecurityGroups"] {
   const { registration, calicoTunnel } = cluster.distribution;
   // Calico tunnels with IP-in-IP (protocol 4) and BGP, or with VXLAN and Typha.
   const calico =
@@ -49,7 +54,7 @@ function securityGroups(cluster: Capo): Data {
     allNodesSecurityGroupRules:
       cluster.cni === "none"
         ? undefined
-        : calico.map((item) => ({ ...item, remoteManagedGroups: ["controlplane", "worker"] })),
+        : calico.map((item): Rule => ({ ...item, remoteManagedGroups: ["controlplane", "worker"] })),
     // Like the API, registration arrives through the load balancer or the floating IP, whose source is in no group.
     controlPlaneNodesSecurityGroupRules: registration && [
       rule(`${cluster.settings.distribution}-registration`, "tcp", registration.port),
@@ -57,7 +62,7 @@ function securityGroups(cluster: Capo): Data {
     // OVN keeps the client's address, and CAPO opens the node ports only to the machines' subnet.
     workerNodesSecurityGroupRules:
       cluster.own.loadBalancerProvider === "ovn" && hasServiceLoadBalancers(cluster)
-        ? ["tcp", "udp"].map((protocol) => ({
+        ? ["tcp", "udp"].map((protocol): Rule => ({
             ...rule(`node-ports-${protocol}`, protocol, 30000),
             portRangeMax: 32767,
           }))
@@ -65,12 +70,12 @@ function securityGroups(cluster: Capo): Data {
   };
 }
 
-function endpointSpec(cluster: Capo): Data {
+function endpointSpec(cluster: Capo): Partial<Spec> {
   const { endpoint, own } = cluster;
   const { registration } = cluster.distribution;
   if (endpoint.type === "virtualIp")
     return {
-      controlPlaneEndpoint: { host: apiAddressOf(cluster), port: API_PORT },
+      controlPlaneEndpoint: { host: required(apiAddressOf(cluster), "endpoint.address"), port: API_PORT },
       apiServerFixedIP: endpoint.address,
       disableAPIServerFloatingIP: true,
     };
@@ -87,12 +92,12 @@ function endpointSpec(cluster: Capo): Data {
   };
 }
 
-function networkSpec(cluster: Capo): Data {
+function networkSpec(cluster: Capo): Partial<Spec> {
   const { network = {}, externalNetwork } = cluster.own;
   const external = externalNetwork && param(externalNetwork);
   if (!hasExistingNetwork(cluster))
     return {
-      managedSubnets: [{ cidr: network.subnet, dnsNameservers: network.dnsServers }],
+      managedSubnets: [{ cidr: required(network.subnet, "capo.network.subnet"), dnsNameservers: network.dnsServers }],
       externalNetwork: external,
     };
   return {
@@ -133,10 +138,12 @@ export const capo: Infrastructure<Own, Machine> = {
     [/^machine\.additionalBlockDevices/, "volumes"],
   ],
 
-  identity({ apiServerFixedIP, apiServerFloatingIP, apiServerLoadBalancer, network, subnets, managedSubnets }) {
+  identity(cluster) {
+    const { apiServerFixedIP, apiServerFloatingIP, apiServerLoadBalancer, network, subnets, managedSubnets } =
+      asKind(cluster, "OpenStackCluster")?.spec ?? {};
     return {
-      endpoint: { apiServerFixedIP, apiServerFloatingIP, loadBalancer: dig(apiServerLoadBalancer, "enabled") },
-      "capo.network": { network, subnets, created: dig(managedSubnets, 0, "cidr") },
+      endpoint: { apiServerFixedIP, apiServerFloatingIP, loadBalancer: apiServerLoadBalancer?.enabled },
+      "capo.network": { network, subnets, created: managedSubnets?.[0]?.cidr },
     };
   },
 
@@ -188,14 +195,14 @@ export const capo: Infrastructure<Own, Machine> = {
       additionalBlockDevices: machine.volumes?.map(({ name, sizeGiB, type }) => ({
         name,
         sizeGiB,
-        storage: { type: "Volume", volume: nonEmpty({ type }) },
+        storage: { type: "Volume" as const, volume: nonEmpty({ type }) },
       })),
       serverGroup: machine.serverGroup && param({ name: ownServerGroupOf(cluster, pool), ...machine.serverGroup }),
       securityGroups: machine.securityGroups?.map(param),
       // Neutron drops traffic for an address that the port does not own.
       ports:
         isControlPlane && endpoint.type === "virtualIp"
-          ? [{ allowedAddressPairs: [{ ipAddress: endpoint.address }] }]
+          ? [{ allowedAddressPairs: [{ ipAddress: required(endpoint.address, "endpoint.address") }] }]
           : undefined,
     };
     return {

@@ -1,6 +1,6 @@
-import { type Data, dig, nonEmpty } from "../../../../lib/data";
+import { type Data, nonEmpty } from "../../../../lib/data";
 import type { Kube } from "../../../../lib/kube/types";
-import { type KubeObject, nameOf, unmet } from "../../../../lib/objects";
+import { asKind, type KubeObject, nameOf, ofKind, unmet } from "../../../../lib/objects";
 import { waitFor } from "../../../../lib/progress";
 import { INFRASTRUCTURE_GROUP } from "../../../model/infrastructure";
 import type { Lifecycle, Tenancy } from "../../../model/lifecycle";
@@ -21,7 +21,9 @@ const orcObjects = (kube: Kube, namespace: string, ...plurals: string[]): Promis
   kube.list(plurals.map((plural) => `${plural}.${ORC}`).join(","), { namespace });
 
 async function setOnDelete(kube: Kube, objects: readonly KubeObject[], onDelete: "detach" | "delete"): Promise<void> {
-  for (const item of objects.filter(({ spec }) => dig(spec, "managedOptions", "onDelete") !== onDelete))
+  for (const item of ofKind(objects, "FloatingIP", "Port", "ServerGroup").filter(
+    ({ spec }) => spec?.managedOptions?.onDelete !== onDelete,
+  ))
     await kube.patch(item, { spec: { managedOptions: { onDelete } } });
 }
 
@@ -59,7 +61,7 @@ export const lifecycle: Lifecycle<Own, Machine> = {
    */
   async beforeMove({ name }, { kube }) {
     for (const server of await serversIn(kube, name)) {
-      const { imageID, flavorID, serverGroupID } = (dig(server, "status", "resolved") ?? {}) as Data;
+      const { imageID, flavorID, serverGroupID } = asKind(server, "OpenStackServer")?.status?.resolved ?? {};
       const ids = nonEmpty({ imageID, flavorID, serverGroupID });
       if (imageID) await kube.patch(server, { metadata: { annotations: { [RESOLVED]: JSON.stringify(ids) } } });
     }

@@ -1,26 +1,31 @@
 // What ORC makes in the cloud before any machine exists.
-import type { Data } from "../../../../lib/data";
-import { type KubeObject, MOVE_LABEL, object } from "../../../../lib/objects";
+import type { Field } from "../../../../lib/kinds";
+import { type KubeObject, type Metadata, MOVE_LABEL, object } from "../../../../lib/objects";
 import { type Pool, poolsOf } from "../../../model/cluster";
 import { type Capo, cloudOf, cloudSecretOf, type Machine } from "./settings";
 import { namesOf } from "./site";
 
 export const ORC = "openstack.k-orc.cloud";
 
-const orcObject = (cluster: Capo, kind: string, suffix: string, spec: Data): KubeObject =>
-  object(
-    `${ORC}/v1alpha1`,
-    kind,
-    { name: `${cluster.name}-${suffix}`, namespace: cluster.name, labels: { [MOVE_LABEL]: "" } },
-    { spec: { cloudCredentialsRef: { secretName: cloudSecretOf(cluster), cloudName: cloudOf(cluster) }, ...spec } },
-  );
+const API = `${ORC}/v1alpha1`;
 
-const imported = (what: Data): Data => ({ managementPolicy: "unmanaged", import: what });
+const metadataOf = ({ name }: Capo, suffix: string): Metadata => ({
+  name: `${name}-${suffix}`,
+  namespace: name,
+  labels: { [MOVE_LABEL]: "" },
+});
 
-const managed = (onDelete: "detach" | "delete", resource: Data): Data => ({
+type Management = Pick<Field<"Port", "spec">, "cloudCredentialsRef" | "managementPolicy" | "managedOptions">;
+
+const unmanaged = (cluster: Capo): Management => ({
+  cloudCredentialsRef: { secretName: cloudSecretOf(cluster), cloudName: cloudOf(cluster) },
+  managementPolicy: "unmanaged",
+});
+
+const managed = (cluster: Capo, onDelete: "detach" | "delete"): Management => ({
+  ...unmanaged(cluster),
   managementPolicy: "managed",
   managedOptions: { onDelete },
-  resource,
 });
 
 /** Reserves the virtual IP as a port, so that Neutron gives it to nothing else. */
@@ -30,19 +35,20 @@ export function virtualIpObjects(cluster: Capo): KubeObject[] {
   const { id, name, subnet } = cluster.own.network ?? {};
   const nodes = `${cluster.name}-nodes`;
   return [
-    orcObject(cluster, "Network", "nodes", imported(id === undefined ? { filter: { name } } : { id })),
-    orcObject(cluster, "Subnet", "nodes", imported({ filter: { networkRef: nodes, ipVersion: 4, cidr: subnet } })),
+    object(API, "Network", metadataOf(cluster, "nodes"), {
+      spec: { ...unmanaged(cluster), import: id === undefined ? { filter: { name } } : { id } },
+    }),
+    object(API, "Subnet", metadataOf(cluster, "nodes"), {
+      spec: { ...unmanaged(cluster), import: { filter: { networkRef: nodes, ipVersion: 4, cidr: subnet } } },
+    }),
     // ORC knows no pause, so a move's deletion of the source object would release the address. On the target, ORC
     // adopts the port again by name.
-    orcObject(
-      cluster,
-      "Port",
-      "api",
-      managed(isManagement ? "detach" : "delete", {
-        networkRef: nodes,
-        addresses: [{ subnetRef: nodes, ip: endpoint.address }],
-      }),
-    ),
+    object(API, "Port", metadataOf(cluster, "api"), {
+      spec: {
+        ...managed(cluster, isManagement ? "detach" : "delete"),
+        resource: { networkRef: nodes, addresses: [{ subnetRef: nodes, ip: endpoint.address }] },
+      },
+    }),
   ];
 }
 
@@ -54,6 +60,11 @@ export const ownServerGroupOf = ({ name }: Capo, pool: Pool<Machine>): string | 
 export const serverGroupObjects = (cluster: Capo): KubeObject[] =>
   poolsOf(cluster).flatMap((pool) => {
     const policy = pool.machine.serverGroup?.policy;
+    if (!policy) return [];
     const resource = { name: ownServerGroupOf(cluster, pool), policy };
-    return policy ? [orcObject(cluster, "ServerGroup", `${pool.name}-${policy}`, managed("delete", resource))] : [];
+    return [
+      object(API, "ServerGroup", metadataOf(cluster, `${pool.name}-${policy}`), {
+        spec: { ...managed(cluster, "delete"), resource },
+      }),
+    ];
   });

@@ -1,17 +1,18 @@
-import { type Data, dig, fingerprint, pick, unique, when } from "../../../../lib/data";
-import type { KubeObject } from "../../../../lib/objects";
+import { type Data, fingerprint, pick, unique, when } from "../../../../lib/data";
+import type { Field, Observed } from "../../../../lib/kinds";
+import { ofKind } from "../../../../lib/objects";
 import type { ClusterView } from "../../../model/cluster";
 import type { ClusterChange, Review } from "../../../model/infrastructure";
 import { wantedBy } from "../../machines";
 
 /** The fields of an OpenStackCluster that CAPO's webhook lets change. It forbids all the others. */
-const MUTABLE = [
+const MUTABLE: string[] = [
   "identityRef",
   "bastion",
   "controlPlaneAvailabilityZones",
   "controlPlaneOmitAvailabilityZone",
   "managedSecurityGroups",
-];
+] satisfies (keyof Spec)[];
 
 const SETTINGS: Record<string, string> = {
   externalNetwork: "capo.externalNetwork",
@@ -19,16 +20,16 @@ const SETTINGS: Record<string, string> = {
   "apiServerLoadBalancer.provider": "capo.loadBalancerProvider",
 };
 
-const specOf = ({ objects }: ClusterView): Data =>
-  (objects.find(({ kind }) => kind === "OpenStackCluster")?.spec ?? {}) as Data;
+type Spec = Observed<Field<"OpenStackCluster", "spec">>;
 
-function fixedFields(spec: Data): Data {
-  const { apiServerLoadBalancer = {}, managedSubnets, ...rest } = pick(spec, (key) => !MUTABLE.includes(key));
-  const { allowedCIDRs, monitor, ...balancer } = apiServerLoadBalancer as Data;
+const specOf = ({ objects }: ClusterView): Spec => ofKind(objects, "OpenStackCluster")[0]?.spec ?? {};
+
+function fixedFields({ apiServerLoadBalancer = {}, managedSubnets, ...rest }: Spec): Data {
+  const { allowedCIDRs, monitor, ...balancer } = apiServerLoadBalancer;
   return {
-    ...rest,
+    ...pick<unknown>(rest, (key) => !MUTABLE.includes(key)),
     ...Object.fromEntries(Object.entries(balancer).map(([key, value]) => [`apiServerLoadBalancer.${key}`, value])),
-    managedSubnets: (managedSubnets as Data[] | undefined)?.map(({ dnsNameservers, ...subnet }) => subnet),
+    managedSubnets: managedSubnets?.map(({ dnsNameservers, ...subnet }) => subnet),
   };
 }
 
@@ -51,7 +52,7 @@ export function review({ was, now }: ClusterChange): Review {
         `${now.path}.patches: CAPO does not let managedSecurityGroups be removed once the cluster exists`,
       ),
       ...when(
-        old.bastion && dig(old, "bastion", "enabled") !== false && !current.bastion,
+        old.bastion && old.bastion.enabled !== false && !current.bastion,
         `${now.path}.patches: CAPO lets the bastion be removed only after an update that sets its enabled to false`,
       ),
     ],
@@ -61,10 +62,9 @@ export function review({ was, now }: ClusterChange): Review {
 /** CAPO attaches each of a machine's volumes so that Nova deletes it with the server. */
 export function fateOfData({ was }: ClusterChange, pool: string): string | undefined {
   const object = was.pools.get(pool);
-  const isTemplate = ({ kind, metadata }: KubeObject): boolean =>
-    kind === "OpenStackMachineTemplate" && metadata.name === (object && wantedBy(object).templates[0]?.name);
-  const { rootVolume, additionalBlockDevices = [] } = (dig(was.objects.find(isTemplate), "spec", "template", "spec") ??
-    {}) as { rootVolume?: unknown; additionalBlockDevices?: { name: string }[] };
+  const name = object && wantedBy(object).templates[0]?.name;
+  const template = ofKind(was.objects, "OpenStackMachineTemplate").find(({ metadata }) => metadata.name === name);
+  const { rootVolume, additionalBlockDevices = [] } = template?.spec?.template?.spec ?? {};
   const names = [...when(rootVolume, "root"), ...additionalBlockDevices.map(({ name }) => name)];
   return names.length > 0 ? `their own volumes (${names.join(", ")}) are deleted with them` : undefined;
 }

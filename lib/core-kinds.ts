@@ -6,7 +6,7 @@ interface Selector {
   matchLabels?: Strings;
 }
 
-interface KeySelector {
+export interface KeySelector {
   name: string;
   key: string;
   optional?: boolean;

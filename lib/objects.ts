@@ -132,13 +132,13 @@ export function forApply(item: KubeObject): KubeObject {
 }
 
 /** Changes a copy of one object. It fails if the object is missing, so an upstream bump cannot drop an edit. */
-export function edit(
+export function edit<K extends Kind>(
   objects: readonly KubeObject[],
-  kind: string,
+  kind: K,
   name: string,
-  change: (copy: KubeObject) => void,
+  change: (copy: ObjectOf<K>) => void,
 ): KubeObject[] {
-  const target = objects.find((item) => item.kind === kind && item.metadata.name === name);
+  const target = ofKind(objects, kind).find((item) => item.metadata.name === name);
   if (!target) throw new CoppiceError(`The upstream release has no ${kind} ${name}, which Coppice must adapt.`);
   const copy = structuredClone(target);
   change(copy);

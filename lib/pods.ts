@@ -21,7 +21,7 @@ export const podOf = (item: KubeObject): Pod | undefined =>
 
 export function editWorkload(
   objects: readonly KubeObject[],
-  kind: string,
+  kind: "DaemonSet" | "Deployment",
   name: string,
   ...edits: PodEdit[]
 ): KubeObject[] {

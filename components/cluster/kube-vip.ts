@@ -1,4 +1,4 @@
-import type { Affinity, Container } from "../../lib/core-kinds";
+import type { Affinity, Container, EnvVar } from "../../lib/core-kinds";
 import { when } from "../../lib/data";
 import { object } from "../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../lib/pods";
@@ -42,7 +42,7 @@ function container(cluster: Cluster): Container {
     image: IMAGES.kubeVip,
     args: ["manager"],
     env: [
-      ...Object.entries(settings).flatMap(([name, value]) => when(value, { name, value })),
+      ...Object.entries(settings).flatMap(([name, value]) => when<EnvVar>(value, { name, value })),
       { name: "vip_nodename", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } },
     ],
     securityContext: { capabilities: { add: ["NET_ADMIN", "NET_RAW"], drop: ["ALL"] } },

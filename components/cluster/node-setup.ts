@@ -55,7 +55,7 @@ export function nodeSetup(
     // The key follows all of the content but the secret, so that a changed setting still replaces the machines.
     const key = fingerprint([path, content.text(({ secret }, derive = String) => derive(`${secret}:`))]);
     secretFiles[key] = reveal(content.ref, () => encoded(content.text(reveal), jinja));
-    const contentFrom = { secret: { name: filesSecretOf(pool), key } };
+    const contentFrom: BootstrapFile["contentFrom"] = { secret: { name: filesSecretOf(pool), key } };
     return { path, permissions: permissions ?? "0600", encoding: "base64", contentFrom };
   };
   const commands = (stage: "pre" | "post"): string[] =>

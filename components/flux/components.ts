@@ -1,4 +1,4 @@
-import type { Volume } from "../../lib/core-kinds";
+import type { EnvVar, KeySelector, Volume } from "../../lib/core-kinds";
 import { fingerprint, sortedEntries, when } from "../../lib/data";
 import { configMap, FIELD_MANAGER, type KubeObject, object, ownedBy, secret } from "../../lib/objects";
 import { caAccess, PROXY_VARIABLES, proxyAccess } from "../../lib/pod-access";
@@ -99,16 +99,13 @@ export function configMapProxy(proxy: Proxy | undefined, reveal: Reveal): FluxCo
   const variables = proxyVariables(proxy, reveal);
   const metadata = { name: PROXY_VARIABLES, namespace: FLUX_NAMESPACE };
   const isSecret = proxy !== undefined && isSecretProxy(proxy);
-  const env = ["http_proxy", "https_proxy", "no_proxy"].map((name) => ({
-    name,
-    valueFrom: {
-      [isSecret && name !== "no_proxy" ? "secretKeyRef" : "configMapKeyRef"]: {
-        name: PROXY_VARIABLES,
-        key: name,
-        optional: true,
-      },
-    },
-  }));
+  const env = ["http_proxy", "https_proxy", "no_proxy"].map((name): EnvVar => {
+    const source: KeySelector = { name: PROXY_VARIABLES, key: name, optional: true };
+    return {
+      name,
+      valueFrom: isSecret && name !== "no_proxy" ? { secretKeyRef: source } : { configMapKeyRef: source },
+    };
+  });
   const { no_proxy: noProxy = "", ...urls } = variables;
   const restart = annotate(isSecret ? SECRET_CHECKSUM : "coppice.dev/proxy-checksum", fingerprint(variables));
   return {

@@ -1,5 +1,5 @@
 import { CoppiceError } from "../../lib/errors";
-import { edit, type KubeObject, object, ownedBy, type Strings } from "../../lib/objects";
+import { edit, type KubeObject, object, type ObjectOf, ownedBy } from "../../lib/objects";
 import { editDeployment, editDeployments, setEnv, setFlag, tolerateControlPlane } from "../../lib/pods";
 import type { Upstream } from "../../lib/upstream";
 import { type Cluster, poolsOf } from "../model/cluster";
@@ -12,8 +12,8 @@ const NODE_FILTERS = ["[Node,*,*]", "[Node/?*,*,*]"];
 const SCAN_INTERVAL = "30s";
 
 /** By default Kyverno silently skips Nodes, and every request from a kubelet. */
-function seeNodes(settings: KubeObject): void {
-  const data = settings.data as Strings;
+function seeNodes(settings: ObjectOf<"ConfigMap">): void {
+  const data = settings.data ?? {};
   const filters = (data.resourceFilters ?? "").split(/\s+/);
   if (!NODE_FILTERS.every((filter) => filters.includes(filter)))
     throw new CoppiceError("Kyverno's resourceFilters no longer have the Node filters that Coppice removes.");

@@ -119,7 +119,7 @@ export const kubeadm: Distribution = {
     const { objectName, replicas, version, rolloutAfter, maxSurge } = cluster.controlPlane;
     const imageTag = cluster.settings.kubeadm?.etcdImageTag;
     const shortArgs = pick(inputs.apiServerArgs, (name) => !isLongArgument(inputs.apiServerArgs[name] ?? ""));
-    const patches = Object.values(inputs.apiServerArgs).some(isLongArgument)
+    const patches: Join<"patches"> | undefined = Object.values(inputs.apiServerArgs).some(isLongArgument)
       ? { directory: PATCHES_FOLDER }
       : undefined;
     return object(

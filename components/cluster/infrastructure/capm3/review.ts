@@ -43,8 +43,8 @@ const leaving = ({ now }: Edit, pool: HostPool): KubeObject[] =>
 
 /** A control plane has its nodes' configuration in its own spec, and not in a template. */
 const nodeConfigOf = ({ isControlPlane, object }: HostPool): Data =>
-  pick(
-    object.spec as Data,
+  pick<unknown>(
+    object.spec ?? {},
     (key) => isControlPlane && !/^(replicas|rollout|machineTemplate|remediation|strategy)/.test(key),
   );
 

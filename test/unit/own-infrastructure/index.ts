@@ -25,7 +25,7 @@ export const toy = {
   causes: [[/instanceType$/, "toy.size"]],
   subnets: () => [],
   check: ({ own }) => problemIf(!own.region, "toy.region", "is required"),
-  identity: ({ region }) => ({ "toy.region": region }),
+  identity: (cluster) => ({ "toy.region": cluster?.spec?.region }),
   cluster: ({ name, own }) => ({
     object: object(API, "ToyCluster", { name, namespace: name }, { spec: { region: own.region } }),
   }),

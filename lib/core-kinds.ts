@@ -69,7 +69,7 @@ export interface Toleration {
 export interface PodSpec {
   affinity?: Affinity;
   automountServiceAccountToken?: boolean;
-  containers?: Container[];
+  containers: Container[];
   dnsPolicy?: "ClusterFirst" | "ClusterFirstWithHostNet" | "Default";
   hostAliases?: { ip: string; hostnames: string[] }[];
   hostNetwork?: boolean;
@@ -110,6 +110,7 @@ export interface AdmissionRule {
   apiGroups: string[];
   apiVersions: string[];
   resources: string[];
+  resourceNames?: string[];
   operations: string[];
 }
 
@@ -192,7 +193,7 @@ export interface CoreKinds {
     apiVersion: "admissionregistration.k8s.io/v1";
     spec: {
       failurePolicy?: "Fail" | "Ignore";
-      matchConstraints: { resourceRules: object[] };
+      matchConstraints: { resourceRules: AdmissionRule[] };
       validations: { expression: string; message?: string }[];
     };
   };

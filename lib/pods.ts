@@ -1,23 +1,17 @@
-import type { Container, EnvVar, PodSpec, PodTemplate } from "./core-kinds";
+import type { Container, EnvVar, PodTemplate } from "./core-kinds";
 import { required } from "./errors";
 import { asKind, edit, type KubeObject } from "./objects";
 
-export type { Container };
-
-export interface Pod extends PodTemplate {
-  spec: PodSpec & { containers: Container[] };
-}
-
 /** Changes a pod template, given its main container. */
-export type PodEdit = (container: Container, pod: Pod) => void;
+export type PodEdit = (container: Container, pod: PodTemplate) => void;
 
 export const CONTROL_PLANE_ROLE = "node-role.kubernetes.io/control-plane";
 /** Holds a hash of a secret, so it is stored as a secret itself. */
 export const SECRET_CHECKSUM = "coppice.dev/secret-checksum";
 
-export const podOf = (item: KubeObject): Pod | undefined =>
+export const podOf = (item: KubeObject): PodTemplate | undefined =>
   (asKind(item, "CronJob")?.spec?.jobTemplate?.spec?.template ??
-    asKind(item, "Deployment", "DaemonSet")?.spec?.template) as Pod | undefined;
+    asKind(item, "Deployment", "DaemonSet")?.spec?.template) as PodTemplate | undefined;
 
 export function editWorkload(
   objects: readonly KubeObject[],

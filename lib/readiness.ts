@@ -1,13 +1,13 @@
 import { dig } from "./data";
 import type { Kube } from "./kube/types";
-import { conditionOf, idOf, isObserved, type KubeObject, nameOf, unmet } from "./objects";
+import { conditionOf, idOf, isKind, isObserved, type KubeObject, nameOf, type ObjectOf, unmet } from "./objects";
 import { PermanentError, type Timeout, waitFor } from "./progress";
 import { isCustom } from "./waves";
 
-function deploymentObstacles(deployment: KubeObject): string[] {
-  const wanted = dig(deployment, "spec", "replicas");
-  const counts = ["replicas", "updatedReplicas", "availableReplicas"].map(
-    (field) => dig(deployment, "status", field) ?? 0,
+function deploymentObstacles(deployment: ObjectOf<"Deployment">): string[] {
+  const wanted = deployment.spec?.replicas;
+  const counts = (["replicas", "updatedReplicas", "availableReplicas"] as const).map(
+    (field) => deployment.status?.[field] ?? 0,
   );
   return isObserved(deployment) && counts.every((count) => count === wanted)
     ? []
@@ -16,7 +16,7 @@ function deploymentObstacles(deployment: KubeObject): string[] {
 
 /** Why an object is not ready, in its controller's words. An object that has no such notion is ready once it exists. */
 export function obstaclesOf(item: KubeObject): string[] {
-  if (item.kind === "Deployment") return deploymentObstacles(item);
+  if (isKind(item, "Deployment")) return deploymentObstacles(item);
   if (item.kind === "MutatingPolicy") {
     const status = dig(item, "status", "conditionStatus") as { ready?: boolean; conditions?: unknown } | undefined;
     return status?.ready ? [] : [`${nameOf(item)} is not ready: ${JSON.stringify(status?.conditions ?? "no status")}`];

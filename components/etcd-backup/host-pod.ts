@@ -1,8 +1,8 @@
-import type { Data } from "../../lib/data";
+import type { PodSpec } from "../../lib/core-kinds";
 import { IMAGES } from "../../lib/releases";
 
 /** A pod that can act as root on its node. It uses rclone's image for the shell in it, so no other image is needed. */
-export const hostPod = (command: readonly string[]): Data => ({
+export const hostPod = (command: readonly string[]): PodSpec => ({
   restartPolicy: "Never",
   automountServiceAccountToken: false,
   hostPID: true,

@@ -1,8 +1,7 @@
-import { dig } from "../../lib/data";
 import { CoppiceError, messageOf, required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
-import { type KubeObject, nameOf, object, unmet } from "../../lib/objects";
-import { type Container, CONTROL_PLANE_ROLE } from "../../lib/pods";
+import { asKind, type KubeObject, nameOf, object, unmet } from "../../lib/objects";
+import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import type { RunOptions } from "../../lib/process";
 import { log, retry, type Timeout, waitFor } from "../../lib/progress";
 import { awaitGone } from "../../lib/readiness";
@@ -27,12 +26,8 @@ export async function membersOf(kube: Kube): Promise<Member[]> {
   if (problems.length > 0) throw new CoppiceError(`A restore needs every control plane node: ${problems.join("; ")}`);
   return Promise.all(
     nodes.map(async ({ metadata: { name: node } }) => {
-      const { command, image } = dig(
-        required(await kube.get("pod", `etcd-${node}`, SYSTEM), `The etcd pod of ${node}`),
-        "spec",
-        "containers",
-        0,
-      ) as Container & { command: string[] };
+      const pod = asKind(await kube.get("pod", `etcd-${node}`, SYSTEM), "Pod");
+      const { command = [], image = "" } = required(pod?.spec?.containers?.[0], `The etcd pod of ${node}`);
       const flag = (name: string): string =>
         required(
           command.find((arg) => arg.startsWith(`--${name}=`)),

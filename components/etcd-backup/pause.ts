@@ -1,9 +1,8 @@
-import { dig } from "../../lib/data";
 import type { Kube } from "../../lib/kube/types";
 import type { KubeObject } from "../../lib/objects";
 import { retry, type Timeout } from "../../lib/progress";
 import type { Cluster } from "../model/cluster";
-import { CLUSTER_TYPE } from "../model/kinds";
+import { CLUSTER_TYPE, isPaused } from "../model/kinds";
 
 /** Names the cluster whose restore set a pause, so that only a restore of that cluster lifts it. */
 export const PAUSED_BY_RESTORE = "coppice.dev/paused-for-restore";
@@ -16,7 +15,7 @@ export const affectedClusters = (management: Kube, cluster: Cluster): Promise<Ku
 
 export async function pauseClusters(management: Kube, cluster: Cluster): Promise<void> {
   for (const item of await affectedClusters(management, cluster))
-    if (!dig(item, "spec", "paused"))
+    if (!isPaused(item))
       await management.patch(item, {
         metadata: { annotations: { [PAUSED_BY_RESTORE]: cluster.name } },
         spec: { paused: true },

@@ -1,7 +1,6 @@
-import { dig } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
-import { nameOf, unmet } from "../../lib/objects";
+import { asKind, nameOf, unmet } from "../../lib/objects";
 import { log, phase, retry, type Timeout } from "../../lib/progress";
 import { awaitCluster } from "../cluster/rollout";
 import type { Cluster } from "../model/cluster";
@@ -73,7 +72,8 @@ async function checkControlPlane({ cluster, management, members }: Attempt): Pro
   });
   const moving = machines.filter(
     (item) =>
-      item.metadata.deletionTimestamp || !members.some(({ node }) => node === dig(item, "status", "nodeRef", "name")),
+      item.metadata.deletionTimestamp ||
+      !members.some(({ node }) => node === asKind(item, "Machine")?.status?.nodeRef?.name),
   );
   if (moving.length > 0)
     throw new CoppiceError(

@@ -1,3 +1,4 @@
+import type { AdmissionRule } from "../../lib/core-kinds";
 import { type KubeObject, object, ownedBy } from "../../lib/objects";
 
 const API = "admissionregistration.k8s.io/v1";
@@ -9,7 +10,12 @@ export const DELETE_FOR_MOVE = "clusterctl.cluster.x-k8s.io/delete-for-move";
  * and deleting it from inside itself. A move does both, and is told apart by its pause and its annotation.
  */
 export function guardObjects(name: string): KubeObject[] {
-  const rule = (group: string, resources: string[], resourceNames: string[], ...operations: string[]): object => ({
+  const rule = (
+    group: string,
+    resources: string[],
+    resourceNames: string[],
+    ...operations: string[]
+  ): AdmissionRule => ({
     apiGroups: [group],
     apiVersions: ["*"],
     resources,

@@ -1,9 +1,10 @@
-import { dig, when } from "../../lib/data";
+import { when } from "../../lib/data";
 import type { Kube } from "../../lib/kube/types";
-import { idOf, type KubeObject, MOVE_LABEL, nameOf } from "../../lib/objects";
+import { idOf, type KubeObject, MOVE_LABEL, nameOf, ofKind } from "../../lib/objects";
 import { CLUSTERCTL_LABEL } from "../cluster-api/objects";
 import { traitsOfKind } from "../cluster/infrastructure";
 import { hasNode } from "../cluster/machines";
+import { isPaused } from "../model/kinds";
 
 /** What one side has of the management cluster. */
 export interface Holdings {
@@ -41,14 +42,13 @@ export async function movableIn(kube: Kube, name: string): Promise<KubeObject[]>
 }
 
 export function holdingsOf(objects: readonly KubeObject[]): Holdings {
-  const cluster = objects.find(({ kind }) => kind === "Cluster");
-  const isInitialised = ["infrastructureProvisioned", "controlPlaneInitialized"].every((field) =>
-    dig(cluster, "status", "initialization", field),
-  );
+  const cluster = ofKind(objects, "Cluster")[0];
+  const { infrastructureProvisioned, controlPlaneInitialized } = cluster?.status?.initialization ?? {};
+  const isInitialised = infrastructureProvisioned && controlPlaneInitialized;
   return {
     ids: objects.map(idOf),
     cluster: cluster && {
-      paused: dig(cluster, "spec", "paused") === true,
+      paused: isPaused(cluster),
       deleting: cluster.metadata.deletionTimestamp !== undefined,
     },
     deleting: objects.filter(({ metadata }) => metadata.deletionTimestamp).map(nameOf),

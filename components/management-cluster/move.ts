@@ -8,7 +8,7 @@ import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
 import { CLUSTERCTL_QUIET, tool } from "../../lib/tools";
 import { awaitCluster } from "../cluster/rollout";
 import type { Cluster } from "../model/cluster";
-import { CLUSTER_TYPE } from "../model/kinds";
+import { CLUSTER_TYPE, isPaused } from "../model/kinds";
 import type { Side } from "../model/lifecycle";
 import { decide, type Decision, type Observation, type Unreachable } from "./decide";
 import { DELETE_FOR_MOVE } from "./guard";
@@ -61,7 +61,7 @@ async function nextAction(move: Move): Promise<Exclude<Decision, { action: "stop
 async function unpause({ kube }: Side, { cluster, timeout }: Move): Promise<void> {
   await retry(`${kube.name} to unpause the Cluster`, timeout, async () => {
     const live = required(await kube.get(CLUSTER_TYPE, cluster.name, cluster.name), "The Cluster");
-    if ((live.spec as { paused?: boolean }).paused) await kube.patch(live, { spec: { paused: null } });
+    if (isPaused(live)) await kube.patch(live, { spec: { paused: null } });
   });
 }
 

@@ -1,5 +1,5 @@
 import type { Access } from "../../lib/credentials";
-import { dig, when } from "../../lib/data";
+import { when } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import { answers } from "../../lib/network";
@@ -22,6 +22,7 @@ import { clusterObjects } from "../cluster/objects";
 import { stagesOf } from "../cluster/stages";
 import { nameTaken, tenancyOf, tenantOf } from "../cluster/tenancy";
 import { API_PORT, apiAddressOf } from "../model/cluster";
+import { isPaused } from "../model/kinds";
 import type { Side } from "../model/lifecycle";
 import { type Session, timeoutOf } from "../model/session";
 import { movableIn } from "./holdings";
@@ -124,7 +125,7 @@ export async function provision(session: Session, bootstrapIdentity: string): Pr
   const held = await refuseSecondCluster(session, found);
   if (held?.metadata.deletionTimestamp)
     throw new CoppiceError("The cluster is being deleted. Run pulumi destroy to finish that.");
-  if (dig(held, "spec", "paused"))
+  if (isPaused(held))
     throw new CoppiceError(
       "The cluster is in the middle of a move that this stack's state does not know. Restore that state with `pulumi stack import`.",
     );

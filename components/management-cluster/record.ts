@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { dig } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
-import { configMap } from "../../lib/objects";
+import { asKind, configMap } from "../../lib/objects";
 
 const NAME = "coppice-pivot";
 
@@ -23,7 +22,7 @@ export type MoveRecord = z.output<typeof recordSchema>;
 export async function readRecord(kube: Kube, namespace: string, authority: string): Promise<MoveRecord | undefined> {
   const stored = await kube.get("configmap", NAME, namespace);
   if (!stored) return undefined;
-  const { data } = recordSchema.safeParse(JSON.parse(String(dig(stored, "data", "record"))));
+  const { data } = recordSchema.safeParse(JSON.parse(String(asKind(stored, "ConfigMap")?.data?.record)));
   if (!data)
     throw new CoppiceError(`The ConfigMap ${namespace}/${NAME} in ${kube.name} is damaged, or from a newer Coppice.`);
   return data.authority === authority ? data : undefined;

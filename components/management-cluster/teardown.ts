@@ -1,5 +1,4 @@
 import { connect, type Credentials } from "../../lib/credentials";
-import { dig } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import type { KubeObject } from "../../lib/objects";
@@ -16,7 +15,7 @@ import { deleteKind } from "../bootstrap-cluster/kind";
 import { hasNode } from "../cluster/machines";
 import { deleteAndSweep, tenancyOf, tenantOf } from "../cluster/tenancy";
 import { deleteLoadBalancers, keepData, keepVolumes, workloadOf } from "../cluster/vacate";
-import { MACHINE_TYPE } from "../model/kinds";
+import { isPaused, MACHINE_TYPE } from "../model/kinds";
 import type { Side } from "../model/lifecycle";
 import { type Session, timeoutOf } from "../model/session";
 import { clustersOf } from "../model/stack";
@@ -28,8 +27,6 @@ import { stopServices } from "./services";
 
 /** The user has removed the machines by hand, and wants the stack emptied without them. */
 export const isAbandoned = ({ stack }: Session): boolean => process.env.COPPICE_ABANDON === stack.management.name;
-
-const isPaused = (cluster: KubeObject | undefined): boolean => dig(cluster, "spec", "paused") === true;
 
 /** Without `credentials`, the cluster's API never answered, and nothing has run in it. */
 async function deleteCluster(session: Session, side: Side, name: string, credentials?: Credentials): Promise<void> {

@@ -1,7 +1,7 @@
-import { type Data, dig } from "../data";
+import type { Data } from "../data";
 import { CoppiceError, messageOf, required } from "../errors";
 import { cachePath, privateFile } from "../files";
-import { conditionOf, FIELD_MANAGER, forApply, type KubeObject, nameOf, type Strings, typeOf } from "../objects";
+import { asKind, conditionOf, FIELD_MANAGER, forApply, type KubeObject, nameOf, typeOf } from "../objects";
 import { run, type RunOptions } from "../process";
 import { PermanentError } from "../progress";
 import { tool } from "../tools";
@@ -185,14 +185,14 @@ export class KubeClient implements Kube {
 
   async logs(deployment: KubeObject, lines: number): Promise<string> {
     const { namespace } = deployment.metadata;
-    const labels = (dig(deployment, "spec", "selector", "matchLabels") ?? {}) as Strings;
+    const labels = asKind(deployment, "Deployment")?.spec?.selector?.matchLabels ?? {};
     const selector = Object.entries(labels).map((label) => label.join("="));
     const pods = selector.length > 0 ? await this.list("pods", { namespace, selector: selector.join(",") }) : [];
     const ready = pods.find((item) => conditionOf(item, "Ready")?.status === "True");
     const pod = required(ready ?? pods[0], `A pod of ${nameOf(deployment)}`);
     const container =
       pod.metadata.annotations?.["kubectl.kubernetes.io/default-container"] ??
-      String(dig(pod, "spec", "containers", 0, "name"));
+      asKind(pod, "Pod")?.spec?.containers?.[0]?.name;
     const path = `${this.pathOf(await this.resourceOf(pod), namespace, pod.metadata.name)}/log`;
     return (await this.transport.send({ path, query: { container, tailLines: String(lines) } })).text;
   }

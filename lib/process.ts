@@ -23,6 +23,9 @@ export interface Outcome {
   readonly stderr: string;
 }
 
+/** Node.js fires a longer timer at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
 /** Runs a program, and reports its exit code instead of failing. A program that cannot start gives 127. */
 export function attempt(program: string, args: readonly string[], options: RunOptions = {}): Promise<Outcome> {
   const { input, inputFile, outputFile, timeoutSeconds } = options;
@@ -41,13 +44,16 @@ export function attempt(program: string, args: readonly string[], options: RunOp
   child.stdin?.on("error", () => undefined).end(input);
   const timer =
     timeoutSeconds &&
-    setTimeout(() => {
-      output.stderr += `\nno answer within ${timeoutSeconds} s`;
-      child.kill("SIGKILL");
-      // A child of its own, such as a credential plugin, may hold these open.
-      child.stdout?.destroy();
-      child.stderr?.destroy();
-    }, timeoutSeconds * 1000);
+    setTimeout(
+      () => {
+        output.stderr += `\nno answer within ${timeoutSeconds} s`;
+        child.kill("SIGKILL");
+        // A child of its own, such as a credential plugin, may hold these open.
+        child.stdout?.destroy();
+        child.stderr?.destroy();
+      },
+      Math.min(timeoutSeconds * 1000, MAX_TIMER_MS),
+    );
   return new Promise<Outcome>((resolve) => {
     child.on("error", (error) => resolve({ code: 127, stdout: "", stderr: error.message }));
     child.on("close", (code) => resolve({ code: code ?? 1, ...output }));

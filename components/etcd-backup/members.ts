@@ -55,7 +55,8 @@ const helperOf = ({ node }: Member): KubeObject =>
     "v1",
     "Pod",
     { name: `coppice-restore-${node}`, namespace: SYSTEM },
-    { spec: { ...hostPod(["tail", "-f", "/dev/null"]), nodeName: node } },
+    // A node that switches late stops every container, this one included.
+    { spec: { ...hostPod(["tail", "-f", "/dev/null"]), restartPolicy: "Always", nodeName: node } },
   );
 
 /** Runs a shell script as root on a member's node. Its helper pod must be running. */

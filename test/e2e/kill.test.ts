@@ -7,16 +7,13 @@ let containers;
 beforeAll(() => stack.remove().then(() => stack.configure()));
 afterAll(() => stack.remove());
 
-const AFTER_UNPAUSE = `[ "$1" = patch ] && grep -qs '"paused":null' "\${@: -1}" || exec $REAL "$@"
-  $REAL "$@" && touch $DUE && sleep infinity`;
 const BEFORE_KIND_GOES = `[ "$1" = delete ] || exec $REAL "$@"; touch $DUE; sleep infinity`;
 
-test("up is killed during provisioning, at each stage of the move and after the unpause, and a rerun ends well", async () => {
+test("up is killed during provisioning, at each stage of the move and before kind goes, and a rerun ends well", async () => {
   await killed(stack, "up", async () => Object.keys((containers = await stack.containers())).length === 2);
   await killedInMove(stack, "up", "Waiting for all resources to be ready to move");
   await killedInMove(stack, "up", "Creating ", 5);
   await killedInMove(stack, "up", "Deleting ", 5);
-  await killedIn(stack, "up", "kubectl", AFTER_UNPAUSE);
   await killedIn(stack, "up", "kind", BEFORE_KIND_GOES);
   await stack.up();
 

@@ -191,3 +191,7 @@ test("a program's timeout holds even while a child of its own has its output ope
   const { stderr } = await attempt("sh", ["-c", "sleep 4 & wait"], { timeoutSeconds: 0.2 });
   expect([stderr.trim(), Date.now() - started < 3000]).toEqual(["no answer within 0.2 s", true]);
 });
+
+test("a timeout of years does not end a program at once", async () => {
+  expect(await attempt("sleep", ["0.1"], { timeoutSeconds: 1e8 })).toMatchObject({ code: 0 });
+});

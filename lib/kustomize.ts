@@ -5,7 +5,9 @@ import { cached, scratchFolder, writeTree } from "./files";
 import { idOf, type KubeObject, type Strings } from "./objects";
 import { run } from "./process";
 import { text } from "./schema";
+import { withTraits } from "./schema-walk";
 import { tool } from "./tools";
+import { redacted } from "./url-credentials";
 import { parseDocuments, toYaml } from "./yaml";
 
 const selector = text.optional();
@@ -13,8 +15,10 @@ const selector = text.optional();
 export const patchSettings = z
   .strictObject({
     file: text.optional().describe("A file with strategic-merge patches, or one JSON 6902 patch."),
-    patch: z
-      .preprocess((value) => (typeof value === "object" ? toYaml(value) : value), z.string())
+    patch: withTraits(
+      z.preprocess((value) => (typeof value === "object" ? toYaml(value) : value), z.string()),
+      { takesData: true },
+    )
       .optional()
       .describe("The patch itself, in place of `file`."),
     target: z
@@ -87,7 +91,11 @@ async function build(objects: readonly KubeObject[], patches: readonly Entry[], 
       patches: patches.map(({ patch, target, options }) => ({ patch, target, options })),
     }),
   });
-  return run(await tool("kubectl"), ["kustomize", folder]);
+  return run(await tool("kubectl"), ["kustomize", folder]).catch((error: unknown) => {
+    // kustomize quotes a patch that it cannot read, twice, and a refusal ends up in a merge request.
+    const message = messageOf(error).replace(/ with config: `[^]*`| from \[patch: [^]*\]/g, "");
+    throw new CoppiceError(redacted(message.replace(/\s+/g, " ")));
+  });
 }
 
 /** Why a patch does not apply after the ones before it, if it does not. */
@@ -136,7 +144,7 @@ export async function applyPatches(
   { lenient = false, overlay }: PatchOptions = {},
 ): Promise<KubeObject[]> {
   const open = objects.filter((item) => item.kind !== "Secret");
-  if ((patches.length === 0 && !overlay) || open.length === 0) return [...objects];
+  if (!overlay && (patches.length === 0 || open.length === 0)) return [...objects];
 
   const json = await cached("patched", sha256(JSON.stringify([open, patches, lenient, overlay])), async () => {
     await tool("kubectl");

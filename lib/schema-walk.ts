@@ -18,6 +18,8 @@ export interface Traits {
   readonly namedEntries?: boolean;
   /** Takes what YAML makes of a bare time, or of a bare boolean in any case. */
   readonly takesBare?: "time" | "boolean";
+  /** Text that may also be written as the map or list that it holds. */
+  readonly takesData?: boolean;
   /** How the data below is read, given the map that holds it. */
   readonly readAs?: (parent: Data) => "helm" | "text";
   /** A URL, even where it has no scheme. */

@@ -21,18 +21,19 @@ export function hasPassword(address: string): boolean {
     // `user:password%40host`, and the `host:port:user:password` of proxy lists.
     /^[^/:]*:[^/]*%40|^[\w.-]{3,}:\d+:[^/:]+:./.test(rest) ||
     // `user:123/abc@example.net`, whose start looks like a host and a port.
-    /^[^/:.]*:\d+\/.*@[\w-]+\.[a-z]/i.test(whole) ||
+    /^[^/:.]*:\d+\/.*@[\w-]+\.[a-z]|^[^/:]*:\d+\/.*@[\w.-]+:\d+\/?$/i.test(whole) ||
     PASSWORD_PARAMETER.test(address)
   );
 }
 
-/** People's and robots' names are made of words. A token has an issuer's prefix, or a long run that is no word. */
+/** What nobody would choose as a name. */
+export const isSurelyToken = (user: string): boolean =>
+  TOKEN_PREFIX.test(user) || UUID.test(user) || /[\da-f]{20}|[A-Za-z\d]{32}/.test(user);
+
+/** People's and robots' names are made of words, so a long run that is no word is likely to be a token. */
 const isToken = (user: string): boolean =>
-  TOKEN_PREFIX.test(user) ||
-  UUID.test(user) ||
-  (user.match(/[A-Za-z\d]{16,}/g) ?? []).some(
-    (run) => /\d[A-Za-z].*\d|[a-z][A-Z]{2}.*[a-z][A-Z]{2}/.test(run) || run.length >= 32,
-  ) ||
+  isSurelyToken(user) ||
+  (user.match(/[A-Za-z\d]{16,}/g) ?? []).some((run) => /\d[A-Za-z].*\d|[a-z][A-Z]{2}.*[a-z][A-Z]{2}/.test(run)) ||
   (user.length >= 20 && (user.match(/\d[A-Za-z]|[a-z][A-Z]/g) ?? []).length >= 4);
 
 function decoded(text: string): string {
@@ -53,11 +54,15 @@ export function tokenIn(address: string): { token: string; rest: string } | unde
 
 export const hasToken = (address: string): boolean => tokenIn(address) !== undefined || TOKEN_PARAMETER.test(address);
 
-/** Whether any text, such as a command, has a URL with a credential. One that a shell or a template fills in is none. */
+/** What a shell, a template or a reader fills in. */
+const VARIABLE = /\$[A-Za-z_]\w*|\$\d\b|\$\([^)]{0,200}\)|\$?\{{1,2}[^}]{0,200}\}{1,2}|<[\w -]{1,80}>/g;
+
+/** Whether any text, such as a command, has a URL with a credential. One that is wholly filled in later is none. */
 export const mentionsCredential = (text: string): boolean =>
-  (text.match(/:\/\/[^\s"']{1,2000}/g) ?? []).some(
-    (rest) => !/[${<]/.test(rest) && (hasPassword(`any${rest}`) || hasToken(`any${rest}`)),
-  );
+  text.includes("://") &&
+  (text.replace(VARIABLE, "$").match(/:\/\/[^\s"']{1,2000}/g) ?? [])
+    .map((rest) => `any${rest.replace(/:\$+(?=[@/]|$)|(?<==)\$+(?=[&;)|`]|$)/g, "")}`)
+    .some((address) => hasPassword(address) || hasToken(address));
 
 /** Whether a value may be repeated in a message. */
 export const mayHoldCredential = (text: string): boolean =>

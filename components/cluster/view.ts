@@ -10,7 +10,7 @@ export function clustersAmong(objects: readonly KubeObject[]): ClusterView[] {
   for (const item of objects.filter((other) => componentOf(other) === "cluster"))
     byNamespace.set(item.metadata.namespace, [...(byNamespace.get(item.metadata.namespace) ?? []), item]);
   return objects
-    .filter(({ kind }) => kind === "Cluster")
+    .filter((item) => item.kind === "Cluster" && componentOf(item) === "cluster")
     .map(({ metadata: { name } }, index) => {
       const own = byNamespace.get(name) ?? [];
       const poolName = (pool: KubeObject): string =>

@@ -5,6 +5,7 @@ import { type Overlay, type Patch, patchesFrom } from "../../lib/kustomize";
 import { parseYaml } from "../../lib/yaml";
 import type { FluxSettings } from "../model/settings/flux";
 
+export const DIRECTORY_COMPONENT = "flux-directory";
 export const COMPONENTS_FILE = "gotk-components.yaml";
 export const SYNC_FILE = "gotk-sync.yaml";
 export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];

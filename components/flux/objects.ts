@@ -1,11 +1,11 @@
 import { when } from "../../lib/data";
 import { applyPatches, type Overlay, type Patch, patchesFrom } from "../../lib/kustomize";
-import { type KubeObject, ownedBy } from "../../lib/objects";
+import { componentOf, type KubeObject, ownedBy } from "../../lib/objects";
 import type { Proxy } from "../../lib/proxy";
 import type { Reveal } from "../../lib/secrets";
 import { noUpstream, type Upstream } from "../../lib/upstream";
 import type { FluxSettings } from "../model/settings/flux";
-import { readDirectory } from "./directory";
+import { DIRECTORY_COMPONENT, readDirectory } from "./directory";
 import { kustomizationObjects } from "./source";
 import * as parts from "./components";
 
@@ -66,7 +66,13 @@ function patchesOf({ directory, patches }: FluxSettings): { patches: Patch[]; ov
   return { patches: [...(folder?.patches ?? []), ...patchesFrom(patches, "flux.patches")], overlay: folder?.overlay };
 }
 
-/** A variant, patched. Patches are written for the management cluster, so elsewhere those that do not apply are left out. */
+const withoutContent = (item: KubeObject): KubeObject =>
+  item.kind === "Secret" ? { apiVersion: item.apiVersion, kind: item.kind, metadata: item.metadata } : item;
+
+/**
+ * A variant, patched. Patches are written for the management cluster, so elsewhere those that do not apply are left out.
+ * Without the release it is only compared, and the objects of `flux.directory` then count as the stack's own.
+ */
 export async function fluxObjects(
   variant: FluxVariant,
   context: FluxContext,
@@ -76,5 +82,10 @@ export async function fluxObjects(
   const objects = [...(await unpatchedFlux(variant, context, upstream)), ...(isInCluster ? syncObjects(context) : [])];
   const { patches, overlay } = patchesOf(context.settings);
   const isWhole = isInCluster && upstream !== noUpstream;
-  return applyPatches(objects, patches, { lenient: !isWhole, overlay: isInCluster ? overlay : undefined });
+  if (!isInCluster || !overlay) return applyPatches(objects, patches, { lenient: !isWhole });
+  if (isWhole) return applyPatches(objects, patches, { overlay });
+  // These two may name objects of Flux's release, which is not here.
+  const { replacements, vars, ...fields } = overlay.fields;
+  const patched = await applyPatches(objects, patches, { lenient: true, overlay: { ...overlay, fields } });
+  return patched.flatMap((item) => (componentOf(item) ? item : ownedBy(DIRECTORY_COMPONENT, [withoutContent(item)])));
 }

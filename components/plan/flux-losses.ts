@@ -1,13 +1,12 @@
 import path from "node:path";
-import { dig, fingerprint, when } from "../../lib/data";
+import { fingerprint, when } from "../../lib/data";
 import { asKind, componentOf, idOf, type KubeObject, nameOf, type ObjectOf, ofKind } from "../../lib/objects";
 import { redacted } from "../../lib/url-credentials";
-import { parseDocuments } from "../../lib/yaml";
 import { FLUX_NAMESPACE, SOURCES_CLAIM } from "../flux/components";
-import { COMPONENTS_FILE, KUSTOMIZATION_FILES, SYNC_FILE } from "../flux/directory";
+import { COMPONENTS_FILE, DIRECTORY_COMPONENT, KUSTOMIZATION_FILES, SYNC_FILE } from "../flux/directory";
 import type { ClusterChange } from "../model/infrastructure";
 import { allLosses, type Losses, type Uninstall } from "./losses";
-import { recordOf } from "./record";
+import { deletedBy, recordOf } from "./record";
 
 const ALL_OF_IT = "all that it installed is deleted, with the data in any volume claim, namespace or CRD among that";
 const SOME_OF_IT =
@@ -30,6 +29,8 @@ const differences = (was: Facts, now: Facts): string[] =>
 const releaseTarget = ({ spec }: Installer["item"]): Facts => ({
   namespace: spec?.targetNamespace,
   "helm.chart": spec?.chart?.spec?.chart,
+  releaseName: spec?.releaseName,
+  storageNamespace: spec?.storageNamespace,
 });
 
 function sourceOf({ item: { spec, metadata }, byId }: Installer): ObjectOf<"GitRepository" | "OCIRepository">["spec"] {
@@ -63,7 +64,7 @@ function deletesWhenRemoved({ kind, spec }: Installer["item"]): boolean {
 type Subject = Pick<Uninstall, "cluster" | "kind" | "name">;
 
 const titleOf = ({ cluster, kind, name }: Subject): string =>
-  `${cluster}: ${kind === "sync" ? "Flux's sync" : `the unit ${name}`}`;
+  `${cluster}: ${kind === "sync" ? "Flux's sync" : `the ${kind === "unit" ? "unit " : ""}${name}`}`;
 
 /** What Flux removes when an installer that stays is edited. */
 function edited(subject: Subject, was: Installer, now: Installer): Losses {
@@ -81,6 +82,10 @@ function edited(subject: Subject, was: Installer, now: Installer): Losses {
       ...when(
         variables.length > 0,
         `${titleOf(subject)} gets another ${variables.join(", ")}. If that is part of an object's name or namespace, Flux deletes the old object.`,
+      ),
+      ...when(
+        fingerprint(was.item.spec?.patches ?? []) !== fingerprint(now.item.spec.patches ?? []),
+        `${titleOf(subject)} gets other patches. If they take out or rename an object, Flux deletes it.`,
       ),
       // A new tag is to a Kustomization what a new version is to a chart, so it does not count as an uninstall.
       ...when(
@@ -141,13 +146,19 @@ function syncLosses({ was: { name: cluster }, before, after }: ClusterChange): L
     : { warnings: [`${titleOf(subject)} stops. What it applied keeps running, and nothing updates it.`] };
 }
 
-/** The objects of Flux's release that `flux.patches` take out. */
-const deletedByPatches = (objects: readonly KubeObject[]): string[] =>
-  (recordOf(objects).flux.patches ?? []).flatMap(({ patch = "", target }) =>
-    parseDocuments(patch, "flux.patches")
-      .filter((document) => dig(document, "$patch") === "delete")
-      .map((document) => (target ? Object.values(target).sort().join(" ") : nameOf(document as KubeObject))),
-  );
+const ofDirectory = (objects: readonly KubeObject[]): KubeObject[] =>
+  objects.filter((item) => componentOf(item) === DIRECTORY_COMPONENT);
+
+const placeOf = (item: KubeObject): string =>
+  nameOf(item) + (item.metadata.namespace ? ` in ${item.metadata.namespace}` : "");
+
+/** What the HelmReleases and Kustomizations that stay in `flux.directory` remove. */
+const directoryInstallerLosses = ({ was: { name: cluster }, before, after }: ClusterChange): Losses[] =>
+  ofKind(ofDirectory(before), "HelmRelease", "Kustomization").flatMap((item) => {
+    const successor = asKind(indexOf(after).get(idOf(item)), item.kind);
+    const subject = { cluster, kind: "resource", name: placeOf(item) } as const;
+    return successor ? edited(subject, { item, byId: indexOf(before) }, { item: successor, byId: indexOf(after) }) : [];
+  });
 
 const missingFrom = (now: readonly string[] = [], was: readonly string[] = []): string[] =>
   was.filter((name) => !now.includes(name));
@@ -166,7 +177,12 @@ export function fluxLosses(change: ClusterChange): Losses {
   // Without the record of a folder's objects, a file that has gone stands for those that it may have held.
   const filesGone = missingFrom(
     [...Object.keys(now.directory ?? {}), ...KUSTOMIZATION_FILES, COMPONENTS_FILE, SYNC_FILE],
-    Object.keys((was.resources ? undefined : was.directory) ?? {}),
+    Object.keys((was.deletes ? undefined : was.directory) ?? {}),
+  );
+  const gone = ofDirectory(before).filter((item) => !indexOf(after).has(idOf(item)));
+  const patchedOut = missingFrom(
+    [...deletedBy(was.patches ?? []), ...((was.directory && (was.deletes ?? now.deletes)) ?? []), ...gone.map(nameOf)],
+    [...deletedBy(now.patches ?? []), ...(now.deletes ?? [])],
   );
   const uninstalls = [
     ...losses(
@@ -175,8 +191,8 @@ export function fluxLosses(change: ClusterChange): Losses {
       "it is no longer in flux.components",
       "its objects stay, and nothing acts on them any more",
     ),
-    ...losses("resource", missingFrom(now.resources, was.resources), "flux.directory no longer has it", withIt),
-    ...losses("resource", missingFrom(deletedByPatches(before), deletedByPatches(after)), "a patch deletes it", withIt),
+    ...losses("resource", gone.map(placeOf), "flux.directory no longer has it", withIt),
+    ...losses("resource", patchedOut, "a patch deletes it", withIt),
     ...losses(
       "resource",
       when(hasVolume(before) && !hasVolume(after), `PersistentVolumeClaim ${SOURCES_CLAIM.name}`),
@@ -194,5 +210,5 @@ export function fluxLosses(change: ClusterChange): Losses {
       `${cluster}: Flux's sync still holds the exported flux-system folder, and would prune Flux itself if that left Git.`,
     ),
   ];
-  return allLosses([syncLosses(change), { uninstalls, warnings }]);
+  return allLosses([syncLosses(change), ...directoryInstallerLosses(change), { uninstalls, warnings }]);
 }

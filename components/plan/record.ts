@@ -1,5 +1,5 @@
-import { type Data, fingerprint, mapValues, nonEmpty, unique } from "../../lib/data";
-import { asKind, configMap, isObject, type KubeObject, nameOf, ownedBy, type Strings } from "../../lib/objects";
+import { type Data, dig, fingerprint, mapValues, nonEmpty } from "../../lib/data";
+import { asKind, configMap, type KubeObject, nameOf, ownedBy, type Strings } from "../../lib/objects";
 import type { ReleaseName } from "../../lib/releases";
 import { parseDocuments, parseYaml, toYaml } from "../../lib/yaml";
 import { releaseNamed } from "../cluster/releases";
@@ -8,7 +8,7 @@ import type { Cluster } from "../model/cluster";
 import type { FluxSettings } from "../model/settings/flux";
 
 // This file defines a stored format. `deployed` and a saved `render --own` hold the record, and an earlier Coppice
-// wrote neither `cluster.NAME` nor `flux.resources`.
+// wrote neither `cluster.NAME` nor `flux.deletes`.
 
 const RECORD = { name: "coppice-stack", namespace: "kube-system" };
 
@@ -26,25 +26,19 @@ export interface StackRecord {
   readonly flux: Partial<Pick<FluxSettings, "components" | "managedBy" | "patches">> & {
     /** A hash of each file of `flux.directory`. */
     readonly directory?: Strings;
-    /** What `flux.directory` adds to Flux's own objects. */
-    readonly resources?: string[];
+    /** What its patches take out. A rendering that has this also has the folder's objects. */
+    readonly deletes?: string[];
   };
   cluster(name: string): ClusterRecord;
 }
 
-/** A file stands for its objects, so that moving one to another file is no loss. Anything else stands for itself. */
-function resourcesOf(directory: NonNullable<FluxSettings["directory"]>): string[] {
-  const entries = readDirectory(directory).overlay.fields.resources as string[];
-  return unique(
-    entries.flatMap((entry) => {
-      const content = directory.files[entry.replace(/^\.\//, "")];
-      if (content === undefined) return [entry];
-      return parseDocuments(content, `${directory.path}/${entry}`)
-        .filter(isObject)
-        .map((item) => nameOf(item) + (item.metadata.namespace ? ` in ${item.metadata.namespace}` : ""));
-    }),
-  ).sort();
-}
+/** The objects that patches take out. */
+export const deletedBy = (patches: FluxSettings["patches"]): string[] =>
+  patches.flatMap(({ patch = "", target }) =>
+    parseDocuments(patch, "a patch of Flux")
+      .filter((document) => dig(document, "$patch") === "delete")
+      .map((document) => (target ? Object.values(target).sort().join(" ") : nameOf(document as KubeObject))),
+  );
 
 /** Records what no own object of the management cluster reflects, so that `render --own` and `plan` show it too. */
 export function recordObjects(
@@ -60,7 +54,7 @@ export function recordObjects(
       managedBy,
       patches: nonEmpty(patches),
       directory: directory && mapValues(directory.files, fingerprint),
-      resources: directory && resourcesOf(directory),
+      deletes: directory && deletedBy(readDirectory(directory).patches),
       proxy: clusters[0]?.proxy,
     },
   };

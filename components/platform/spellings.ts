@@ -12,6 +12,8 @@ import { stackSettings } from "./settings";
 /** What Pulumi writes back into the file in place of a bare date. */
 const RESPELLED_TIME = /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? \+0000 UTC$/;
 
+const ANY = z.unknown();
+
 /** What Pulumi makes of bare text, if that is not the same text. */
 function changeOf(text: string): string | undefined {
   if (isTime(text)) return "a date, which Pulumi respells";
@@ -77,6 +79,7 @@ function checkScalar(value: unknown, schema: Schema, path: Path): Problem[] {
 
 function check(value: unknown, schema: Schema | undefined, path: Path, reader?: string): Problem[] {
   if (!schema) return [];
+  if (traitsOf(schema).takesData && typeof value === "object" && value !== null) return check(value, ANY, path);
   if (Array.isArray(value))
     return value.flatMap((item, index) => check(item, childOf(schema, index), [...path, index], reader));
   if (!isData(value)) return isFreeForm(schema) ? checkFreeForm(value, path, reader) : checkScalar(value, schema, path);

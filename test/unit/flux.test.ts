@@ -246,6 +246,13 @@ withKustomize("Flux's patches", () => {
     );
   });
 
+  test("kustomize's refusal is one line, which does not repeat the patch", async () => {
+    const patch = { spec: { proxy: "http://me:hunter2@example.net", key: "private" } };
+    const { message } = await inCluster({ flux: { patches: [{ patch }] } }).catch((error) => error);
+    expect(message).toMatch(/^flux.patches\[0\] cannot be applied: .*unable to parse.*$/);
+    expect(message).not.toMatch(/hunter2|private/);
+  });
+
   test("the exported folder builds to what up installs, and has no Secret", async () => {
     const flux = {
       sync: { ...sync, token: { secret: "t" } },

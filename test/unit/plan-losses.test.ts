@@ -171,6 +171,65 @@ describe("Flux", () => {
       const plan = await planOf(folderOf({ "a.yaml": ["apps", "data"] }), folderOf({ "b.yaml": ["apps"] }));
       expect([brief(plan), plan.warnings]).toEqual([matching("Namespace data: flux.directory no longer has it"), []]);
     });
+
+    describe("a folder with a subfolder", () => {
+      const metadata = { name: "db", namespace: "apps" };
+      const claim = { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata };
+      const apps = (path) => ({
+        apiVersion: "kustomize.toolkit.fluxcd.io/v1",
+        kind: "Kustomization",
+        metadata,
+        spec: { path, prune: true },
+      });
+      const secret = (password) => ({ apiVersion: "v1", kind: "Secret", metadata, stringData: { password } });
+      const deleting = (item) => ({ patches: [{ patch: JSON.stringify({ ...item, $patch: "delete" }) }] });
+      const folderOf = (objects, fields) => {
+        const directory = scratchFolder();
+        writeTree(directory, {
+          "kustomization.yaml": JSON.stringify({ resources: ["extra"], ...fields }),
+          "extra/kustomization.yaml": "resources: [all.yaml]",
+          "extra/all.yaml": objects.map((item) => JSON.stringify(item)).join("\n---\n"),
+        });
+        return { directory };
+      };
+      const policy = {
+        apiVersion: "networking.k8s.io/v1",
+        kind: "NetworkPolicy",
+        metadata: { name: "allow-egress", namespace: "flux-system" },
+      };
+      const all = [claim, apps("a"), secret("hunter2")];
+
+      test.each([
+        [
+          "an object leaves the subfolder",
+          [all.slice(1)],
+          "PersistentVolumeClaim db in apps: flux.directory no longer",
+        ],
+        ["a Secret leaves it", [all.slice(0, 2)], "Secret db in apps"],
+        ["the folder's patch deletes it", [all, deleting(claim)], "PersistentVolumeClaim db in apps"],
+        ["the folder's patch deletes one of Flux's", [all, deleting(policy)], "NetworkPolicy allow-egress: a patch"],
+        ["a Kustomization gets another path", [all.with(1, apps("b"))], "Kustomization db in apps: path changed"],
+      ])("it is an uninstall when %s", async (_, after, expected) => {
+        expect(brief(await planOf(folderOf(all), folderOf(...after)))).toEqual(matching(expected));
+      });
+
+      test("the diff shows its objects, and nothing that a Secret holds", async () => {
+        const plan = await planOf(folderOf(all), folderOf([claim, apps("b"), secret("hunter3")]));
+        expect(planMarkdown("a", plan)).toMatch(/- path: a\n\+ path: b/);
+        expect(JSON.stringify(plan)).not.toContain("hunter");
+      });
+
+      test("its replacements may name Flux's own objects", async () => {
+        const source = { kind: "Deployment", name: "source-controller" };
+        const replacements = [{ source, targets: [{ select: { name: "db" }, fieldPaths: ["metadata.name"] }] }];
+        expect(brief(await planOf({}, folderOf([claim], { replacements })))).toEqual([]);
+      });
+    });
+
+    test("other patches in the sync's Kustomization are a warning", async () => {
+      const patch = patchOf("Kustomization", ["add", "/spec/patches", [{ patch: "$patch: delete" }]]);
+      expect((await planOf({ sync }, { patches: [patch] })).warnings).toEqual(matching("gets other patches"));
+    });
   });
 });
 

@@ -14,19 +14,42 @@ const FORMS: Record<Exclude<FlagKind, "text">, [RegExp, string]> = {
   gates: [new RegExp(`^( *(\\w+:)?\\w+ *= *${BOOLEAN} *(,|$)|,)*$`), "a list such as First=true,Second=false"],
 };
 
+const QUANTITY = "[-+]?[\\d.]+([KMGTPE]i|[numkMGTPE]|[eE][-+]?\\d+)?";
+const listOf = (entry: string): RegExp => new RegExp(`^(\\s*${entry}\\s*(,|$)|\\s*,)*\\s*$`);
+
+/** The flags whose text has a form of its own, by name. */
+const TEXT_FORMS: [RegExp, RegExp, string][] = [
+  [
+    /^cloud-provider$/,
+    /^(external)?$/,
+    "external or empty, since Kubernetes has no cloud providers of its own any more",
+  ],
+  [/^cgroup-driver$/, /^(systemd|cgroupfs)?$/, "systemd or cgroupfs"],
+  [/^cpu-manager-policy$/, /^(none|static)?$/, "none or static"],
+  [
+    /^eviction-(hard|soft)$/,
+    listOf(`[^,<]+<\\s*(${QUANTITY}|[\\d.]+%)`),
+    "a list such as memory.available<500Mi,nodefs.available<10%",
+  ],
+  [/^(system|kube)-reserved$/, listOf(`[^,=]+=\\s*${QUANTITY}`), "a list such as cpu=500m,memory=1Gi"],
+  [/^tls-min-version$/, /^(VersionTLS1[0-3])?$/, "VersionTLS12, VersionTLS13 or the like"],
+  [/^oidc-issuer-url$/, /^(https:\/\/|$)/i, "an https:// URL"],
+];
+
+const AUTHORIZATION_MODES = ["AlwaysAllow", "AlwaysDeny", "ABAC", "Webhook", "RBAC", "Node"];
+
 /** What one of these flags must be, where its value is wrong. */
 function expectedOf(flag: string, value: string, minor: number): string | undefined {
   const unknown = (known: readonly string[]): string | undefined =>
     value.split(",").find((word) => word !== "" && !known.includes(word));
-  if (flag === "cloud-provider" && !["", "external"].includes(value))
-    return "external or empty, since Kubernetes has no cloud providers of its own any more";
-  if (flag === "cgroup-driver" && unknown(["systemd", "cgroupfs"])) return "systemd or cgroupfs";
+  const broken = TEXT_FORMS.find(([name, form]) => name.test(flag) && !form.test(value));
+  if (broken) return broken[2];
   const isLacking = (gate: string): boolean =>
     (GATES.removed.get(gate) ?? Infinity) <= minor || (GATES.added.get(gate) ?? 0) > minor;
   const gate = flag === "feature-gates" && value.match(/\w+(?= *=)/g)?.find(isLacking);
   if (gate) return `a list of feature gates, and 1.${minor} has no ${gate}`;
-  if (/^eviction-(hard|soft)$/.test(flag) && value.split(",").some((entry) => entry.trim() && !entry.includes("<")))
-    return "a list such as memory.available<500Mi,nodefs.available<10%";
+  const mode = flag === "authorization-mode" && unknown(AUTHORIZATION_MODES);
+  if (mode) return `a list of authorization modes, and there is no ${mode}`;
   const plugin = /^(en|dis)able-admission-plugins$/.test(flag) ? unknown(ADMISSION_PLUGINS) : undefined;
   return plugin && `a list of admission plugins, and there is no ${plugin}`;
 }
@@ -58,6 +81,15 @@ function checkFlag(program: Program, flag: string, value: string, minor: number)
   return problemIf(expected, [], `${program.name} would not start: the value must be ${expected ?? ""}`);
 }
 
+/** What a kubelet's flag needs beside it, where the other arguments lack that. */
+function companionOf(flag: string, value: string, args: Readonly<Partial<Record<string, string>>>): string | undefined {
+  if (flag === "eviction-soft" && value && !args["eviction-soft-grace-period"]) return "eviction-soft-grace-period";
+  if (flag === "image-gc-high-threshold" && Number(value) <= Number(args["image-gc-low-threshold"] ?? 80))
+    return "a lower image-gc-low-threshold";
+  const reserves = args["reserved-cpus"] || /\bcpu\s*=/.test([args["system-reserved"], args["kube-reserved"]].join());
+  return flag === "cpu-manager-policy" && value === "static" && !reserves ? "a reserved CPU" : undefined;
+}
+
 /** Finds the arguments that would stop the kubelet or the API server at a pool's version. */
 export function checkFlags(cluster: Cluster): Problem[] {
   const { settings, controlPlane } = cluster;
@@ -70,12 +102,13 @@ export function checkFlags(cluster: Cluster): Problem[] {
       const key = [pool.version, ...path].join();
       if (seen.has(key) || ownKubeletFlags.includes(flag)) return [];
       seen.add(key);
+      const lacking = companionOf(flag, value, pool.kubeletArgs ?? {});
       return under(path, [
         ...checkFlag(KUBELET, flag, value, minorOf(pool.version)),
         ...warningIf(
-          flag === "eviction-soft" && value && !pool.kubeletArgs?.["eviction-soft-grace-period"],
+          lacking,
           [],
-          "the kubelet would not start without eviction-soft-grace-period, unless its configuration file has that",
+          `the kubelet would not start without ${lacking ?? ""}, unless its configuration file has that`,
         ),
       ]);
     }),

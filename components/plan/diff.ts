@@ -36,9 +36,11 @@ export interface Change {
 
 /** An earlier Coppice rendered a URL's token as it was written, and a plan is posted for all to read. */
 const withoutCredentials = (line: string): string =>
-  line.replace(/:\/\/[^\s"']+/g, (rest) =>
-    mentionsCredential(rest) ? rest.replace(/^:\/\/.*@/, "://<hidden>@").replace(/[?&;].*/, "?<hidden>") : rest,
-  );
+  !mentionsCredential(line)
+    ? line
+    : line.replace(/:\/\/[^\s"']+/g, (rest) =>
+        mentionsCredential(rest) ? rest.replace(/^:\/\/.*@/, "://<hidden>@").replace(/[?&;].*/, "?<hidden>") : rest,
+      );
 
 const visible = (line: string): string =>
   withoutCredentials(line).replace(/(?!\t)[\p{Cc}\p{Cf}\u2028\u2029]/gu, (found) =>

@@ -1,13 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type Data, isData } from "../../lib/data";
+import { type Data, dig, isData } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import { readText } from "../../lib/files";
 import { patchSettings } from "../../lib/kustomize";
 import type { Strings } from "../../lib/objects";
-import type { Problem } from "../../lib/schema";
+import { type Problem, warningIf } from "../../lib/schema";
 import { type Place, rewrite, traitsOf } from "../../lib/schema-walk";
 import { COMPONENTS_FILE, SYNC_FILE } from "../flux/directory";
+import { DEFAULTS_KEY } from "../model/settings/stack";
 import { LIMITS } from "./limits";
 import { writtenSettings } from "./settings";
 
@@ -61,4 +62,19 @@ export function inlineFiles(config: Data, locate: (file: string) => string): { c
       `The files that the stack names have more than ${LIMITS.fileBytes} bytes, which is the limit.`,
     );
   return { config: inlined as Data, problems };
+}
+
+/** A file of values is text when the defaults are merged in, so it neither takes from a map nor gives to one. */
+export function checkInheritedValues(config: Data): Problem[] {
+  const entries = (value: unknown): [string, unknown][] => (isData(value) ? Object.entries(value) : []);
+  return entries(config.workloadClusters).flatMap(([cluster, settings]) =>
+    entries(dig(settings, "units")).flatMap(([name, unit]) => {
+      const both = [dig(unit, "values"), dig(config, DEFAULTS_KEY, "units", name, "values")];
+      return warningIf(
+        both.some(isData) && both.some((values) => typeof values === "string"),
+        ["workloadClusters", cluster, "units", name, "values"],
+        `replaces the values in ${DEFAULTS_KEY} whole, because one of the two is a file; only maps are merged`,
+      );
+    }),
+  );
 }

@@ -7,7 +7,7 @@ import { clusterSettings } from "../cluster/settings";
 import { DEFAULTS_KEY, type StackSettings } from "../model/settings/stack";
 import type { Stack } from "../model/stack";
 import { checkStack } from "./checks";
-import { inlineFiles } from "./inline-files";
+import { checkInheritedValues, inlineFiles } from "./inline-files";
 import { lineOf, problemsOf, wording } from "./issues";
 import { requireWithinLimits } from "./limits";
 import { REPLACED_WHOLE, resolveStack } from "./resolve";
@@ -143,7 +143,14 @@ export function parseStack(
     .filter(unrelatedTo(errors))
     .filter(({ message }) => !(hasBadSecrets && message.includes("coppice:secrets")));
 
-  const all = [...ofFile, ...basic, ...lifted.warnings, ...checkFreeText(config), ...further];
+  const all = [
+    ...ofFile,
+    ...basic,
+    ...lifted.warnings,
+    ...checkFreeText(config),
+    ...checkInheritedValues(config),
+    ...further,
+  ];
   const text = (warning: boolean): string[] =>
     unique(
       all

@@ -2,7 +2,14 @@ import { type Data, isData, mapValues, pick } from "../../lib/data";
 import type { Strings } from "../../lib/objects";
 import { NO_PASSWORD, type Problem, problemIf, warningIf } from "../../lib/schema";
 import { childOf, holdsFreeForm, type Place, rewrite, traitsOf, walk } from "../../lib/schema-walk";
-import { hasPassword, hasScheme, hasToken, mentionsCredential, tokenIn } from "../../lib/url-credentials";
+import {
+  hasPassword,
+  hasScheme,
+  hasToken,
+  isSurelyToken,
+  mentionsCredential,
+  tokenIn,
+} from "../../lib/url-credentials";
 import { DEFAULTS_KEY } from "../model/settings/stack";
 import type { Stack } from "../model/stack";
 import { pathText } from "./issues";
@@ -23,7 +30,8 @@ export function liftTokens(merged: Data): { config: Data; warnings: Problem[] } 
     const changes = Object.entries(value).flatMap(([key, address]): [string, unknown][] => {
       const place = typeof address === "string" && traitsOf(childOf(schema, key)).tokenGoesTo;
       const found = place && tokenIn(address);
-      if (!found) return [];
+      // Moving a user out of what the nodes get replaces machines, which a guess does not justify.
+      if (!found || (place.reachesNodes && !isSurelyToken(found.token))) return [];
       const { key: target = key } = place;
       const secret = FROM_URL + pathText([...path, key]);
       const effect = place.reachesNodes ? ". Machines that were made with it in the open are replaced" : "";
@@ -70,7 +78,9 @@ export function checkUrls(settings: Data): Problem[] {
         ...warningIf(
           hasToken(value) && path[0] !== DEFAULTS_KEY,
           path,
-          "has a token that no Secret can carry, so render, plan and previews show it; use a URL without one",
+          traitsOf(schema).tokenGoesTo && tokenIn(value)
+            ? "has a user that may be a token, which render and previews show; if it is one, name it as a secret, which replaces the machines"
+            : "has a token that no Secret can carry, so render, plan and previews show it; use a URL without one",
         ),
       );
     return path[0] !== "secrets" && !holdsFreeForm(schema);

@@ -1,3 +1,4 @@
+import { planMarkdown } from "../../components/plan/markdown";
 import { managementObjects, renderStack } from "../../components/platform/objects";
 import { parseStack, restoreStack } from "../../components/platform/parse";
 import { openSession } from "../../components/platform/session";
@@ -6,6 +7,7 @@ import { fromBase64 } from "../../lib/data";
 import { privateFile } from "../../lib/files";
 import { readSecrets, revealFrom, secretNamesIn } from "../../lib/secrets";
 import { noUpstream } from "../../lib/upstream";
+import { planFor } from "../support/plans";
 import { BACKUP, config, find, problems, rendered, secretsNamed } from "../support/stacks";
 
 const chart = (repository, rest) => ({ helm: { repository, chart: "web", version: "1.0.0" }, ...rest });
@@ -26,6 +28,7 @@ describe.each([
   "https://me:hunter2/x@example.net",
   "https://me:12/hunter2@example.net",
   "https://me:12#hunter2@example.net",
+  "https://first.last:12/hunter2@example.net:3128",
   "https://me:a b?hunter2@example.net",
   "https://CORP\\me:hunter2@example.net",
   "https://CORP/me:hunter2@example.net",
@@ -79,6 +82,17 @@ test.each([
   expect(parseStack(config("capd", URL_SETTINGS.sync(url))).warnings).toEqual([]);
   expect(find(await rendered("capd", URL_SETTINGS.sync(url)), "GitRepository").spec.url).toBe(url);
 });
+
+test.each(["svck8sproxy01prod", "k8sImagePullServiceUser"])(
+  "%s may be a user's name, so it replaces no machine and gets a warning",
+  async (user) => {
+    const url = `https://${user}@example.net`;
+    for (const changes of [URL_SETTINGS.proxy(url), URL_SETTINGS.registry(url)]) {
+      const { stack, warnings } = parseStack(config("capd", changes));
+      expect([stack.settings.secrets, warnings]).toEqual([{}, [expect.stringContaining("may be a token")]]);
+    }
+  },
+);
 
 describe.each(["ghp_exampleOnly", "0a1b2c3d4e5f6a7b8c9d0a1b"])("the token %s as the user", (token) => {
   const url = `https://${token}@example.net`;
@@ -140,6 +154,23 @@ test("a credential in a command or a chart's values gets a warning that does not
       line.replace(/: has a URL with a credential[^2]*$/, ""),
     ),
   ).toEqual(["cluster.preCommands[0]", "cluster.units.web.values.db"]);
+});
+
+test.each([
+  ["https://me:hunter2@example.net/$(uname -m)/agent", true],
+  ["postgres://me:hunter2$word@db/x", true],
+  ["https://$USER:hunter2@example.net", true],
+  ["https://example.net/${NAME}?token=hunter2", true],
+  ["https://me:${PASSWORD}@example.net", false],
+  ["https://me:$(cat /etc/password)@example.net", false],
+  ["https://me:{{ .Values.password }}@example.net", false],
+  ["https://example.net/x?token=$TOKEN&a=b", false],
+  ["https://$HOST:$PORT/x@v1", false],
+])("whether a command with %s shows a credential is %s", async (url, isShown) => {
+  const changes = { cluster: { preCommands: [`curl "${url}"`] } };
+  expect(parseStack(config("capd", changes)).warnings).toHaveLength(Number(isShown));
+  const text = planMarkdown("a", await planFor("capd", {}, changes));
+  expect([text.includes("hunter2"), text.includes(url)]).toEqual([false, !isShown]);
 });
 
 describe.each([

@@ -54,6 +54,8 @@ test.each([
     'values.enabled: Helm reads no as false, and Pulumi as text; write false, or "no" in quotes',
   ],
   [chart("{limits: null}"), 'values.limits: Pulumi turns null into ""'],
+  [capd("patches: [{patch: {spec: {day: 2024-01-15}}}]"), "patch.spec.day: YAML reads 2024-01-15 as a date"],
+  [capd("patches: [{target: {}, patch: [{op: add, value: null}]}]"), 'patch[0].value: Pulumi turns null into ""'],
   [variables("{VERSION: 1.0}"), "values.VERSION: YAML reads 1.0 as 1"],
   [`${capd()}  coppice:secrets: {pin: 0123}\n`, /^secrets.pin: YAML does not read it as text; put it in quotes$/],
   [`${capd()}  coppice:secrets: {pin: *hunter2}\n`, /line 5: unidentified alias; put text/],
@@ -168,4 +170,18 @@ test("a blank among a chart's values is the empty text, as Pulumi hands it over,
     { storageClass: "" },
     [expect.stringMatching(/^owner: is outside config/), expect.stringContaining('Pulumi turns null into ""')],
   ]);
+});
+
+test.each([
+  ["{file: values.yaml}", "{replicas: 3}", 1],
+  ["{replicas: 3}", "{file: values.yaml}", 1],
+  ["{size: 1}", "{replicas: 3}", 0],
+])("the values %s in the defaults and %s in a cluster give %d warning of not being merged", (inherited, own, count) => {
+  const helm = '{repository: "https://example.net", chart: web, version: 1.0.0}';
+  const text = `${capd()}
+  coppice:workloadClusterDefaults: {infrastructure: capd, workers: {a: {}}, units: {web: {helm: ${helm}, values: ${inherited}}}}
+  coppice:workloadClusters: {edge: {units: {web: {values: ${own}}}}}`;
+  expect(load(text, { "values.yaml": "size: 1" }).warnings).toEqual(
+    Array(count).fill(expect.stringMatching(/^workloadClusters.edge.units.web.values: replaces/)),
+  );
 });

@@ -16,7 +16,7 @@ import { checkFreeText, checkUrls, liftTokens } from "./urls";
 
 const MAX_ROUNDS = 6;
 
-/** A key with nothing after it is null in YAML, and "" by the time that Pulumi hands it over. Both mean the same. */
+/** A key with nothing after it is null in YAML, and an older Pulumi hands it over as "". Both mean the same. */
 function settleBlanks({ value, schema }: Place): unknown {
   if (holdsFreeForm(schema)) return value;
   if (Array.isArray(value)) return value.map((item: unknown) => item ?? "");

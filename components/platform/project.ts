@@ -107,8 +107,7 @@ function readStackFile({ file, root }: StackFile): { config: Data; problems: Pro
     "validate, render and plan do not see the settings of a Pulumi ESC environment, although up applies them; keep every coppice: key in this file",
   );
   return {
-    // Pulumi hands over "" for null, at any depth.
-    config: JSON.parse(JSON.stringify(readAs("pulumi", written)), (_, value: unknown) => value ?? "") as Data,
+    config: readAs("pulumi", written) as Data,
     problems: [...checkSections(document, text), ...checkSpellings(written), ...unseen],
   };
 }

@@ -35,14 +35,8 @@ function needsQuotes(text: string, path: Path): Problem[] {
 /** A scalar in data that has no schema, where only the author knows whether it is text. */
 function checkFreeForm(value: unknown, path: Path, reader: string | undefined): Problem[] {
   const text = bareText(value);
-  const read = text === undefined ? value : READERS.pulumi(text);
-  if (read === null)
-    return (text === undefined ? warningIf : problemIf)(
-      reader !== "text",
-      path,
-      'Pulumi turns null into ""; write "", or keep the null in a file',
-    );
-  if (text === undefined) return [];
+  const read = text === undefined ? null : READERS.pulumi(text);
+  if (text === undefined || read === null) return [];
   if (reader === "helm" && isOldBoolean(text)) {
     const meaning = String(READERS.helm(text));
     return problemIf(

@@ -51,7 +51,7 @@ config:
         units:
             web:
                 helm: {repository: "https://charts.example.net", chart: web, version: "1.10"}
-                values: {mode: 0644, count: 1_000, text: "no", empty: "", nested: {secret: x}}
+                values: {mode: 0644, count: 1_000, text: "no", empty: "", limits: null, nested: {secret: x}}
     coppice:flux:
         sync: {url: "https://${TOKEN}@git.example.net/fleet", tag: 12345}
 `.replaceAll("\n", "\r\n");
@@ -73,6 +73,7 @@ config:
     count: 1000,
     text: "no",
     empty: "",
+    limits: null,
     nested: { secret: "x" },
   });
   expect(Object.keys(printed)).toHaveLength(8);
@@ -88,7 +89,7 @@ test("what Pulumi would rewrite or drop is refused by validate and by the previe
     units:
       web:
         helm: {repository: "https://charts.example.net", chart: web, version: 1.0.0}
-        values: {enabled: no, limits: null}
+        values: {enabled: no}
   coppice:flux:
     sync: {url: "https://git.example.net/fleet", tag: 2024-01-15}
 coppice:workloadClusters:
@@ -96,14 +97,14 @@ coppice:workloadClusters:
 `;
   const { cli, pulumi } = await both(text, ["validate"]);
   const lines = cli.stderr.trim().split("\n");
-  expect([cli.code, pulumi.code === 0, lines.length]).toEqual([1, false, 6]);
+  expect([cli.code, pulumi.code === 0, lines.length]).toEqual([1, false, 5]);
   const { config, diagnostics } = JSON.parse(pulumi.stdout);
   for (const line of lines) expect(diagnostics.map(({ message }) => message).join()).toContain(line);
   // The reason for the refusals.
   expect(JSON.parse(config["coppice:flux"]).sync.tag).toBe("2024-01-15 00:00:00 +0000 UTC");
   expect(JSON.parse(config["coppice:cluster"])).toMatchObject({
     nodeLabels: { serial: 5349, version: 1.1 },
-    units: { web: { values: { enabled: "no", limits: "" } } },
+    units: { web: { values: { enabled: "no" } } },
   });
   expect(config["coppice:workloadClusters"]).toBeUndefined();
 });

@@ -53,9 +53,7 @@ test.each([
     chart("{enabled: no}"),
     'values.enabled: Helm reads no as false, and Pulumi as text; write false, or "no" in quotes',
   ],
-  [chart("{limits: null}"), 'values.limits: Pulumi turns null into ""'],
   [capd("patches: [{patch: {spec: {day: 2024-01-15}}}]"), "patch.spec.day: YAML reads 2024-01-15 as a date"],
-  [capd("patches: [{target: {}, patch: [{op: add, value: null}]}]"), 'patch[0].value: Pulumi turns null into ""'],
   [variables("{VERSION: 1.0}"), "values.VERSION: YAML reads 1.0 as 1"],
   [`${capd()}  coppice:secrets: {pin: 0123}\n`, /^secrets.pin: YAML does not read it as text; put it in quotes$/],
   [`${capd()}  coppice:secrets: {pin: *hunter2}\n`, /line 5: unidentified alias; put text/],
@@ -164,12 +162,16 @@ describe("past a limit", () => {
   });
 });
 
-test("a blank among a chart's values is the empty text, as Pulumi hands it over, and a stray note is only a warning", () => {
-  const { stack, warnings } = load(`owner: {team: infra}\n${chart("{storageClass: }")}`);
-  expect([stack.settings.cluster.units.web.values, warnings]).toEqual([
-    { storageClass: "" },
-    [expect.stringMatching(/^owner: is outside config/), expect.stringContaining('Pulumi turns null into ""')],
-  ]);
+test("a stray note is only a warning", () =>
+  expect(load(`owner: {team: infra}\n${capd()}`).warnings).toEqual([
+    expect.stringMatching(/^owner: is outside config/),
+  ]));
+
+test("null stays null in a chart's values and in a patch, and is no text in a variable", () => {
+  expect(valuesOf(chart("{limits: null, class: }"), "")).toEqual({ limits: null, class: null });
+  const { stack, warnings } = load(capd("patches: [{target: {}, patch: [{op: add, value: null}]}]"));
+  expect([stack.settings.cluster.patches[0].patch, warnings]).toEqual(["- op: add\n  value: null\n", []]);
+  expect(() => load(variables("{SUFFIX: }"))).toThrow("values.SUFFIX: must be text");
 });
 
 test.each([

@@ -30,7 +30,9 @@ const releaseTarget = ({ spec }: Installer["item"]): Facts => ({
   namespace: spec?.targetNamespace,
   "helm.chart": spec?.chart?.spec?.chart,
   releaseName: spec?.releaseName,
-  storageNamespace: spec?.storageNamespace,
+  // A unit's two namespaces are one, and its change is told once.
+  storageNamespace:
+    spec?.targetNamespace && spec.targetNamespace === spec.storageNamespace ? "the target" : spec?.storageNamespace,
 });
 
 function sourceOf({ item: { spec, metadata }, byId }: Installer): ObjectOf<"GitRepository" | "OCIRepository">["spec"] {

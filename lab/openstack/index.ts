@@ -12,7 +12,8 @@ const RULES = ["spec", "managedSecurityGroups", "allNodesSecurityGroupRules"];
 
 /** The lab's stacks have `cni: none`. This gives them the rules that the product renders for Calico, and no others. */
 function calicoRulesPatch(): Data {
-  const withCalico = clusterSettings.parse({ infrastructure: "capo", capo: { cloudsYaml: { secret: "any" } } });
+  const capo = { cloudsYaml: { secret: "any" }, network: { name: "any" } };
+  const withCalico = clusterSettings.parse({ infrastructure: "capo", capo });
   const cluster = resolveCluster(withCalico, {});
   const { object } = cluster.infrastructure.cluster(cluster, () => "");
   return {

@@ -240,7 +240,7 @@ describe("a virtual IP's floating IP", () => {
   beforeEach(() => cloud.project.ports.push({ id: "vip", name: "management-api" }));
 
   test("is attached, and the ORC object of an earlier release no longer releases it", async () => {
-    const old = { spec: { managedOptions: { onDelete: "delete" } } };
+    const old = { kind: "FloatingIP", spec: { managedOptions: { onDelete: "delete" } } };
     const kube = {
       get: async () => ({}),
       list: async (type) => (type.startsWith("floatingips") ? [old] : []),
@@ -316,7 +316,11 @@ describe("deleting a cluster", () => {
   });
 
   test("that does not answer suspends its units, so that none is uninstalled with its claims", async () => {
-    const cluster = (name) => ({ metadata: { name }, spec: { infrastructureRef: { kind: "OpenStackCluster" } } });
+    const cluster = (name) => ({
+      kind: "Cluster",
+      metadata: { name },
+      spec: { infrastructureRef: { kind: "OpenStackCluster" } },
+    });
     const held = { clusters: ["stays", "goes"].map(cluster), floatingips: [] };
     const management = {
       crdNames: async () => ["helmreleases.helm.toolkit.fluxcd.io"],

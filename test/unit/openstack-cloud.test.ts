@@ -321,11 +321,16 @@ describe("deleting a cluster", () => {
       metadata: { name },
       spec: { infrastructureRef: { kind: "OpenStackCluster" } },
     });
+    const kubeconfig = {
+      "current-context": "a",
+      contexts: [{ name: "a", context: { cluster: "a" } }],
+      clusters: [{ name: "a", cluster: { server: "https://127.0.0.1:1" } }],
+    };
     const held = { clusters: ["stays", "goes"].map(cluster), floatingips: [] };
     const management = {
       crdNames: async () => ["helmreleases.helm.toolkit.fluxcd.io"],
       list: async (type, { namespace }) => held[type.split(".")[0]] ?? [`a unit of ${namespace}`],
-      get: async () => ({ data: { value: btoa("clusters: []") } }),
+      get: async () => ({ kind: "Secret", data: { value: btoa(JSON.stringify(kubeconfig)) } }),
       patch: jest.fn(),
     };
     jest.spyOn(lifecycle.tenancy, "retainVolumes").mockResolvedValueOnce([]).mockRejectedValueOnce(new Error("silent"));

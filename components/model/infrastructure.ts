@@ -134,6 +134,8 @@ export interface Infrastructure<Own = unknown, Machine = unknown> {
   virtualIpInterface?(cluster: Cluster<Own, Machine>): string | undefined;
   failureDomain?(pool: Pool<Machine>): string | undefined;
   cloudController?(cluster: Cluster<Own, Machine>, upstream: Upstream, reveal: Reveal): Promise<KubeObject[]>;
+  /** What its cloud controller gives the cluster's users, each as a plural. The plan warns when one goes. */
+  provides?(cluster: Cluster<Own, Machine>): string[];
   /** Adapts one of its releases. */
   adapt?(release: ReleaseName, objects: KubeObject[]): KubeObject[];
   /** How the pods of one of its releases reach what lies outside the site. */

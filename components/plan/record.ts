@@ -17,6 +17,7 @@ export interface ClusterRecord {
   readonly cni?: string;
   /** The keys of the annotations that labels carry. */
   readonly annotations?: string[];
+  readonly provides?: string[];
   /** Of a workload cluster only. */
   readonly backup?: Cluster["settings"]["backup"];
 }
@@ -60,7 +61,8 @@ export function recordObjects(
   };
   for (const cluster of clusters) {
     const { name, protect, cni, isManagement, settings } = cluster;
-    data[`cluster.${name}`] = { protect, cni, annotations: cluster.carriedAnnotations };
+    const provides = cluster.infrastructure.provides?.(cluster);
+    data[`cluster.${name}`] = { protect, cni, annotations: cluster.carriedAnnotations, provides };
     if (!isManagement) data[`workload.${name}`] = { cni, backup: settings.backup };
   }
   return ownedBy("platform", [configMap(RECORD, mapValues(data, toYaml))]);

@@ -70,6 +70,15 @@ const kyvernoLosses = ({ was, before, after }: ClusterChange, now: ClusterView):
   }),
 });
 
+function cloudLosses({ was: { name }, before, after }: ClusterChange): Losses {
+  const [from = [], to = []] = [before, after].map((objects) => recordOf(objects).cluster(name).provides);
+  return {
+    warnings: from
+      .filter((service) => !to.includes(service))
+      .map((service) => `${name}: ${service} are turned off. Those that exist no longer follow the cluster's nodes.`),
+  };
+}
+
 function providerLosses({ was, before, after }: ClusterChange): Losses {
   const kept = [...recordOf(after).releases, ...PER_CLUSTER];
   return {
@@ -92,6 +101,6 @@ export function lossesOf(change: ClusterChange, known: ClusterRecord): Required<
     ...(now ? [cniLosses(change, now, known)] : []),
     unitLosses(change),
     ...(was.isManagement ? [fluxLosses(change), providerLosses(change)] : []),
-    ...(now ? [kyvernoLosses(change, now)] : []),
+    ...(now ? [kyvernoLosses(change, now), cloudLosses(change)] : []),
   ]);
 }

@@ -106,6 +106,14 @@ describe.each(PLACES)("in the cluster %s", (cluster, place) => {
   });
 });
 
+test("turning off load balancers for Services is a warning, and turning them on is none", async () => {
+  const having = (serviceLoadBalancers) => ({ cluster: { capo: { serviceLoadBalancers } } });
+  expect((await planFor("capo-kubeadm", having(true), having(false))).warnings).toEqual(
+    matching("management: load balancers for Services are turned off"),
+  );
+  expect((await planFor("capo-kubeadm", having(false), having(true))).warnings).toEqual([]);
+});
+
 test("cni: none takes Cilium from ck8s", async () => {
   expect(brief(await planFor("capm3-ck8s", {}, { cluster: { network: { cni: "none" } } }))).toEqual(
     matching("management cni cilium"),

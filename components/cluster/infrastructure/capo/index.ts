@@ -1,4 +1,4 @@
-import { nonEmpty, unique } from "../../../../lib/data";
+import { nonEmpty, unique, when } from "../../../../lib/data";
 import { required } from "../../../../lib/errors";
 import type { Field } from "../../../../lib/kinds";
 import { asKind, object, secret } from "../../../../lib/objects";
@@ -130,6 +130,7 @@ export const capo: Infrastructure<Own, Machine> = {
   review,
   fateOfData,
   cloudController,
+  provides: (cluster) => when(hasServiceLoadBalancers(cluster), "load balancers for Services"),
   failureDomain: ({ machine }) => machine.failureDomain,
 
   kinds: { ServerGroup: { isPruned: true } },

@@ -281,10 +281,11 @@ test("the pivot carries every host and secret with the hosts' status, and never 
       // The target is read first: an Ironic that is then still in the source has overlapped with it.
       const services = [];
       for (const server of [target, source])
-        for (const item of await server.kube.list("ironics,certificates,issuers", { namespace: "*" })) {
+        for (const item of await server.kube.list("ironics,certificates,issuers,configmaps", { namespace: "*" })) {
           services.push(item);
           if (item.metadata.deletionTimestamp) await server.kube.patch(item, { metadata: { finalizers: null } });
-          else if (!item.status) await setStatus(item, { conditions: holds("Ready") }, server);
+          else if (!item.status && item.kind !== "ConfigMap")
+            await setStatus(item, { conditions: holds("Ready") }, server);
         }
       mostIronics = Math.max(mostIronics, services.filter(({ kind }) => kind === "Ironic").length);
       return !isMoving;

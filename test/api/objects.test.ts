@@ -243,7 +243,7 @@ test("each kind of source and unit is accepted, in the management and in a workl
 test("the check can fail: an unknown field is refused, and so is what only a real webhook knows", async () => {
   const plane = find(await rendered("capo-kubeadm"), "KubeadmControlPlane");
   await expect(accept([merge(plane, { spec: { rolloutStrategy: {} } })])).rejects.toThrow(
-    'unknown field "rolloutStrategy"',
+    ".spec.rolloutStrategy: field not declared in schema",
   );
   await expect(accept([merge(plane, { spec: { replicas: 2 } })])).rejects.toThrow("cannot be an even number");
 });

@@ -256,6 +256,11 @@ test("cloud-init accepts the bootstrap controller's user data, and users' text c
 
 test("the pivot carries every host and secret with the hosts' status, and never has two Ironics", async () => {
   await source.stopProviders();
+  // No garbage collector runs here, and it would have taken the Secrets of a machine that has gone.
+  const living = (await list("metal3datas")).map(({ metadata }) => metadata.uid);
+  const isOrphan = ({ metadata: { ownerReferences = [] } }) =>
+    ownerReferences.some(({ kind, uid }) => kind === "Metal3Data" && !living.includes(uid));
+  await source.kube.delete((await list("secrets")).filter(isOrphan));
   await target.start("the target");
   await target.install(objects, false);
   await target.kube.apply(objects.filter((item) => item.kind === "Provider"));

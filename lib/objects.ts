@@ -125,10 +125,17 @@ export function unmet(item: KubeObject, type: string): string[] {
   return [`${nameOf(item)} is not ${type}${why ? `: ${why.replace(/\s+/g, " ").trim()}` : ""}`];
 }
 
-/** Server-side apply cannot remove a key that was set through `stringData`, so Secrets are sent as `data`. */
-export function forApply(item: KubeObject): KubeObject {
-  const { stringData, ...rest } = item;
-  return isData(stringData) ? { ...rest, data: mapValues(stringData as Strings, base64) } : item;
+/**
+ * An object as the server will hold it. Server-side apply cannot remove a key that was set through `stringData`, so
+ * Secrets are sent as `data`. The server drops an empty map of labels, and Pulumi would then always preview a change.
+ */
+export function forApply({ stringData, ...item }: KubeObject): KubeObject {
+  const { labels, ...metadata } = item.metadata;
+  return {
+    ...item,
+    metadata: Object.keys(labels ?? {}).length > 0 ? item.metadata : metadata,
+    ...(isData(stringData) && { data: mapValues(stringData as Strings, base64) }),
+  };
 }
 
 /** Changes a copy of one object. It fails if the object is missing, so an upstream bump cannot drop an edit. */

@@ -163,6 +163,10 @@ test("a rerun ends the pivot, and no host was inspected or provisioned twice", a
   expect(await stack.hasKind()).toBe(false);
 });
 
+test("a preview has no change", async () => {
+  expect(await stack.pulumi(["preview", "--expect-no-changes"])).toMatch(/\d+ unchanged/);
+});
+
 test("a server has no block device but its own two loop devices", async () => {
   const devices = await on("general-1", "sh", "-c", "find /dev -type b | sort | xargs -n1 losetup -nO BACK-FILE -l");
   expect(await on("general-1", "find", "/dev", "-type", "b", "-printf", "x")).toBe("xx");

@@ -8,6 +8,7 @@ import { renderStack } from "../../components/platform/objects";
 import { newKey, selfSigned } from "../../lib/certificates";
 import { lines } from "../../lib/data";
 import { scratchFolder, writeTree } from "../../lib/files";
+import { forApply, namespace, withLabels } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
 import { noUpstream } from "../../lib/upstream";
 import { dependencies } from "../../package.json";
@@ -206,4 +207,9 @@ test("the plugins match the SDKs, and the Kubernetes one still adopts existing o
   expect(PLUGINS).toEqual({ kubernetes: dependencies["@pulumi/kubernetes"], command: dependencies["@pulumi/command"] });
   // From 4.29 on, the provider needs upsertExistingObjects, or it fails on everything that the pivot delivered.
   expect(Number(PLUGINS.kubernetes.split(".")[1])).toBeLessThan(29);
+});
+
+test("an object with no label is sent without the empty map, which every preview would show as a change", () => {
+  expect(JSON.stringify(forApply(withLabels(namespace("a"), {})).metadata)).toBe('{"name":"a"}');
+  expect(forApply(withLabels(namespace("a"), { b: "" })).metadata.labels).toEqual({ b: "" });
 });

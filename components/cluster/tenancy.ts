@@ -1,7 +1,7 @@
 // A cluster in a cloud that it shares: it takes nothing that is another's, and leaves nothing but users' data.
 import { CoppiceError, required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
-import { componentOf, nameOf } from "../../lib/objects";
+import { componentOf, nameOf, ofKind } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import type { Reveal } from "../../lib/secrets";
 import type { Cluster } from "../model/cluster";
@@ -61,7 +61,13 @@ export async function attach(tenant: Tenant, kube: Kube, timeout: Timeout): Prom
 export function deleteAndSweep(kube: Kube, name: string, tenant: Tenant | undefined, timeout: Timeout): Promise<void> {
   return awaitCluster(kube, name, "the machines to be deleted", timeout, async () => {
     const left = await kube.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: name });
-    await kube.delete(left.filter(({ kind, metadata }) => kind === "Cluster" && !metadata.deletionTimestamp));
+    const clusters = ofKind(left, "Cluster").filter(({ metadata }) => !metadata.deletionTimestamp);
+    // A move drops the status. Until this field is back, the control plane's controller sees no machines, and would let
+    // the Cluster go while they still run.
+    const unseen = clusters.find(({ status }) => !status?.initialization?.infrastructureProvisioned);
+    if (unseen && left.some(({ metadata }) => "cluster.x-k8s.io/control-plane" in (metadata.labels ?? {})))
+      return [`${nameOf(unseen)} has not found its infrastructure since the move`];
+    await kube.delete(clusters);
     // A cloud controller that still runs would make them again.
     const isEmpty = left.every(({ kind }) => kind === "Cluster");
     const leftovers = tenant && isEmpty ? await tenancyOf(tenant).sweep(tenant.site) : [];

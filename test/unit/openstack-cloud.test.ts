@@ -340,6 +340,20 @@ describe("deleting a cluster", () => {
     expect(management.patch.mock.calls).toEqual([["a unit of goes", { spec: { suspend: true } }]]);
   });
 
+  test("waits, after a move, until the control plane's controller would see its machines", async () => {
+    const cluster = { kind: "Cluster", metadata: { name: "management" } };
+    const machine = { kind: "Machine", metadata: { name: "m", labels: { "cluster.x-k8s.io/control-plane": "" } } };
+    const deletedAmong = async (...objects) => {
+      const kube = { list: async () => objects, delete: jest.fn() };
+      await expect(deleteAndSweep(kube, "management", undefined, { seconds: 0 })).rejects.toThrow("Gave up");
+      return kube.delete.mock.calls.flat(2);
+    };
+    const reconciled = { ...cluster, status: { initialization: { infrastructureProvisioned: true } } };
+    expect(await deletedAmong(cluster, machine)).toEqual([]);
+    expect(await deletedAmong(reconciled, machine)).toEqual([reconciled]);
+    expect(await deletedAmong(cluster)).toEqual([cluster]);
+  });
+
   test("sweeps nothing while a machine runs", async () => {
     running();
     cloud.project.loadbalancers = [balancer("made", "kube_service_management_default_a")];

@@ -346,7 +346,7 @@ describe("deleting a cluster", () => {
     const deletedAmong = async (...objects) => {
       const kube = { list: async () => objects, delete: jest.fn() };
       await expect(deleteAndSweep(kube, "management", undefined, { seconds: 0 })).rejects.toThrow("Gave up");
-      return kube.delete.mock.calls.flat(2);
+      return [...new Set(kube.delete.mock.calls.flat(2))];
     };
     const reconciled = { ...cluster, status: { initialization: { infrastructureProvisioned: true } } };
     expect(await deletedAmong(cluster, machine)).toEqual([]);

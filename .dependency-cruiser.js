@@ -14,7 +14,9 @@ const LAYERS = [
     "workload-cluster",
     "management-cluster",
     "plan",
+    "drift",
     "platform",
+    "status",
   ].map((folder) => `components/${folder}`),
   "cli",
 ];

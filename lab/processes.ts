@@ -25,8 +25,9 @@ export const familyOf = (pid: number): number[] => [
     .flatMap((child) => familyOf(Number(child))),
 ];
 
-export const residentMegabytes = (pid: number): number =>
-  Number(/VmRSS:\s*(\d+)/.exec(about(pid, "status"))?.[1] ?? 0) / 1024;
+/** PSS: a page that several processes share is divided among them, so that the sizes can be added up. */
+export const proportionalMegabytes = (pid: number): number =>
+  Number(/^Pss:\s*(\d+)/m.exec(about(pid, "smaps_rollup"))?.[1] ?? 0) / 1024;
 
 /** Of every process, with spaces between the arguments. */
 export const commandLines = (): string[] =>

@@ -1,12 +1,17 @@
 // The "Bootstrap & Pivot" procedure of Cluster API's book, one command after another, as a careful person would run it.
 import path from "node:path";
-import { kindConfig } from "../../components/bootstrap-cluster/objects";
+import { bootstrapFlux, kindConfig } from "../../components/bootstrap-cluster/objects";
 import { clusterObjects } from "../../components/cluster/objects";
 import { releaseNamed, RELEASES } from "../../components/cluster/releases";
+import { FLUX_NAMESPACE } from "../../components/flux/components";
+import { fluxObjects } from "../../components/flux/objects";
 import type { Stack } from "../../components/model/stack";
+import { fluxContextOf } from "../../components/platform/objects";
+import { outsideOf, upstreamOf } from "../../components/platform/session";
 import { required } from "../../lib/errors";
-import { privateFile, scratchFolder, writeTree } from "../../lib/files";
+import { PACKAGE_ROOT, privateFile, scratchFolder, writeTree } from "../../lib/files";
 import { run } from "../../lib/process";
+import { retry } from "../../lib/progress";
 import type { ReleaseName } from "../../lib/releases";
 import { placeholders } from "../../lib/secrets";
 import { artifactsOf } from "../../lib/upstream";
@@ -42,13 +47,32 @@ function clusterctlInit(): string[] {
   ];
 }
 
+/** The same Flux that Coppice installs on each side. */
+async function fluxFiles(stack: Stack): Promise<Record<string, string>> {
+  const upstream = upstreamOf(stack, outsideOf(stack, placeholders, PACKAGE_ROOT));
+  return {
+    "flux-kind.yaml": toYamlStream(await bootstrapFlux(stack, upstream, placeholders)),
+    "flux-target.yaml": toYamlStream(await fluxObjects("in-cluster", fluxContextOf(stack, placeholders), upstream)),
+  };
+}
+
+export interface Procedure {
+  readonly up: (options: { withFlux: boolean }) => Promise<void>;
+  readonly destroy: () => Promise<void>;
+}
+
 /** Writes every file that the procedure needs, so that only its commands are timed. They build the stack's own cluster. */
-export async function byHand(stack: Stack): Promise<Record<"up" | "destroy", () => Promise<void>>> {
+export async function byHand(stack: Stack): Promise<Procedure> {
   const { name } = stack.management;
   const folder = scratchFolder();
   const { config, files } = kindConfig(stack, folder, placeholders);
   const objects = toYamlStream(await clusterObjects(stack.management, placeholders));
-  writeTree(folder, { ...files, "kind.yaml": JSON.stringify(config), "cluster.yaml": objects });
+  writeTree(folder, {
+    ...files,
+    ...(await fluxFiles(stack)),
+    "kind.yaml": JSON.stringify(config),
+    "cluster.yaml": objects,
+  });
   const init = clusterctlInit();
 
   const on = (side: "kind" | "target", what: string, ...command: string[]): Promise<number> =>
@@ -70,14 +94,34 @@ export async function byHand(stack: Stack): Promise<Record<"up" | "destroy", () 
   };
   const deleteKind = (): Promise<number> => on("kind", "kind delete", "kind", "delete", "cluster", "--name", KIND_NAME);
 
+  const applyFlux = (side: "kind" | "target"): Promise<number> =>
+    on(side, "apply Flux", "kubectl", "apply", "--server-side", "--filename", `flux-${side}.yaml`);
+  const fluxRuns = [
+    "kubectl",
+    "wait",
+    "deployments",
+    "--all",
+    "--namespace",
+    FLUX_NAMESPACE,
+    "--for=condition=Available",
+    "--timeout=5m",
+  ];
+  // clusterctl waits for the providers' Deployments, which are Available before their webhooks answer.
+  const onceAnswered = (action: () => Promise<unknown>): Promise<unknown> =>
+    retry("the providers' webhooks", { seconds: 120 }, action);
+
   return {
-    async up() {
+    // Coppice too installs Flux in kind while the first machine boots, and waits only for the target's.
+    async up({ withFlux }) {
       await startKind();
-      await on("kind", "apply", "kubectl", "apply", "--filename", "cluster.yaml");
+      await onceAnswered(() => on("kind", "apply", "kubectl", "apply", "--filename", "cluster.yaml"));
+      if (withFlux) await applyFlux("kind");
       await on("kind", "wait", ...available);
       const get = ["get", "kubeconfig", name, ...inNamespace, "--kubeconfig", path.join(folder, "kind")];
       await run("clusterctl", get, { outputFile: path.join(folder, "target") });
+      if (withFlux) await applyFlux("target");
       await on("target", "clusterctl init on the target", ...init);
+      if (withFlux) await on("target", "wait for Flux", ...fluxRuns);
       await on("kind", "move", "clusterctl", "move", ...inNamespace, "--to-kubeconfig", "target");
       await on("target", "wait for Available", ...available);
       await deleteKind();

@@ -5,7 +5,7 @@ import { CoppiceError } from "../../lib/errors";
 import { PACKAGE_ROOT } from "../../lib/files";
 import { log } from "../../lib/progress";
 import { labPath } from "../paths";
-import { familyOf, residentMegabytes } from "../processes";
+import { familyOf, proportionalMegabytes } from "../processes";
 
 export const ROUNDS = 3;
 const LOG = labPath("log", "bench");
@@ -42,7 +42,10 @@ export async function seconds(name: string, work: () => Promise<unknown>): Promi
   return elapsed;
 }
 
-/** The time that a program takes, and the most memory that it and all its children held at once. */
+/**
+ * The time that a program takes, and the most memory that it and all its children held at once. Reading that walks
+ * every page of every process, so it has a run of its own.
+ */
 export async function cost(
   name: string,
   command: readonly string[],
@@ -50,11 +53,11 @@ export async function cost(
 ): Promise<Record<"seconds" | "megabytes", number>> {
   let megabytes = 0;
   const watch = (pid: number): void => {
-    const now = familyOf(pid).reduce((sum, member) => sum + residentMegabytes(member), 0);
+    const now = familyOf(pid).reduce((sum, member) => sum + proportionalMegabytes(member), 0);
     megabytes = Math.max(megabytes, now);
   };
-  const elapsed = await seconds(name, () => logged(command, { ...options, watch }));
-  return { seconds: elapsed, megabytes };
+  await logged(command, { ...options, watch });
+  return { seconds: await seconds(name, () => logged(command, options)), megabytes };
 }
 
 export const median = (values: readonly number[]): number =>
@@ -65,14 +68,15 @@ export interface Comparison {
   readonly what: string;
   readonly measured: readonly number[];
   readonly baseline: readonly number[];
-  readonly target: number;
+  /** Left out of a row that is only there to inform. */
+  readonly target?: number;
 }
 
 export function rowOf({ what, measured, baseline, target }: Comparison): { text: string; isMet: boolean } {
   const series = (values: readonly number[]): string =>
     `${median(values).toFixed(1)} (${values.map((value) => value.toFixed(1)).join(", ")})`;
   const ratio = median(measured) / median(baseline);
-  const isMet = ratio <= target;
-  const verdict = `${ratio.toFixed(2)}, target ${target}: ${isMet ? "met" : "MISSED"}`;
+  const isMet = ratio <= (target ?? Infinity);
+  const verdict = ratio.toFixed(2) + (target === undefined ? "" : `, target ${target}: ${isMet ? "met" : "MISSED"}`);
   return { text: `${what}: ${series(measured)} / ${series(baseline)} = ${verdict}`, isMet };
 }

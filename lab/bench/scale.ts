@@ -1,7 +1,9 @@
 import { type Comparison, cost, logged, ROUNDS } from "./measure";
 import { pulumi, STACK, withStack } from "./stack";
 
-const [FEW, MANY] = [5, 50];
+const [FEW, MANY] = [50, 200];
+/** Linear growth, and a tenth for noise. */
+const TARGET = 4.4;
 
 const COMMANDS = {
   render: [process.execPath, "bin/coppice.js", "render", STACK],
@@ -33,7 +35,7 @@ export async function scale(): Promise<Comparison[]> {
         what: `${name} of ${MANY} / of ${FEW} workload clusters, ${unit}`,
         measured: many.map((item) => item[unit]),
         baseline: few.map((item) => item[unit]),
-        target: MANY / FEW,
+        target: TARGET,
       });
   }
   return comparisons;

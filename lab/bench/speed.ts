@@ -12,6 +12,8 @@ import { pulumi, STACK, withStack } from "./stack";
 
 const CLUSTER = "bench";
 
+type Measured = "up" | "preview" | "empty" | "destroy" | "manualUp" | "manualDestroy" | "noFluxUp" | "noFluxDestroy";
+
 const leftovers = async (): Promise<string[]> =>
   (await Promise.all([CLUSTER, KIND_NAME, kindNameOf(`coppice/${STACK}`)].map(containersOf))).flat();
 
@@ -53,19 +55,22 @@ export function speed(): Promise<Comparison[]> {
     const preview = (options: Options) => (): Promise<void> =>
       logged(pulumi("preview", "--expect-no-changes"), options);
 
-    const rounds: Record<"up" | "preview" | "empty" | "destroy" | "manualUp" | "manualDestroy", number>[] = [];
+    const rounds: Record<Measured, number>[] = [];
     while (rounds.length < ROUNDS)
       rounds.push({
         up: await seconds("up", ours("up")),
         preview: await seconds("preview", preview({ env })),
         empty: await seconds("preview of the empty program", preview(empty)),
         destroy: await removal("destroy", ours("destroy")),
-        manualUp: await seconds("up by hand", manual.up),
+        manualUp: await seconds("up by hand", () => manual.up({ withFlux: true })),
         manualDestroy: await removal("destroy by hand", manual.destroy),
+        noFluxUp: await seconds("up by hand, without Flux", () => manual.up({ withFlux: false })),
+        noFluxDestroy: await removal("destroy by hand, without Flux", manual.destroy),
       });
-    const series = (key: keyof (typeof rounds)[number]): number[] => rounds.map((round) => round[key]);
+    const series = (key: Measured): number[] => rounds.map((round) => round[key]);
     return [
       { what: "up / by hand, s", measured: series("up"), baseline: series("manualUp"), target: 0.8 },
+      { what: "up / by hand without Flux, s", measured: series("up"), baseline: series("noFluxUp") },
       { what: "destroy / by hand, s", measured: series("destroy"), baseline: series("manualDestroy"), target: 1 },
       { what: "preview / an empty program's, s", measured: series("preview"), baseline: series("empty"), target: 2.5 },
     ];

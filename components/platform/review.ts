@@ -15,6 +15,10 @@ import { ownObjects, type Rendered, renderStack } from "./objects";
 export interface Baseline extends Pick<Deployed, "objects">, Partial<Pick<Deployed, "protected" | "secrets">> {
   /** Whether the state has Calico's release in a cluster. */
   readonly hasCalico?: (cluster: string) => boolean;
+  /** What runs, from `observeLive`. It outranks `objects`, which is only the last success. */
+  readonly live?: KubeObject[];
+  /** Why the cluster could not be asked. */
+  readonly unreachable?: string;
 }
 
 export interface Reviewed {

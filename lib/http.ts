@@ -1,7 +1,7 @@
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { messageOf } from "./errors";
+import { bypasses } from "./network";
 import type { Strings } from "./objects";
-import { bypasses } from "./proxy";
 
 /** How this machine reaches a server. */
 export interface Route {

@@ -40,3 +40,11 @@ export function answers(host: string, port: number): Promise<boolean> {
     socket.on("connect", settle(true)).on("timeout", settle(false)).on("error", settle(false));
   });
 }
+
+/** Whether a host is exempt from the proxy, by the rules of Go's HTTP client. */
+export const bypasses = (noProxy: string, host: string): boolean =>
+  noProxy.split(",").some((item) => {
+    const name = item.trim().toLowerCase().replace(/^\*\./, ".");
+    if (isCidr(name)) return isIpv4(host) && contains(name, host);
+    return name === "*" || name === host || (name !== "" && host.endsWith(name.startsWith(".") ? name : `.${name}`));
+  });

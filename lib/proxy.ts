@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { sortedEntries, unique } from "./data";
-import { contains, isCidr, isIpv4 } from "./network";
 import type { Strings } from "./objects";
 import { flag, matching, type SecretRef, secretRef, url } from "./schema";
 import { withTraits } from "./schema-walk";
@@ -85,11 +84,3 @@ export const inBothCases = (variables: Strings): Strings => ({
   ...variables,
   ...Object.fromEntries(Object.entries(variables).map(([name, value]) => [name.toUpperCase(), value])),
 });
-
-/** Whether a host is exempt from the proxy, by the rules of Go's HTTP client. */
-export const bypasses = (noProxy: string, host: string): boolean =>
-  noProxy.split(",").some((item) => {
-    const name = item.trim().toLowerCase().replace(/^\*\./, ".");
-    if (isCidr(name)) return isIpv4(host) && contains(name, host);
-    return name === "*" || name === host || (name !== "" && host.endsWith(name.startsWith(".") ? name : `.${name}`));
-  });

@@ -18,6 +18,7 @@ const STEPS = {
   webhooks: async () => (await import("./webhooks.js")).webhooksStep,
   ready: async () => (await cluster()).readyStep,
   rollout: async () => (await cluster()).rolloutStep,
+  check: async () => (await import("./check.js")).checkStep,
   access: async () => (await cluster()).accessStep,
   "start-sources": async () => (await cluster()).startSourcesStep,
   backup: async () => (await cluster()).backupStep,

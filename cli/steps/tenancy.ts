@@ -1,4 +1,5 @@
-import { attach, claim, deleteAndSweep, tenancyOf, type Tenant } from "../../components/cluster/tenancy";
+import { deleteAndSweep } from "../../components/cluster/deletion";
+import { attach, claim, tenancyOf, type Tenant } from "../../components/cluster/tenancy";
 import { deleteLoadBalancers, keepData, workloadOf } from "../../components/cluster/vacate";
 import { connect, type Credentials } from "../../lib/credentials";
 import type { Strings } from "../../lib/objects";

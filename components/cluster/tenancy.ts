@@ -1,15 +1,14 @@
 // A cluster in a cloud that it shares: it takes nothing that is another's, and leaves nothing but users' data.
 import { CoppiceError, required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
-import { componentOf, nameOf, ofKind } from "../../lib/objects";
+import { componentOf } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import type { Reveal } from "../../lib/secrets";
 import type { Cluster } from "../model/cluster";
 import { INFRASTRUCTURE_GROUP } from "../model/infrastructure";
-import { CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
+import { CLUSTER_TYPE } from "../model/kinds";
 import type { Tenancy } from "../model/lifecycle";
 import { infrastructureNamed } from "./infrastructure";
-import { awaitCluster } from "./rollout";
 
 /** One cluster's place in its cloud, as steps get it. It holds credentials. This is a stored format. */
 export interface Tenant {
@@ -55,22 +54,4 @@ export async function attach(tenant: Tenant, kube: Kube, timeout: Timeout): Prom
   await infrastructureNamed(tenant.infrastructure).lifecycle.awaitSupport?.(tenant.cluster, kube, timeout);
   await tenancyOf(tenant).keepAddresses(tenant.cluster, kube);
   await tenancyOf(tenant).attach(tenant.site);
-}
-
-/** Deletes a Cluster and waits until it is gone, with all that its workloads made in the cloud. */
-export function deleteAndSweep(kube: Kube, name: string, tenant: Tenant | undefined, timeout: Timeout): Promise<void> {
-  return awaitCluster(kube, name, "the machines to be deleted", timeout, async () => {
-    const left = await kube.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: name });
-    const clusters = ofKind(left, "Cluster").filter(({ metadata }) => !metadata.deletionTimestamp);
-    // A move drops the status. Until this field is back, the control plane's controller sees no machines, and would let
-    // the Cluster go while they still run.
-    const unseen = clusters.find(({ status }) => !status?.initialization?.infrastructureProvisioned);
-    if (unseen && left.some(({ metadata }) => "cluster.x-k8s.io/control-plane" in (metadata.labels ?? {})))
-      return [`${nameOf(unseen)} has not found its infrastructure since the move`];
-    await kube.delete(clusters);
-    // A cloud controller that still runs would make them again.
-    const isEmpty = left.every(({ kind }) => kind === "Cluster");
-    const leftovers = tenant && isEmpty ? await tenancyOf(tenant).sweep(tenant.site) : [];
-    return [...leftovers, ...left.map((item) => `${nameOf(item)} still exists`)];
-  });
 }

@@ -12,8 +12,9 @@ import {
 } from "../bootstrap-cluster/access";
 import { installProviders } from "../bootstrap-cluster/install";
 import { deleteKind } from "../bootstrap-cluster/kind";
+import { deleteAndSweep } from "../cluster/deletion";
 import { hasNode } from "../cluster/machines";
-import { deleteAndSweep, tenancyOf, tenantOf } from "../cluster/tenancy";
+import { tenancyOf, tenantOf } from "../cluster/tenancy";
 import { deleteLoadBalancers, keepData, keepVolumes, workloadOf } from "../cluster/vacate";
 import { isPaused, MACHINE_TYPE } from "../model/kinds";
 import type { Side } from "../model/lifecycle";

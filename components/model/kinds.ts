@@ -4,6 +4,7 @@ import { asKind, groupOf, type KubeObject, type ObjectOf } from "../../lib/objec
 export const CLUSTER_TYPE = "clusters.cluster.x-k8s.io";
 export const MACHINE_TYPE = "machines.cluster.x-k8s.io";
 export const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
+export const CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane";
 export const DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name";
 
 export type ControlPlaneKind = KindInGroup<"controlplane.cluster.x-k8s.io">;

@@ -11,6 +11,7 @@ export type StepName =
   | "webhooks"
   | "ready"
   | "rollout"
+  | "check"
   | "access"
   | "start-sources"
   | "backup"

@@ -1,10 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
-import { mapValues, pick } from "../../lib/data";
-import type { Strings } from "../../lib/objects";
+import { fingerprint, mapValues, pick } from "../../lib/data";
+import type { KubeObject, Strings } from "../../lib/objects";
 import { revealFrom } from "../../lib/secrets";
 import { BootstrapCluster } from "../bootstrap-cluster/component";
 import { ClusterApi } from "../cluster-api/component";
 import { storeOf } from "../cluster/backup-store";
+import type { Expected } from "../cluster/check";
+import { inventoryIn } from "../cluster/inventory";
+import { isPool } from "../cluster/machines";
 import { tenantOf } from "../cluster/tenancy";
 import { EtcdBackup } from "../etcd-backup/component";
 import { Flux } from "../flux/component";
@@ -14,10 +17,11 @@ import { type StackInput, timeoutOf } from "../model/session";
 import { clustersOf, type Stack } from "../model/stack";
 import { NodeAnnotations } from "../node-annotations/component";
 import type { Connection } from "../resources/connection";
-import { step } from "../resources/step";
+import { repeating, step } from "../resources/step";
 import { Units } from "../units/component";
 import { WorkloadCluster } from "../workload-cluster/component";
 import type { Rendered } from "./objects";
+import { isRepeated, type Unfinished } from "./unfinished";
 
 /** `loadPlatform` makes these. */
 export interface PlatformArgs {
@@ -28,6 +32,9 @@ export interface PlatformArgs {
   readonly input: StackInput;
   /** The value of the `deployed` output once this update has succeeded. */
   readonly deployed: string;
+  /** Tells the next update that this one began. */
+  readonly marker?: KubeObject;
+  readonly unfinished?: Unfinished;
 }
 
 /** `plan` and the upgrade checks read `deployed` back. */
@@ -42,6 +49,13 @@ export interface PlatformOutputs {
 
 export const outputName = (name: string, id: string | undefined): string => (id === undefined ? name : `${name}-${id}`);
 
+const expectedOf = (stack: Stack, { cluster, objects }: RenderedCluster): Expected => ({
+  cluster: cluster.name,
+  pools: objects.filter(isPool),
+  hosts: inventoryIn(objects),
+  timeout: timeoutOf(stack, "machines", cluster),
+});
+
 /** One environment: the management cluster, all that runs in it, and its workload clusters. */
 export class Platform extends pulumi.ComponentResource {
   readonly outputs: PlatformOutputs;
@@ -51,11 +65,13 @@ export class Platform extends pulumi.ComponentResource {
 
   constructor(
     name: string,
-    { id, stack, rendered, input, deployed }: PlatformArgs,
+    { id, stack, rendered, input, deployed, marker, unfinished }: PlatformArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
+    const repeats = unfinished ? [repeating((stepName) => isRepeated(unfinished, stepName))] : [];
+    const transformations = [...(opts?.transformations ?? []), ...repeats];
     // A URN has the types of its parents and not their names, so only the type can keep two platforms' children apart.
-    super(id === undefined ? "coppice:index:Platform" : `coppice:index/${id}:Platform`, name, {}, opts);
+    super(id === undefined ? "coppice:index:Platform" : `coppice:index/${id}:Platform`, name, {}, { ...opts, transformations });
     const parent = { parent: this };
     const { management: cluster } = stack;
 
@@ -68,7 +84,7 @@ export class Platform extends pulumi.ComponentResource {
         input,
         bootstrap: new BootstrapCluster("bootstrap", input, parent),
         objects: rendered.management.objects,
-        essentials: { ...rendered.management.essentials, platform: rendered.platform },
+        essentials: { ...rendered.management.essentials, platform: [...rendered.platform, ...(marker ? [marker] : [])] },
         services: rendered.services,
         tenant: tenantOf(cluster, reveal),
         timeout: { ready: timeoutOf(stack, "ready"), machines: timeoutOf(stack, "machines") },
@@ -117,9 +133,16 @@ export class Platform extends pulumi.ComponentResource {
       ),
     );
 
+    // Any change can break a node, so this runs again after each.
+    const clusters = [rendered.management, ...rendered.workloads].map((item) => expectedOf(stack, item));
+    const check = step(
+      "check",
+      { create: "check", input: { credentials, clusters, content: fingerprint(deployed) } },
+      { ...parent, dependsOn: [management, flux, ...this.children] },
+    );
+
     // It depends on everything, so `destroy` comes to it first, and a refusal has cost nothing.
-    const dependsOn = [management, flux, ...this.children];
-    const gate = step("gate", { delete: "gate", input: { ...input, credentials } }, { ...parent, dependsOn });
+    const gate = step("gate", { delete: "gate", input: { ...input, credentials } }, { ...parent, dependsOn: check });
 
     const workloads = pick(connections, (key) => key !== cluster.name);
     this.outputs = {

@@ -16,6 +16,7 @@ import { machineChecks, requireChecks, siteChecks } from "./preflight";
 import { NAMESPACE, ownKeys, parseDelivered, projectRoot } from "./project";
 import { reviewStack } from "./review";
 import { outsideOf, upstreamOf } from "./session";
+import { type Observed, observeUpdate, unfinishedOf, updateMarker } from "./unfinished";
 
 function parseValue(text: string): unknown {
   try {
@@ -37,12 +38,14 @@ function readConfig(): Record<string, unknown> {
   return mapValues(config, parseValue);
 }
 
-/** What the last successful update left, read back from this stack's own outputs. */
-async function readDeployed(platform: string | undefined): Promise<Deployed | undefined> {
-  const key = outputName("deployed", platform);
+/** What the last successful update left, read back from this stack's own outputs, and what runs now. */
+async function readPrevious(platform: string | undefined): Promise<{ previous?: Deployed; observed?: Observed }> {
   const name = `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`;
-  const output = await new pulumi.StackReference(key, { name }).getOutputDetails(key);
-  return unpackDeployed(output.secretValue);
+  const self = new pulumi.StackReference(outputName("deployed", platform), { name });
+  const read = async (key: string): Promise<unknown> =>
+    (await self.getOutputDetails(outputName(key, platform))).secretValue;
+  const previous = unpackDeployed(await read("deployed"));
+  return { previous, observed: previous && (await observeUpdate(String(await read("kubeconfig")), previous)) };
 }
 
 export interface PlatformOptions {
@@ -87,8 +90,9 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
   const outside = outsideOf(stack, reveal, root);
   downloadToolsFrom(() => outside);
 
-  const previous = await readDeployed(id);
-  const { plan, objects, rendered } = await reviewStack(stack, previous, upstreamOf(stack, outside), secrets);
+  const { previous, observed } = await readPrevious(id);
+  const baseline = previous && { ...previous, ...observed };
+  const { plan, objects, rendered } = await reviewStack(stack, baseline, upstreamOf(stack, outside), secrets);
   if (!rendered || plan.refusals.length > 0) throw new CoppiceError(plan.refusals.join("\n"));
   for (const { cluster, name, reasons, data } of plan.uninstalls)
     await pulumi.log.warn(`${cluster}: this uninstalls ${name}, because ${reasons.join(", ")}; ${data}.`);
@@ -99,6 +103,7 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
       ...siteChecks(stack, { command: "up", reveal, deployed: clustersAmong(previous?.objects ?? []) }),
     });
 
+  const deployed: Deployed = { format: 1, objects, protected: protectedNamesOf(stack), secrets: hashSecrets(secrets) };
   return {
     id,
     stack,
@@ -109,7 +114,9 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
       config: stack.config,
       secrets,
     },
-    deployed: packDeployed({ format: 1, objects, protected: protectedNamesOf(stack), secrets: hashSecrets(secrets) }),
+    deployed: packDeployed(deployed),
+    marker: updateMarker(deployed),
+    unfinished: unfinishedOf(observed, plan, []),
   };
 }
 

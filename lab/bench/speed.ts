@@ -12,10 +12,15 @@ import { pulumi, STACK, withStack } from "./stack";
 
 const CLUSTER = "bench";
 
-type Measured = "up" | "preview" | "empty" | "destroy" | "manualUp" | "manualDestroy" | "noFluxUp" | "noFluxDestroy";
+type Measured = "up" | "preview" | "empty" | "destroy" | "manualUp" | "status" | "plan" | "manualDestroy" | "noFluxUp";
 
 const leftovers = async (): Promise<string[]> =>
   (await Promise.all([CLUSTER, KIND_NAME, kindNameOf(`coppice/${STACK}`)].map(containersOf))).flat();
+
+async function clear(): Promise<void> {
+  const left = await leftovers();
+  if (left.length > 0) await docker("rm", "--force", "--volumes", ...left);
+}
 
 /** Times a removal, which counts only if it was complete. */
 async function removal(name: string, work: () => Promise<void>): Promise<number> {
@@ -47,32 +52,38 @@ async function emptyProgram(env: NodeJS.ProcessEnv): Promise<Options> {
 export function speed(): Promise<Comparison[]> {
   const config = merge(readConfig(findStackFile("capd")), { cluster: { name: CLUSTER } }) as Data;
   return withStack(config, async (env) => {
-    const left = await leftovers();
-    if (left.length > 0) await docker("rm", "--force", "--volumes", ...left);
     const manual = await byHand(loadStack(findStackFile(STACK)).stack);
     const empty = await emptyProgram(env);
     const ours = (verb: string) => (): Promise<void> => logged(pulumi(verb, "--yes", "--skip-preview"), { env });
+    const coppice = (verb: string, ...args: string[]) => (): Promise<void> =>
+      logged(["npm", "run", "-s", "coppice", "--", verb, STACK, ...args], { env });
     const preview = (options: Options) => (): Promise<void> =>
       logged(pulumi("preview", "--expect-no-changes"), options);
 
     const rounds: Record<Measured, number>[] = [];
-    while (rounds.length < ROUNDS)
+    while (rounds.length < ROUNDS) {
+      await clear();
       rounds.push({
         up: await seconds("up", ours("up")),
         preview: await seconds("preview", preview({ env })),
         empty: await seconds("preview of the empty program", preview(empty)),
+        status: await seconds("status", coppice("status")),
+        plan: await seconds("plan", coppice("plan", "--fail-on", "drift")),
         destroy: await removal("destroy", ours("destroy")),
         manualUp: await seconds("up by hand", () => manual.up({ withFlux: true })),
         manualDestroy: await removal("destroy by hand", manual.destroy),
         noFluxUp: await seconds("up by hand, without Flux", () => manual.up({ withFlux: false })),
-        noFluxDestroy: await removal("destroy by hand, without Flux", manual.destroy),
       });
+    }
+    await clear();
     const series = (key: Measured): number[] => rounds.map((round) => round[key]);
     return [
       { what: "up / by hand, s", measured: series("up"), baseline: series("manualUp"), target: 0.8 },
       { what: "up / by hand without Flux, s", measured: series("up"), baseline: series("noFluxUp") },
       { what: "destroy / by hand, s", measured: series("destroy"), baseline: series("manualDestroy"), target: 1 },
       { what: "preview / an empty program's, s", measured: series("preview"), baseline: series("empty"), target: 2.5 },
+      { what: "status / preview, s", measured: series("status"), baseline: series("preview"), target: 1 },
+      { what: "plan / preview, s", measured: series("plan"), baseline: series("preview"), target: 1 },
     ];
   });
 }

@@ -8,7 +8,7 @@ import { merge } from "../../lib/data";
 import { scratchFolder, writeTree } from "../../lib/files";
 import { componentOf, idOf } from "../../lib/objects";
 import { run } from "../../lib/process";
-import { bypasses } from "../../lib/proxy";
+import { bypasses } from "../../lib/network";
 import { placeholders, revealFrom } from "../../lib/secrets";
 import { parseDocuments } from "../../lib/yaml";
 import { CA, find, fixture, rendered, secretsNamed, stackOf, upstream } from "../support/stacks";

@@ -1,6 +1,7 @@
 // What Coppice asks of OpenStack and does to it, against a stand-in for its APIs.
 import { INFRASTRUCTURES } from "../../components/cluster/infrastructure";
-import { attach, claim, deleteAndSweep, tenantOf } from "../../components/cluster/tenancy";
+import { deleteAndSweep } from "../../components/cluster/deletion";
+import { attach, claim, tenantOf } from "../../components/cluster/tenancy";
 import { keepData } from "../../components/cluster/vacate";
 import { pathText } from "../../components/platform/issues";
 import { merge } from "../../lib/data";

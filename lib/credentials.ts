@@ -36,17 +36,16 @@ function kubeconfigWith(certificate: string, { cluster: name, server, serverCa, 
 }
 
 /** The kubeconfig that Cluster API issues expires after a year, so ours is minted from the authority on each use. */
-export const kubeconfigOf = async (credentials: Credentials, now = new Date()): Promise<string> =>
-  kubeconfigWith(await adminCertificate(credentials.clientCa, credentials.clientKey, now), credentials);
-
-export async function connect(credentials: Credentials): Promise<Kube> {
-  const { cluster, clientCa, clientKey } = credentials;
-  const now = new Date();
-  // Each step is a new process, and minting would double its start. A certificate is no secret without its key.
+export async function kubeconfigOf(credentials: Credentials, now = new Date()): Promise<string> {
+  const { clientCa, clientKey } = credentials;
+  // Minting would double the start of a step. A certificate is no secret without its key.
   const certificate = await cached(
     "certificates",
     sha256(JSON.stringify([clientCa, clientKey, renewalPeriod(now)])),
     () => adminCertificate(clientCa, clientKey, now),
   );
-  return openKube(`the cluster ${cluster}`, kubeconfigWith(certificate, credentials));
+  return kubeconfigWith(certificate, credentials);
 }
+
+export const connect = async (credentials: Credentials): Promise<Kube> =>
+  openKube(`the cluster ${credentials.cluster}`, await kubeconfigOf(credentials));

@@ -10,6 +10,12 @@ export interface ClusterApiArgs {
   readonly installations: readonly Installation[];
 }
 
+/** The providers wait for cert-manager, so it gets the API server to itself at first, and starts while the rest is applied. */
+export function afterCertManager({ crds }: Connection): pulumi.Resource[] {
+  const applied = crds.get("Certificate.cert-manager.io");
+  return applied ? [applied] : [];
+}
+
 /** cert-manager and the providers. */
 export class ClusterApi extends pulumi.ComponentResource {
   /** Done once every provider's webhook answers. */
@@ -18,16 +24,14 @@ export class ClusterApi extends pulumi.ComponentResource {
   constructor(name: string, { connection, installations }: ClusterApiArgs, opts?: pulumi.ComponentResourceOptions) {
     super("coppice:index:ClusterApi", name, {}, opts);
     const install = (part: string, group: Installation[], certificatesAfter?: pulumi.Resource[]): pulumi.Resource[] => {
-      const applied = group.flatMap(({ release, objects }) => {
-        // The providers wait for cert-manager, so its CRDs go first, and it starts while theirs are applied.
-        const first = connection.crds.get("Certificate.cert-manager.io");
-        return applyObjects(connection, objects, {
+      const applied = group.flatMap(({ release, objects }) =>
+        applyObjects(connection, objects, {
           parent: this,
           release,
-          crdsAfter: first && [first],
+          dependsOn: afterCertManager(connection),
           certificatesAfter,
-        });
-      });
+        }),
+      );
       const probes = group.flatMap(({ objects }) => webhookProbe(objects));
       const servers = group.flatMap(({ objects }) => objects);
       return [awaitWebhooks(connection, part, { probes, servers }, { parent: this, dependsOn: applied })];

@@ -1,7 +1,7 @@
 import { unique } from "../../lib/data";
 import { required } from "../../lib/errors";
 import { isCrd, type KubeObject, object, ownedBy, withLabels } from "../../lib/objects";
-import { editDeployment, editDeployments, setFlag, tolerateControlPlane } from "../../lib/pods";
+import { editDeployment, editDeployments, type PodEdit, setFlag, tolerateControlPlane } from "../../lib/pods";
 import type { ReleaseName } from "../../lib/releases";
 import type { Upstream } from "../../lib/upstream";
 import { INFRASTRUCTURES } from "../cluster/infrastructure";
@@ -58,11 +58,17 @@ function inventoryEntry(release: ReleaseName): KubeObject[] {
   ];
 }
 
+/** Every provider waits for this webhook, which upstream's probe leaves unready for 5 to 10 s. It still fails after 15. */
+const probeOften: PodEdit = (container) => {
+  container.readinessProbe = { ...container.readinessProbe, initialDelaySeconds: 0, periodSeconds: 1, failureThreshold: 15 };
+};
+
 async function install(release: ReleaseName, context: ProviderContext, upstream: Upstream): Promise<Installation> {
   const access = ownerOf(release)?.access?.(release, context) ?? [];
   const objects = await upstream(release, (original) => {
     const labelled = original.map((item) => withLabels(withoutControllerFields(item), labelsFor(release, item)));
     const edited = editDeployments(labelled, tolerateControlPlane, ...access.flatMap(({ edits }) => edits));
+    if (release === "cert-manager") return editDeployment(edited, "cert-manager-webhook", probeOften);
     if (release !== "cluster-api") return ownerOf(release)?.adapt?.(release, edited) ?? edited;
     const flags = Object.entries(machineSyncFlags(context.clusters)).map(([flag, value]) => setFlag(flag, value));
     return editDeployment(edited, "capi-controller-manager", ...flags);

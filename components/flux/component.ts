@@ -13,6 +13,8 @@ export interface FluxArgs {
   readonly settings: FluxSettings;
   /** The in-cluster variant, patched, with its sync objects. */
   readonly objects: readonly KubeObject[];
+  /** What the controllers wait for. */
+  readonly after?: pulumi.Resource[];
 }
 
 const isSourceController = ({ kind, metadata }: KubeObject): boolean =>
@@ -36,7 +38,7 @@ export class Flux extends pulumi.ComponentResource {
     const isGit = settings.managedBy === "git";
     this.options = { parent: this, release: "flux", handOver: isGit ? ({ kind }) => kind !== "Secret" : undefined };
     const early = objects.filter((item) => !isCustom(item) && !this.needsVolume(item));
-    this.started = applyObjects(connection, early, this.options);
+    this.started = applyObjects(connection, early, { ...this.options, dependsOn: args.after });
 
     // The volume's driver may be a unit, so source-controller must be able to start without it.
     if (settings.persistentSources) {

@@ -3,7 +3,7 @@ import { fingerprint, mapValues, pick } from "../../lib/data";
 import type { KubeObject, Strings } from "../../lib/objects";
 import { revealFrom } from "../../lib/secrets";
 import { BootstrapCluster } from "../bootstrap-cluster/component";
-import { ClusterApi } from "../cluster-api/component";
+import { afterCertManager, ClusterApi } from "../cluster-api/component";
 import { storeOf } from "../cluster/backup-store";
 import type { Expected } from "../cluster/check";
 import { inventoryIn } from "../cluster/inventory";
@@ -89,11 +89,10 @@ export class Platform extends pulumi.ComponentResource {
         tenant: tenantOf(cluster, reveal),
         timeout: { ready: timeoutOf(stack, "ready"), machines: timeoutOf(stack, "machines") },
         install: (connection) => {
-          flux = new Flux("flux", { connection, settings: stack.settings.flux, objects: rendered.flux }, parent);
-          return [
-            ...flux.started,
-            ...new ClusterApi("cluster-api", { connection, installations: rendered.providers }, parent).installed,
-          ];
+          const { installed } = new ClusterApi("cluster-api", { connection, installations: rendered.providers }, parent);
+          const after = afterCertManager(connection);
+          flux = new Flux("flux", { connection, settings: stack.settings.flux, objects: rendered.flux, after }, parent);
+          return [...flux.started, ...installed];
         },
       },
       parent,

@@ -15,6 +15,7 @@ import { type Parsed, parseStack } from "./parse";
 import { machineChecks, requireChecks, siteChecks } from "./preflight";
 import { NAMESPACE, ownKeys, parseDelivered, projectRoot } from "./project";
 import { reviewStack } from "./review";
+import { tuneRuntime } from "./runtime";
 import { outsideOf, upstreamOf } from "./session";
 import { type Observed, observeUpdate, unfinishedOf, updateMarker } from "./unfinished";
 
@@ -122,9 +123,7 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
 
 /** A whole Pulumi program: `module.exports = require("coppice").program`. */
 export async function program(): Promise<PlatformOutputs> {
-  // Pulumi takes a stack trace for each of thousands of promises, and its hook looks for source maps that we do not have.
-  Reflect.deleteProperty(Error, "prepareStackTrace");
-  Error.stackTraceLimit = 3;
+  tuneRuntime();
   const args = await loadPlatform().catch((error: unknown) => {
     throw error instanceof CoppiceError ? new Refusal(error.message) : error;
   });

@@ -17,8 +17,6 @@ export interface ApplyOptions {
   readonly release?: string;
   /** What all the objects wait for. */
   readonly dependsOn?: pulumi.Resource[];
-  /** What the CRDs also wait for. */
-  readonly crdsAfter?: pulumi.Resource[];
   /** What the certificates, and all that comes after them, wait for. */
   readonly certificatesAfter?: pulumi.Resource[];
   readonly kinds?: Infrastructure["kinds"];
@@ -106,7 +104,7 @@ class KubernetesObject extends pulumi.CustomResource {
 function applyCrds(
   connection: Connection,
   crds: readonly KubeObject[],
-  { parent, release = "", dependsOn = [], crdsAfter = [], handOver }: ApplyOptions,
+  { parent, release = "", dependsOn = [], handOver }: ApplyOptions,
 ): local.Command {
   const json = JSON.stringify(crds);
   const digest = sha256(json);
@@ -116,7 +114,7 @@ function applyCrds(
   return step(
     `${connection.name}/crds/${release}`,
     { create: "crds", input, frozen },
-    { parent, dependsOn: [connection.provider, ...dependsOn, ...crdsAfter] },
+    { parent, dependsOn: [connection.provider, ...dependsOn] },
   );
 }
 

@@ -16,6 +16,7 @@ import type { Cluster, Pool } from "../model/cluster";
 import type { MachineMetadata } from "../model/distribution";
 import { CLUSTER_LABEL, DEPLOYMENT_LABEL } from "../model/kinds";
 import type { NodeSetup } from "../model/node";
+import { healthCheckOf, isControlPlaneCheck } from "./health-checks";
 import { filesSecretOf } from "./node-files";
 import { literal } from "./node-text";
 import { poolSetup } from "./pool-setup";
@@ -71,31 +72,6 @@ function controlPlane(cluster: Cluster, reveal: Reveal): { object: KubeObject; s
   return { object: made, support: [...objects, ...(distribution.support?.(cluster, reveal) ?? [])] };
 }
 
-function healthCheck(cluster: Cluster, pool: Pool): KubeObject {
-  const { nodeStartupSeconds, unhealthySeconds } = cluster.infrastructure.defaults;
-  return object(
-    CAPI,
-    "MachineHealthCheck",
-    { name: pool.objectName, namespace: cluster.name },
-    {
-      spec: {
-        clusterName: cluster.name,
-        selector: { matchLabels: { [DEPLOYMENT_LABEL]: pool.objectName } },
-        checks: {
-          nodeStartupTimeoutSeconds: nodeStartupSeconds,
-          unhealthyNodeConditions: (["False", "Unknown"] as const).map((status) => ({
-            type: "Ready",
-            status,
-            timeoutSeconds: unhealthySeconds,
-          })),
-        },
-        // Many unhealthy nodes at once mean a fault that new machines would not cure.
-        remediation: { triggerIf: { unhealthyLessThanOrEqualTo: Math.max(1, Math.floor(pool.replicas * 0.4)) } },
-      },
-    },
-  );
-}
-
 function workerPool(cluster: Cluster, pool: Pool, reveal: Reveal): KubeObject[] {
   const { setup, template, machineMetadata, objects } = poolParts(cluster, pool, reveal);
   const config = cluster.distribution.workerConfig(cluster, pool, setup);
@@ -130,17 +106,21 @@ function workerPool(cluster: Cluster, pool: Pool, reveal: Reveal): KubeObject[] 
       },
     },
   );
-  return [...objects, config, deployment, ...when(pool.healthCheck, healthCheck(cluster, pool))];
+  return [...objects, config, deployment, ...healthCheckOf(cluster, pool)];
 }
 
 /**
  * A cluster's Cluster API objects, patched and with their final names. They depend on that cluster's settings and on
  * nothing else, so they are the same before and after the pivot.
  */
-export async function clusterObjects(cluster: Cluster, reveal: Reveal): Promise<KubeObject[]> {
+export async function allClusterObjects(cluster: Cluster, reveal: Reveal): Promise<KubeObject[]> {
   const { name, settings } = cluster;
   const infrastructure = cluster.infrastructure.cluster(cluster, reveal);
   const plane = controlPlane(cluster, reveal);
+  const lacksHosts = cluster.infrastructure.shortfall?.(
+    [...(infrastructure.support ?? []), ...plane.support, plane.object],
+    plane.object,
+  );
   const { pods, services, domain } = settings.network;
   const objects = [
     namespace(name),
@@ -160,6 +140,7 @@ export async function clusterObjects(cluster: Cluster, reveal: Reveal): Promise<
     infrastructure.object,
     ...plane.support,
     plane.object,
+    ...healthCheckOf(cluster, cluster.controlPlane, Boolean(lacksHosts)),
     ...cluster.workers.flatMap((pool) => workerPool(cluster, pool, reveal)),
   ].map((item) =>
     item.apiVersion === "v1" && item.kind !== "Namespace" ? withLabels(item, { [MOVE_LABEL]: "" }) : item,
@@ -167,3 +148,10 @@ export async function clusterObjects(cluster: Cluster, reveal: Reveal): Promise<
   const patches = patchesFrom(settings.patches, `${cluster.path.join(".")}.patches`);
   return ownedBy("cluster", nameTemplatesByContent(await applyPatches(objects, patches)));
 }
+
+/**
+ * Those of them that go into the bootstrap cluster. No node is Ready there until Pulumi has installed the CNI, so the
+ * control plane's health check comes only after the pivot.
+ */
+export const clusterObjects = async (cluster: Cluster, reveal: Reveal): Promise<KubeObject[]> =>
+  (await allClusterObjects(cluster, reveal)).filter((item) => !isControlPlaneCheck(item));

@@ -1,7 +1,8 @@
 import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import { asKind, nameOf, unmet } from "../../lib/objects";
-import { log, phase, retry, type Timeout } from "../../lib/progress";
+import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
+import { MIN_CHECKED_MEMBERS } from "../cluster/health-checks";
 import { awaitCluster } from "../cluster/rollout";
 import type { Cluster } from "../model/cluster";
 import { CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
@@ -138,6 +139,19 @@ function prepare(attempt: Attempt): Promise<void> {
   });
 }
 
+/**
+ * A health check counts a node's time from its last change, pause or not. Resumed while the nodes come back one by one,
+ * it would replace the last of them at once.
+ */
+const awaitMembersReady = ({ kube, members, timeout }: Attempt): Promise<void> =>
+  waitFor("the control plane's nodes to be Ready", timeout, async () => {
+    const nodes = await kube.list("nodes");
+    return members.flatMap(({ node }) => {
+      const live = nodes.find(({ metadata }) => metadata.name === node);
+      return live ? unmet(live, "Ready") : [`Node ${node} does not exist`];
+    });
+  });
+
 async function finish({ cluster, kube, management, timeout, members }: Attempt): Promise<void> {
   await resumeClusters(management, cluster, timeout).catch((error: unknown) => {
     throw explained(error, "The data is restored, but Cluster API stays paused. To resume it, see docs/backups.md.");
@@ -175,6 +189,7 @@ export async function restoreCluster(restore: Restore): Promise<void> {
     // That the API serves the restored data is not enough: a node may lag behind, or be just about to give up.
     await awaitSettled(kube, members, timeout);
     const restored = await retry("the API to answer", timeout, () => isRestored(kube, id));
+    if (members.length >= MIN_CHECKED_MEMBERS) await awaitMembersReady(attempt);
     hasSettled = true;
     if (restored) return finish(attempt);
     return abandon(

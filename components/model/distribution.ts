@@ -57,6 +57,12 @@ export interface Comparison {
   isDefault?(path: string, json: string): boolean | undefined;
   /** What its webhooks or etcd would reject. Each text starts with the setting, relative to the cluster. */
   rejections?(was: ClusterView | undefined, now: ClusterView): string[];
+  /** The same for joining a machine that runs, given as the control plane that made it. */
+  memberRejections?(member: KubeObject, plane: KubeObject): string[];
+  /** A live control plane with the configuration that one of its machines has. `config` is that machine's clone. */
+  asMade?(plane: KubeObject, machine: KubeObject, config: KubeObject): KubeObject;
+  /** The paths whose values its webhook rewrites, so that a live object never has them as they were applied. */
+  readonly rewritten?: RegExp;
   /** Whether a pool's machines join only a control plane of their own minor version. */
   needsSameMinor?(pool: KubeObject): boolean;
   /** Whether Cluster API holds back such a pool's new machines while the versions differ. */

@@ -128,6 +128,8 @@ export interface Infrastructure<Own = unknown, Machine = unknown> {
   /** What becomes of the data on a pool's machines when they are replaced or deleted, as a clause for the plan. */
   fateOfData?(change: ClusterChange, pool: string, fate: "replaced" | "deleted"): string | undefined;
   readonly inventory?: Inventory;
+  /** How many of a pool's machines can have no host until one is back from repair. */
+  shortfall?(objects: readonly KubeObject[], pool: KubeObject): number;
   /** Whether a new machine of this pool may find on its disks what an earlier one left. */
   reusesDisks?(cluster: Cluster<Own, Machine>, pool: Pool<Machine>): boolean;
   /** The device that announces the virtual IP, where the infrastructure knows better than `endpoint.interface`. */

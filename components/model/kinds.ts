@@ -3,6 +3,7 @@ import { asKind, groupOf, type KubeObject, type ObjectOf } from "../../lib/objec
 
 export const CLUSTER_TYPE = "clusters.cluster.x-k8s.io";
 export const MACHINE_TYPE = "machines.cluster.x-k8s.io";
+export const HEALTH_CHECK_TYPE = "machinehealthchecks.cluster.x-k8s.io";
 export const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
 export const DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name";
 

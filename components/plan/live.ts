@@ -1,16 +1,12 @@
 import { unique } from "../../lib/data";
 import type { Kube } from "../../lib/kube/types";
 import { componentOf, type KubeObject, typeOf } from "../../lib/objects";
+import { DISTRIBUTIONS } from "../cluster/distribution";
 import { isPool, typesFor } from "../cluster/machines";
 import { isTemplate } from "../cluster/templates";
-import { CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
+import { CLUSTER_TYPE, HEALTH_CHECK_TYPE, MACHINE_TYPE } from "../model/kinds";
 
-const CORE_TYPES = [
-  CLUSTER_TYPE,
-  MACHINE_TYPE,
-  "machinedeployments.cluster.x-k8s.io",
-  "machinehealthchecks.cluster.x-k8s.io",
-];
+const CORE_TYPES = [CLUSTER_TYPE, MACHINE_TYPE, HEALTH_CHECK_TYPE, "machinedeployments.cluster.x-k8s.io"];
 
 /**
  * Every cluster's Cluster, pools, templates, Machines with their clones, and MachineHealthChecks. `rendered` says which
@@ -18,7 +14,13 @@ const CORE_TYPES = [
  */
 export async function observeLive(kube: Kube, rendered: readonly KubeObject[]): Promise<KubeObject[]> {
   const own = rendered.filter((item) => componentOf(item) === "cluster");
-  const types = [...typesFor(own.filter(isPool)).split(","), ...own.filter(isTemplate).map(typeOf)];
+  const types = [
+    "MachineSet.cluster.x-k8s.io",
+    // A cluster that the stack has lost may be of another distribution.
+    ...Object.values(DISTRIBUTIONS).map(({ controlPlaneKind }) => `${controlPlaneKind}.controlplane.cluster.x-k8s.io`),
+    ...typesFor(own.filter(isPool)).split(","),
+    ...own.filter(isTemplate).map(typeOf),
+  ];
   // The provider of a new cluster may not be installed yet.
   const served = new Set((await kube.discover()).map(({ kind, group }) => `${kind}.${group}`));
   return kube.list(unique([...CORE_TYPES, ...types.filter((type) => served.has(type))]).join(","), { namespace: "*" });

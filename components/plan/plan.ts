@@ -13,10 +13,13 @@ import { clusterChanges, reviewOf } from "./clusters";
 import { type Change, changesBetween } from "./diff";
 import type { Uninstall } from "./losses";
 import type { ClusterRecord } from "./record";
-import { isLeftBehind, refusalsOf } from "./refusals";
-import { causeOf, replacementReasons, rollingDifferences } from "./rolling";
+import { refusalsOf } from "./refusals";
+import { causeOf, rollingDifferences } from "./rolling";
+import { isAppliedByPulumi, type Running } from "./running";
 import { safeguardWarnings } from "./safeguards";
+import { poolNamesOf, type Sides, type Tally, turnoverOf } from "./turnover";
 import { lossesOf } from "./uninstalls";
+import { isLeftBehind } from "./versions";
 
 /** Machines of one pool that are replaced, deleted or created. */
 export interface Consequence {
@@ -57,14 +60,28 @@ function paceOf(pool: KubeObject): string {
 
 const replicasOf = (pool: KubeObject | undefined): number => (pool ? wantedBy(pool).replicas : 0);
 
-/** The change in each pool's size, from the side that has more. */
-function shrinkage(larger: ClusterView, smaller: ClusterView | undefined, words: Strings): Consequence[] {
-  return [...larger.pools].flatMap(([pool, object]) => {
-    const other = smaller?.pools.get(pool);
-    const machines = replicasOf(object) - replicasOf(other);
-    const reason = (smaller ? (other ? words.replicas : words.pool) : words.cluster) ?? "";
-    return when(machines > 0, { cluster: larger.name, pool, machines, reasons: [reason] });
-  });
+type Machines = Pick<Plan, "replacements" | "deletions" | "creations" | "warnings">;
+
+/** What becomes of one cluster's machines. */
+function machinesIn(sides: Sides): Machines {
+  const all: Machines = { replacements: [], deletions: [], creations: [], warnings: [] };
+  for (const pool of poolNamesOf(sides)) {
+    const { replaced, deleted, created, surplus } = turnoverOf(sides, pool);
+    const here = (tally: Tally): Consequence => ({ cluster: sides.name, pool, ...tally });
+    const wanted = sides.now?.pools.get(pool);
+    if (replaced && wanted) all.replacements.push({ ...here(replaced), pace: paceOf(wanted) });
+    if (deleted) all.deletions.push(here(deleted));
+    if (created) all.creations.push(here(created));
+    if (!surplus) continue;
+    const { machines, nodes, reasons } = surplus;
+    if (nodes > 0)
+      all.deletions.push(here({ machines: nodes, reasons: ["left by an unfinished rollout", ...reasons] }));
+    if (machines > nodes)
+      all.warnings.push(
+        `${sides.name}/${pool}: this removes ${count(machines - nodes, "machine")} that an unfinished rollout left without a node (${reasons.join(", ")}).`,
+      );
+  }
+  return all;
 }
 
 /** The Secrets whose content is written to a node once, when its machine is made. */
@@ -76,12 +93,12 @@ function secretsOnNodes({ name, objects }: ClusterView, pool: KubeObject): KubeO
   return objects.filter(({ kind, metadata }) => kind === "Secret" && names.includes(metadata.name));
 }
 
-function comparePools(
+function poolWarnings(
   was: ClusterView,
   now: ClusterView,
+  replacements: readonly Consequence[],
   rotated: readonly string[],
-): Pick<Plan, "replacements" | "warnings"> {
-  const replacements: Consequence[] = [];
+): string[] {
   const warnings: string[] = [];
   for (const [name, pool] of now.pools) {
     const old = was.pools.get(name);
@@ -91,10 +108,8 @@ function comparePools(
       { pool: old, objects: was.objects },
       { pool, objects: now.objects },
     ] as const;
-    const reasons = replacementReasons(...states);
+    const isReplaced = replacements.some((item) => item.pool === name);
     const where = `${now.name}/${name}`;
-    if (reasons.length > 0) replacements.push({ cluster: now.name, pool: name, machines, reasons, pace: paceOf(pool) });
-
     if (
       wantedBy(old).version !== wantedBy(pool).version &&
       !rollingDifferences(...states).some((path) => /^(\w+\.)?image$/.test(causeOf(path, now.objects)))
@@ -103,7 +118,7 @@ function comparePools(
         `${where}: version changes, but the machine image does not. Unless its nodes download Kubernetes, they would start the old version.`,
       );
     const isDisposable = infrastructureOf(now.objects)?.defaults.disposable;
-    if (reasons.length > 0 && isControlPlane(pool) && replicasOf(pool) === 1 && !isDisposable)
+    if (isReplaced && isControlPlane(pool) && replicasOf(pool) === 1 && !isDisposable)
       warnings.push(
         `${where}: it has one machine, so the API is away until its endpoint has found the new one. Three machines avoid that.`,
       );
@@ -119,40 +134,45 @@ function comparePools(
         (previous && fingerprint(previous) !== fingerprint(secret))
       );
     });
-    if (reasons.length === 0 && stale.length > 0)
+    if (!isReplaced && stale.length > 0)
       warnings.push(
         `${where}: the new content of ${stale.map(({ metadata }) => metadata.name).join(", ")} will not reach its ${count(machines, "running node")}. Set rolloutAfter to replace them.`,
       );
   }
-  return { replacements, warnings };
+  return warnings;
 }
 
 function consequencesOf(
   change: ClusterChange,
   rotated: readonly string[],
   known: ClusterRecord,
-): Pick<Plan, "uninstalls" | "replacements" | "deletions" | "warnings"> {
+  running: Running | undefined,
+): Machines & Pick<Plan, "uninstalls"> {
   const { was } = change;
   const now = change.now?.name === was.name ? change.now : undefined;
   const review = reviewOf(change);
   const losses = lossesOf(change, known);
-  const { replacements = [], warnings = [] } = now ? comparePools(was, now, rotated) : {};
-  const shrunk = shrinkage(was, now, {
-    cluster: "the cluster is removed or renamed",
-    pool: "the pool is removed or renamed",
-    replicas: "replicas is lowered",
-  });
-  const deletions = [...shrunk, ...(review.deletions ?? []).map((item) => ({ cluster: was.name, ...item }))];
+  const machines = machinesIn({ name: was.name, was, now, running });
+  const { replacements, creations } = machines;
+  const deletions = [
+    ...machines.deletions,
+    ...(review.deletions ?? []).map((item) => ({ cluster: was.name, ...item })),
+  ];
   const withData = (list: readonly Consequence[], fate: "replaced" | "deleted"): Consequence[] =>
-    list.map((item) => ({ ...item, data: infrastructureOf(was.objects)?.fateOfData?.(change, item.pool, fate) }));
+    list.map((item) => ({
+      ...item,
+      data: was.pools.has(item.pool) ? infrastructureOf(was.objects)?.fateOfData?.(change, item.pool, fate) : undefined,
+    }));
   return {
     uninstalls: losses.uninstalls,
     replacements: withData(replacements, "replaced"),
     deletions: withData(deletions, "deleted"),
+    creations,
     warnings: [
       ...safeguardWarnings(change, known, rotated),
       ...losses.warnings,
-      ...warnings,
+      ...machines.warnings,
+      ...(now ? poolWarnings(was, now, replacements, rotated) : []),
       ...(review.warnings ?? []),
     ],
   };
@@ -160,35 +180,41 @@ function consequencesOf(
 
 /**
  * Compares two renderings of a stack. `rotated` names the secrets whose values differ between them, and `known` gives
- * what an earlier Coppice did not record of a cluster in `before`.
+ * what an earlier Coppice did not record of a cluster in `before`. With `running`, machines and their versions are
+ * taken from there.
  */
 export function planBetween(
   before: readonly KubeObject[],
   after: readonly KubeObject[],
   rotated: readonly string[] = [],
   known: (cluster: string) => ClusterRecord = () => ({}),
+  running?: Running,
 ): Plan {
-  const old = clustersAmong(before);
-  const namesake = (cluster: ClusterView): ClusterView | undefined => {
-    const found = successorOf(cluster, old);
-    return found?.name === cluster.name ? found : undefined;
-  };
-  const consequences = clusterChanges(before, after).map((change) =>
-    consequencesOf(change, rotated, known(change.was.name)),
+  const deployed = clusterChanges(before, after).map((change) =>
+    consequencesOf(change, rotated, known(change.was.name), running),
   );
+  const [old, wanted] = [clustersAmong(before), clustersAmong(after)];
+  const fresh = wanted.filter((now) => successorOf(now, old)?.name !== now.name);
+  const named = new Set([...old, ...wanted].map(({ name }) => name));
+  // Only a failed update has applied these, and the stack no longer has them.
+  const withdrawn = [...(running ?? [])].filter(
+    ([name, { cluster }]) => !named.has(name) && isAppliedByPulumi(cluster),
+  );
+  const all = [
+    ...deployed,
+    ...fresh.map((now) => machinesIn({ name: now.name, now, running })),
+    ...withdrawn.map(([name]) => machinesIn({ name, running })),
+  ];
+  const rank = new Map(wanted.map(({ name }, index) => [name, index]));
   return {
-    refusals: refusalsOf(before, after, known),
-    uninstalls: consequences.flatMap(({ uninstalls }) => uninstalls),
-    replacements: consequences.flatMap(({ replacements }) => replacements),
-    deletions: consequences.flatMap(({ deletions }) => deletions),
-    creations: clustersAmong(after).flatMap((now) =>
-      shrinkage(now, namesake(now), {
-        cluster: "the cluster is new",
-        pool: "the pool is new",
-        replicas: "replicas is raised",
-      }),
-    ),
-    warnings: unique(consequences.flatMap(({ warnings }) => warnings)),
+    refusals: refusalsOf(before, after, known, running),
+    uninstalls: deployed.flatMap(({ uninstalls }) => uninstalls),
+    replacements: all.flatMap(({ replacements }) => replacements),
+    deletions: all.flatMap(({ deletions }) => deletions),
+    creations: all
+      .flatMap(({ creations }) => creations)
+      .sort((a, b) => (rank.get(a.cluster) ?? 0) - (rank.get(b.cluster) ?? 0)),
+    warnings: unique(all.flatMap(({ warnings }) => warnings)),
     changes: changesBetween(before, after),
   };
 }

@@ -1,56 +1,16 @@
 import { fingerprint, unique, when } from "../../lib/data";
 import { componentOf, idOf, type KubeObject, nameOf, ofKind } from "../../lib/objects";
-import { compareVersions, minorOf } from "../../lib/version";
-import { distributionOf } from "../cluster/distribution";
 import { clusterIdentity, identityChanges } from "../cluster/identity";
-import { wantedBy } from "../cluster/machines";
 import { clustersAmong, successorOf } from "../cluster/view";
 import { SOURCES_CLAIM } from "../flux/components";
 import type { ClusterView } from "../model/cluster";
 import type { ClusterChange } from "../model/infrastructure";
-import { CONTROL_PLANE } from "../model/settings/cluster";
 import { admissionRefusals } from "./admission";
 import { clusterChanges, reviewOf } from "./clusters";
 import { protectedRefusal } from "./protect";
 import { type ClusterRecord, recordOf } from "./record";
-import { replacementReasons } from "./rolling";
-
-const planeMinorOf = ({ pools }: ClusterView): number | undefined => {
-  const plane = pools.get(CONTROL_PLANE);
-  return plane && minorOf(wantedBy(plane).version);
-};
-
-/** Whether Cluster API holds back a pool's new machines, because they join only a control plane of its own minor. */
-export function isLeftBehind(cluster: ClusterView, pool: KubeObject): boolean {
-  const { version } = wantedBy(pool);
-  return (
-    minorOf(version) !== (planeMinorOf(cluster) ?? minorOf(version)) &&
-    distributionOf(cluster.objects)?.comparison.holdsBack?.(pool) === true
-  );
-}
-
-function versionRefusals(was: ClusterView | undefined, now: ClusterView): string[] {
-  return [...now.pools].flatMap(([name, pool]) => {
-    const old = was?.pools.get(name);
-    const { version: to, replicas } = wantedBy(pool);
-    const from = old ? wantedBy(old).version : to;
-    const at = `${now.path}.version: the pool ${name} runs ${from}`;
-    if (compareVersions(to, from) < 0) return [`${at}, and a downgrade is not possible; found ${to}`];
-    // No such worker can be made at the version in between, so one that is far behind goes straight to the end.
-    const catchesUp =
-      was && distributionOf(now.objects)?.comparison.needsSameMinor?.(pool) && planeMinorOf(was) !== minorOf(from);
-    if (minorOf(to) > minorOf(from) + 1 && !catchesUp)
-      return [`${at}, and an upgrade cannot skip a minor version; go to 1.${minorOf(from) + 1} first, found ${to}`];
-    if (replicas === 0 || !isLeftBehind(now, pool)) return [];
-    return when(
-      !was ||
-        !old ||
-        replicas > wantedBy(old).replicas ||
-        replacementReasons({ pool: old, objects: was.objects }, { pool, objects: now.objects }).length > 0,
-      `${now.path}.workers.${name}.version: this change makes new machines, and kubeadm joins them only to a control plane of their own minor version; set a 1.${planeMinorOf(now) ?? ""} version, found ${to}`,
-    );
-  });
-}
+import type { Running } from "./running";
+import { memberRefusals, versionRefusals } from "./versions";
 
 /** A patch can delete or rename any object, but a cluster cannot change or lose these two. */
 function referenceRefusals(was: ClusterView | undefined, now: ClusterView): string[] {
@@ -67,18 +27,22 @@ function referenceRefusals(was: ClusterView | undefined, now: ClusterView): stri
   });
 }
 
-function ownRefusals(was: ClusterView | undefined, now: ClusterView): string[] {
-  const versions = versionRefusals(was, now);
+function ownRefusals(was: ClusterView | undefined, now: ClusterView, running: Running | undefined): string[] {
+  const sides = { name: now.name, was, now, running };
+  const versions = versionRefusals(sides);
   // What follows from a refused version, such as an older etcd, would point at a setting that is not at fault.
-  return [...referenceRefusals(was, now), ...(versions.length > 0 ? versions : admissionRefusals(was, now))];
+  return [
+    ...referenceRefusals(was, now),
+    ...(versions.length > 0 ? versions : [...admissionRefusals(was, now), ...memberRefusals(sides)]),
+  ];
 }
 
-function changeRefusals(change: ClusterChange): string[] {
+function changeRefusals(change: ClusterChange, running: Running | undefined): string[] {
   const { was, now } = change;
   if (was.isManagement && !now) return ["cluster.patches: the management cluster's Cluster cannot be deleted"];
   const changes = now ? identityChanges(now.path, clusterIdentity(was.objects), clusterIdentity(now.objects)) : [];
   if (changes.length > 0) return changes;
-  return [...(now ? ownRefusals(was, now) : []), ...(reviewOf(change).refusals ?? [])];
+  return [...(now ? ownRefusals(was, now, running) : []), ...(reviewOf(change).refusals ?? [])];
 }
 
 function bytesOf(size: string): number {
@@ -126,6 +90,7 @@ export function refusalsOf(
   before: readonly KubeObject[],
   after: readonly KubeObject[],
   known: (cluster: string) => ClusterRecord,
+  running?: Running,
 ): string[] {
   const changes = clusterChanges(before, after);
   const guarded = changes
@@ -134,8 +99,8 @@ export function refusalsOf(
   const old = changes.map(({ was }) => was);
   return unique([
     ...when(guarded.length > 0, protectedRefusal(guarded)),
-    ...changes.flatMap(changeRefusals),
-    ...clustersAmong(after).flatMap((now) => (successorOf(now, old) ? [] : ownRefusals(undefined, now))),
+    ...changes.flatMap((change) => changeRefusals(change, running)),
+    ...clustersAmong(after).flatMap((now) => (successorOf(now, old) ? [] : ownRefusals(undefined, now, running))),
     ...volumeRefusals(before, after),
     ...duplicateRefusals(after),
   ]);

@@ -2,7 +2,7 @@ import { type Data, dig, isData, mapValues, sortKeys, unique } from "../../lib/d
 import { asKind, type KubeObject } from "../../lib/objects";
 import { distributionOf } from "../cluster/distribution";
 import { infrastructureOf, referencedKind } from "../cluster/infrastructure";
-import { wantedBy } from "../cluster/machines";
+import { type Wanted, wantedBy } from "../cluster/machines";
 import { isTemplate, rollingSpecOf } from "../cluster/templates";
 import type { Cause } from "../model/infrastructure";
 import { isControlPlane } from "../model/kinds";
@@ -52,28 +52,46 @@ const CAUSES: readonly Cause[] = [
   [/^machine\.(\w+)/, "$1"],
 ];
 
+function findCause(path: string, objects: readonly KubeObject[]): Cause | undefined {
+  const own = path.startsWith("machine.") ? infrastructureOf(objects) : distributionOf(objects)?.comparison;
+  return [...(own?.causes ?? []), ...CAUSES].find(([pattern]) => pattern.test(path));
+}
+
+/** Whether a setting writes this path. */
+export const hasCause = (path: string, objects: readonly KubeObject[]): boolean =>
+  findCause(path, objects) !== undefined;
+
 /** The setting behind a difference in a cluster's objects. */
 export function causeOf(path: string, objects: readonly KubeObject[]): string {
-  const own = path.startsWith("machine.") ? infrastructureOf(objects) : distributionOf(objects)?.comparison;
-  const found = [...(own?.causes ?? []), ...CAUSES].find(([pattern]) => pattern.test(path));
+  const found = findCause(path, objects);
   const match = found?.[0].exec(path);
   return found && match ? found[1].replace("$1", () => match[1] ?? "") : path.replace(/^config\./, "");
 }
+
+export const reasonFor = (path: string, objects: readonly KubeObject[]): string =>
+  `${causeOf(path.replace("#order", " order"), objects)} changed`;
 
 export interface PoolState {
   readonly pool: KubeObject;
   /** All its cluster's objects. */
   readonly objects: readonly KubeObject[];
+  /** The templates, where they are not those that the pool names. */
+  readonly templates?: Wanted["templates"];
 }
 
-function leavesOf({ pool, objects }: PoolState, earlier: KubeObject): Map<string, string> {
-  const [machine, bootstrap] = wantedBy(pool).templates.map((reference) => contentOf({ ...reference }, "", objects));
+/** All that a pool's machines have to follow, as JSON by path. */
+export function leavesOf(
+  { pool, objects, templates = wantedBy(pool).templates }: PoolState,
+  earlier: KubeObject,
+  tidy = (value: unknown): unknown => value,
+): Map<string, string> {
+  const [machine, bootstrap] = templates.map((reference) => contentOf({ ...reference }, "", objects));
   const comparison = distributionOf(objects)?.comparison;
   const own = isControlPlane(pool)
     ? comparison?.rolling(pool, earlier)
     : { failureDomain: asKind(pool, "MachineDeployment")?.spec?.template?.spec?.failureDomain };
   // kustomize sorts every map's keys, which means nothing to a controller.
-  const leaves = flatten(sortKeys({ machine, config: { ...(bootstrap as Data | undefined), ...own } }), "");
+  const leaves = flatten(sortKeys(tidy({ machine, config: { ...(bootstrap as Data | undefined), ...own } }) ?? {}), "");
   const isMeant = ([path, value]: [string, string]): boolean =>
     !comparison?.ignored?.test(path) && !(comparison?.isDefault?.(path, value) ?? value === "[]");
   return new Map([...leaves].filter(isMeant));
@@ -98,7 +116,7 @@ export function rollingDifferences(was: PoolState, now: PoolState): string[] {
 }
 
 /** A time that has passed has replaced every machine made before it, and so an earlier one finds none. */
-function isDueAgain(from: string | undefined, to: string | undefined): boolean {
+export function isDueAgain(from: string | undefined, to: string | undefined): boolean {
   const [was, now] = [Date.parse(from ?? ""), Date.parse(to ?? "")];
   return to !== undefined && to !== from && now !== was && !(now < was && was <= Date.now());
 }
@@ -109,6 +127,6 @@ export function replacementReasons(was: PoolState, now: PoolState): string[] {
   return unique([
     ...(from.version === to.version ? [] : [`version changed from ${from.version} to ${to.version}`]),
     ...(isDueAgain(from.rolloutAfter, to.rolloutAfter) ? [`rolloutAfter changed to ${to.rolloutAfter ?? ""}`] : []),
-    ...rollingDifferences(was, now).map((path) => `${causeOf(path.replace("#order", " order"), now.objects)} changed`),
+    ...rollingDifferences(was, now).map((path) => reasonFor(path, now.objects)),
   ]);
 }

@@ -3,6 +3,7 @@ import { componentOf, type KubeObject, ofKind } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
 import { BACKUP_DEFAULTS, parseEndpoint, trimFolder } from "../cluster/backup-store";
 import { distributionOf } from "../cluster/distribution";
+import { MIN_CHECKED_MEMBERS } from "../cluster/health-checks";
 import { infrastructureOf } from "../cluster/infrastructure";
 import { asPool, wantedBy } from "../cluster/machines";
 import type { ShownBackups } from "../model/backup";
@@ -82,13 +83,14 @@ function poolWarnings(was: ClusterView, now: ClusterView): string[] {
     const old = was.pools.get(name);
     if (!old) return [];
     const [from = 0, to = 0] = [old, pool].map((item) => asPool(item)?.spec?.rollout?.before?.certificatesExpiryDays);
+    const isTooSmall = name === CONTROL_PLANE && wantedBy(pool).replicas < MIN_CHECKED_MEMBERS;
     return [
       ...when(
-        hasHealthCheck(was, old) && !hasHealthCheck(now, pool),
+        hasHealthCheck(was, old) && !hasHealthCheck(now, pool) && !isTooSmall,
         "healthCheck is turned off, so an unhealthy machine is no longer replaced.",
       ),
       ...when(
-        name === CONTROL_PLANE && wantedBy(old).replicas >= 3 && wantedBy(pool).replicas < 3,
+        isTooSmall && wantedBy(old).replicas >= MIN_CHECKED_MEMBERS,
         "etcd will no longer survive the loss of a machine.",
       ),
       ...when(from > 0 && to === 0, "its machines are no longer replaced before their certificates expire."),

@@ -7,7 +7,7 @@ import { log } from "../../lib/progress";
 import { type Path, walk } from "../../lib/schema-walk";
 import { placeholders } from "../../lib/secrets";
 import { noUpstream, type Upstream } from "../../lib/upstream";
-import { clusterObjects } from "../cluster/objects";
+import { allClusterObjects } from "../cluster/objects";
 import { providerReleasesOf } from "../cluster/releases";
 import { clusterSettings } from "../cluster/settings";
 import { fluxObjects } from "../flux/objects";
@@ -34,7 +34,10 @@ const originsOf = (patches: readonly Omit<Patch, "origin">[], path: string): str
 function clusterPart(cluster: Cluster, objects: readonly KubeObject[]): Part {
   const { path, settings } = cluster;
   const render = (count: number): Promise<KubeObject[]> =>
-    clusterObjects({ ...cluster, settings: { ...settings, patches: settings.patches.slice(0, count) } }, placeholders);
+    allClusterObjects(
+      { ...cluster, settings: { ...settings, patches: settings.patches.slice(0, count) } },
+      placeholders,
+    );
   const origins = originsOf(settings.patches, `${path.join(".")}.patches`);
   return { path, objects, cluster, patched: { origins, render } };
 }

@@ -4,7 +4,8 @@ import { placeholders, type Reveal } from "../../lib/secrets";
 import { noUpstream, type Upstream } from "../../lib/upstream";
 import { type Installation, providerInstallations, serviceObjects } from "../cluster-api/objects";
 import { cloudControllerObjects, cniObjects } from "../cluster/addons";
-import { clusterObjects } from "../cluster/objects";
+import { isControlPlaneCheck } from "../cluster/health-checks";
+import { allClusterObjects } from "../cluster/objects";
 import { backupObjects } from "../etcd-backup/objects";
 import { type FluxContext, fluxObjects } from "../flux/objects";
 import { guardObjects } from "../management-cluster/guard";
@@ -37,7 +38,7 @@ export const fluxContextOf = ({ settings, management }: Stack, reveal: Reveal): 
 async function renderCluster(cluster: Cluster, upstream: Upstream, reveal: Reveal): Promise<RenderedCluster> {
   return {
     cluster,
-    objects: await clusterObjects(cluster, reveal),
+    objects: await allClusterObjects(cluster, reveal),
     units: unitObjects(cluster.settings.units, cluster.isManagement ? undefined : cluster.name, reveal),
     essentials: {
       calico: await cniObjects(cluster, upstream),
@@ -77,6 +78,18 @@ export async function renderStack(
     releases,
     platform: [...guardObjects(management.name), ...recordObjects(clusters, stack.settings.flux, releases)],
   };
+}
+
+/** Leaves out the health checks of some clusters' control planes. */
+export const withoutChecks = (objects: readonly KubeObject[], clusters: readonly string[]): KubeObject[] =>
+  objects.filter((item) => !(isControlPlaneCheck(item) && clusters.includes(item.metadata.namespace ?? "")));
+
+export function renderedWithoutChecks(rendered: Rendered, clusters: readonly string[]): Rendered {
+  const without = (item: RenderedCluster): RenderedCluster => ({
+    ...item,
+    objects: withoutChecks(item.objects, clusters),
+  });
+  return { ...rendered, management: without(rendered.management), workloads: rendered.workloads.map(without) };
 }
 
 /** The objects that live in a cluster itself, beside its nodes. */

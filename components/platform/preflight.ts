@@ -44,14 +44,15 @@ export function machineChecks(stack: Stack, root: string, isDeployed: boolean): 
   };
 }
 
-/** What the stack's clouds and servers say of it. */
-export function siteChecks(stack: Stack, survey: Omit<Survey, "replaced">): Checks {
+/** What the stack's clouds and servers say of it. `replaced` is worked out from `deployed` unless a plan gives it. */
+export function siteChecks(stack: Stack, survey: Omit<Survey, "replaced"> & Partial<Survey>): Checks {
   return Object.fromEntries(
     Object.entries(INFRASTRUCTURES).flatMap(([name, { lifecycle }]) => {
       const clusters = clustersOf(stack).filter(({ settings }) => settings.infrastructure === name);
       const check = async (): Promise<string> => {
         const before = survey.deployed.flatMap(({ objects }) => objects);
-        const replaced = before.length > 0 ? planBetween(before, await ownObjects(stack)).replacements : [];
+        const replaced =
+          survey.replaced ?? (before.length > 0 ? planBetween(before, await ownObjects(stack)).replacements : []);
         const problems = (await lifecycle.survey?.(clusters, { ...survey, replaced })) ?? [];
         const text = ({ path, message }: Problem): string => `${pathText(path)}: ${message}`;
         for (const problem of problems.filter(({ warning }) => warning)) log(`warning: ${text(problem)}`);

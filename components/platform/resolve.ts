@@ -4,6 +4,7 @@ import { DEFAULT_KUBERNETES } from "../../lib/releases";
 import { mergeSettings } from "../../lib/schema-walk";
 import type { Site } from "../../lib/site";
 import { distributionNamed } from "../cluster/distribution";
+import { MIN_CHECKED_MEMBERS } from "../cluster/health-checks";
 import { infrastructureNamed } from "../cluster/infrastructure";
 import { OTHER_SPELLINGS } from "../cluster/settings";
 import type { Cluster, Pool } from "../model/cluster";
@@ -28,7 +29,6 @@ function resolvePool(cluster: ClusterSettings, clusterName: string, name: string
   const { defaults, machineSettings } = infrastructureNamed(cluster.infrastructure);
   const node = merge(nodeSettingsOf(cluster), nodeSettingsOf(pool)) as NodeSettings;
   const isControlPlane = name === CONTROL_PLANE;
-  const worker = "healthCheck" in pool ? pool : undefined;
   const replicas = pool.replicas ?? (defaults.disposable ? 1 : 3);
   // A control plane of one cannot give up its only machine first.
   const maxSurge = pool.maxSurge ?? (isControlPlane && replicas < 3 ? 1 : defaults.maxSurge);
@@ -44,8 +44,8 @@ function resolvePool(cluster: ClusterSettings, clusterName: string, name: string
     nodeAnnotations: node.nodeAnnotations ?? {},
     replicas,
     maxSurge,
-    maxUnavailable: worker?.maxUnavailable ?? (maxSurge === 0 ? 1 : 0),
-    healthCheck: worker?.healthCheck ?? false,
+    maxUnavailable: ("maxUnavailable" in pool ? pool.maxUnavailable : undefined) ?? (maxSurge === 0 ? 1 : 0),
+    healthCheck: pool.healthCheck && (!isControlPlane || replicas >= MIN_CHECKED_MEMBERS),
     machine: mergeSettings(
       machineSettings,
       dig(cluster, cluster.infrastructure) ?? {},

@@ -25,6 +25,7 @@ const controlPlaneSettings = z.strictObject({
     .optional()
     .describe("Extra machines during a rollout. 1, or 0 on capm3 with 3 or more replicas."),
   schedulable: flag.optional().describe("Whether ordinary pods may run here. Off under kubeadm, on otherwise."),
+  healthCheck: flag.default(true).describe("Replace a machine whose node stays unhealthy, with 3 or more replicas."),
   ...nodeShape,
 });
 

@@ -65,6 +65,7 @@ const comparison: Comparison = {
     [/extraSANs/, "endpoint.extraSans"],
   ],
   isDefault: (path, json) => (path === "config.airGapped" ? json === "false" : undefined),
+  asMade: (plane, _, { spec }) => ({ ...plane, spec: { ...asKind(plane, "CK8sControlPlane")?.spec, spec } }),
   cniOf: (plane) =>
     asKind(plane, "CK8sControlPlane")?.spec?.spec?.initConfig?.enableDefaultNetwork === false ? "none" : "cilium",
 };

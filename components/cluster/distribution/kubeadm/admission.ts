@@ -36,7 +36,7 @@ const etcdOf = (plane: KubeObject): string | undefined =>
   );
 
 /** A member joins only a cluster of its own minor version or of the one before. */
-function etcdRejections(was: KubeObject, now: KubeObject): Rejections {
+export function etcdRejections(was: KubeObject, now: KubeObject): Rejections {
   const [wasExternal, isExternal] = [was, now].map((plane) => holdsAnything(clusterConfigOf(plane)?.etcd?.external));
   if (wasExternal !== isExternal) return [`patches: ${WEBHOOK} forbids a change between external and local etcd`];
   const [from, to] = [etcdOf(was), etcdOf(now)];

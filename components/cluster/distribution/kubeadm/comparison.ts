@@ -1,8 +1,8 @@
 import { fingerprint, pick } from "../../../../lib/data";
-import type { KubeObject } from "../../../../lib/objects";
+import { asKind, type KubeObject } from "../../../../lib/objects";
 import type { Comparison } from "../../../model/distribution";
 import { wantedBy } from "../../machines";
-import { configOf, rejections } from "./admission";
+import { configOf, etcdRejections, rejections } from "./admission";
 import { ARGUMENTS_SCRIPT } from "./limits";
 
 const SKIP_CHECKS = "machineset.cluster.x-k8s.io/skip-preflight-checks";
@@ -20,6 +20,17 @@ function joinsAsItStarted(plane: KubeObject): boolean {
 }
 
 const needsSameMinor = (pool: KubeObject): boolean => wantedBy(pool).templates[1]?.kind === "KubeadmConfigTemplate";
+
+/** The first machine has only an init configuration, and each of the others only a join configuration. */
+function asMade(plane: KubeObject, machine: KubeObject, config: KubeObject): KubeObject {
+  const [live, own] = [configOf(plane), configOf({ ...plane, spec: { kubeadmConfigSpec: config.spec } })];
+  const { nodeRegistration, patches } = own?.initConfiguration ?? {};
+  const kubeadmConfigSpec = nodeRegistration
+    ? { ...own, joinConfiguration: { ...live?.joinConfiguration, nodeRegistration, patches } }
+    : { ...own, initConfiguration: live?.initConfiguration };
+  const version = asKind(machine, "Machine")?.spec?.version;
+  return { ...plane, spec: { ...asKind(plane, "KubeadmControlPlane")?.spec, version, kubeadmConfigSpec } };
+}
 
 export const comparison: Comparison = {
   rolling: (plane, earlier) =>
@@ -46,6 +57,8 @@ export const comparison: Comparison = {
   },
 
   rejections,
+  memberRejections: etcdRejections,
+  asMade,
   needsSameMinor,
   holdsBack: (pool) =>
     needsSameMinor(pool) && !/\b(All|KubeadmVersionSkew)\b/.test(pool.metadata.annotations?.[SKIP_CHECKS] ?? ""),

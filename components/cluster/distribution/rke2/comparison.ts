@@ -1,5 +1,6 @@
-import { pick, when } from "../../../../lib/data";
-import { asKind, nameOf, type Strings } from "../../../../lib/objects";
+import { isData, pick, when } from "../../../../lib/data";
+import { parseJson } from "../../../../lib/kube/transport";
+import { asKind, type KubeObject, nameOf, type Strings } from "../../../../lib/objects";
 import type { ClusterView } from "../../../model/cluster";
 import type { Comparison } from "../../../model/distribution";
 import { CONTROL_PLANE } from "../../../model/settings/cluster";
@@ -23,6 +24,17 @@ function rejections(was: ClusterView | undefined, now: ClusterView): string[] {
   ].map((reason) => `patches: the webhook of ${nameOf(plane)} would reject it: ${reason}`);
 }
 
+const SERVER_CONFIG = "controlplane.cluster.x-k8s.io/rke2-server-configuration";
+
+/** The server's part of the configuration is not in a machine's RKE2Config, but in an annotation. */
+function asMade(plane: KubeObject, machine: KubeObject, config: KubeObject): KubeObject {
+  const live = asKind(plane, "RKE2ControlPlane")?.spec ?? {};
+  const recorded = machine.metadata.annotations?.[SERVER_CONFIG];
+  const serverConfig = recorded === undefined ? live.serverConfig : parseJson(recorded);
+  const rest = pick<unknown>(live, (key) => !ROLLING.test(key));
+  return { ...plane, spec: { ...rest, ...(isData(config.spec) && config.spec), serverConfig } };
+}
+
 export const comparison: Comparison = {
   rolling: (plane) => pick<unknown>(asKind(plane, "RKE2ControlPlane")?.spec ?? {}, (key) => ROLLING.test(key)),
   causes: [
@@ -38,6 +50,8 @@ export const comparison: Comparison = {
   ],
   isDefault: (path, json) => DEFAULTS[path] === json || undefined,
   rejections,
+  asMade,
+  rewritten: /^config\.agentConfig\.additionalUserData\.data\./,
   cniOf: (plane) => asKind(plane, "RKE2ControlPlane")?.spec?.serverConfig?.cni ?? "canal",
   secretsOnNodes: (name, isControlPlane) => [
     `${name}-registry-auth`,

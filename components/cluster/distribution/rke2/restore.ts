@@ -5,7 +5,7 @@ import { shellWord } from "../../node-text";
 
 /** RKE2 restores itself, from a shell on its nodes. No secret is in these steps: each node's configuration has the keys. */
 export function rke2RestoreSteps(
-  { name, isManagement }: Cluster,
+  { name, isManagement, controlPlane }: Cluster,
   store: Store,
   snapshot: string,
   stack: string,
@@ -35,6 +35,13 @@ export function rke2RestoreSteps(
     "     systemctl start rke2-server",
     `   On a new host, add --etcd-s3-access-key, --etcd-s3-secret-key and --token. The token is ${name}-token, in base64, in:`,
     `     pulumi stack output recovery --show-secrets --stack ${stack}`,
+    // Unlike a pause, this needs no webhook, and Cluster API's may not run yet.
+    ...when(
+      isManagement && controlPlane.healthCheck,
+      "   The snapshot's health check would replace the nodes that are yet to rejoin. As soon as the API answers:",
+      `     kubectl -n ${name} delete machinehealthcheck ${controlPlane.objectName} --ignore-not-found`,
+      `   Once this restore has ended, \`coppice start ${stack}\` puts it back.`,
+    ),
     "4. On each of the others:",
     "     mv /var/lib/rancher/rke2/server/db /var/lib/rancher/rke2/server/db.before-restore",
     "     systemctl start rke2-server",
@@ -43,7 +50,7 @@ export function rke2RestoreSteps(
           "5. The snapshot has the Machines of its own time, and is not paused. If any machine has changed since, pause the Cluster as",
           "   soon as the API answers, and compare `kubectl get machines -A` with the machines that exist before you resume:",
         ]
-      : ["5. Resume:"]),
+      : ["5. Resume, once every control plane node is Ready:"]),
     setPause("null"),
   );
 }

@@ -84,6 +84,12 @@ export const poolNamed = ({ pools }: Fleet, name: string): HostPool | undefined 
 export const nodesOf = (pools: readonly HostPool[]): number =>
   pools.reduce((sum, { replicas, inService }) => sum + Math.min(replicas, inService.length), 0);
 
+/** How many of a pool's machines can have no host while others are in maintenance. */
+export function shortfall(objects: readonly KubeObject[], { metadata }: KubeObject): number {
+  const pool = fleetOf(objects).pools.find(({ object }) => object.metadata.name === metadata.name);
+  return pool ? Math.min(pool.replicas, pool.hosts.length) - nodesOf([pool]) : 0;
+}
+
 /** The pools that may never be without a node, each group with what it would cost and the way round. */
 export const vitalPools = ({ pools }: Fleet): { pools: HostPool[]; loss: string }[] => [
   {

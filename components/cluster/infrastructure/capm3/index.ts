@@ -9,7 +9,7 @@ import { withInPlaceFields } from "../../templates";
 import { check } from "./checks";
 import { checkTogether } from "./checks-together";
 import { keepsDisks, reusesDisks } from "./disks";
-import { MAINTENANCE, RUNS_IRONIC, UNCLAIMABLE } from "./fleet";
+import { MAINTENANCE, RUNS_IRONIC, shortfall, UNCLAIMABLE } from "./fleet";
 import { inventory } from "./inventory";
 import { IRONIC_PORTS, IRONIC_VERSION, ironicObjects, ironicPoolsOf, useIronicObject } from "./ironic";
 import { lifecycle } from "./lifecycle";
@@ -80,6 +80,7 @@ export const capm3: Infrastructure<Own, Machine> = {
   review,
   fateOfData,
   inventory,
+  shortfall,
   reusesDisks,
   virtualIpInterface,
   services: ironicObjects,

@@ -23,5 +23,6 @@ export async function observeLive(kube: Kube, rendered: readonly KubeObject[]): 
   ];
   // The provider of a new cluster may not be installed yet.
   const served = new Set((await kube.discover()).map(({ kind, group }) => `${kind}.${group}`));
-  return kube.list(unique([...CORE_TYPES, ...types.filter((type) => served.has(type))]).join(","), { namespace: "*" });
+  const query = { namespace: "*", managedFields: true };
+  return kube.list(unique([...CORE_TYPES, ...types.filter((type) => served.has(type))]).join(","), query);
 }

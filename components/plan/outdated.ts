@@ -5,6 +5,7 @@ import { asKind, conditionOf, isObserved, type KubeObject } from "../../lib/obje
 import { distributionOf } from "../cluster/distribution";
 import { asPool, wantedBy } from "../cluster/machines";
 import { isControlPlane } from "../model/kinds";
+import { appliedPartOf } from "./ownership";
 import { hasCause, isDueAgain, leavesOf, type PoolState, reasonFor, rollingDifferences } from "./rolling";
 import type { RunningPool } from "./running";
 
@@ -48,8 +49,16 @@ function withoutZeros(value: unknown): unknown {
   return value || undefined;
 }
 
+/** What others have added to a control plane's configuration, such as with kubectl. An update leaves it in place. */
+function foreignPaths({ pool }: RunningPool, now: PoolState): string[] {
+  if (!isControlPlane(pool)) return [];
+  const read = (item: KubeObject): Map<string, string> => leavesOf({ ...now, pool: item, templates: [] }, now.pool);
+  const applied = read(appliedPartOf(pool));
+  return [...read(pool).keys()].filter((path) => !applied.has(path));
+}
+
 /** The paths at which a machine's origin differs from a rendering. `other` shows more fields that a stack sets. */
-function differences(origin: PoolState, rendered: PoolState, other: PoolState): string[] {
+function differences(origin: PoolState, rendered: PoolState, other: PoolState, foreign: readonly string[]): string[] {
   const read = (state: PoolState): Map<string, string> => leavesOf(state, other.pool, withoutZeros);
   const [made, wanted, alsoSet] = [read(origin), read(rendered), read(other)];
   const rewritten = distributionOf(rendered.objects)?.comparison.rewritten;
@@ -63,13 +72,16 @@ function differences(origin: PoolState, rendered: PoolState, other: PoolState): 
     const inside = paths.filter((path) => isKept && path.startsWith(`${part}.`));
     return inside.length > 0 ? inside : [`the ${part} template`];
   });
+  const isStray = (path: string): boolean => !wanted.has(path) && foreign.includes(path);
   const isNoDefault = (path: string): boolean =>
     wanted.has(path) ||
     alsoSet.has(path) ||
     made.get(path)?.startsWith("[") === true ||
     hasCause(path, rendered.objects);
   const isOwn = (path: string): boolean =>
-    isControlPlane(rendered.pool) ? path.startsWith("config.") && isNoDefault(path) : path === "config.failureDomain";
+    isControlPlane(rendered.pool)
+      ? path.startsWith("config.") && isNoDefault(path) && !isStray(path)
+      : path === "config.failureDomain";
   return unique([...inTemplates, ...paths.filter(isOwn)]);
 }
 
@@ -91,13 +103,17 @@ export function outdatedMachines(running: RunningPool, was: PoolState | undefine
   const due = Date.parse(rolloutAfter);
   const isDue = due <= Date.now() || (was && isDueAgain(wantedBy(was.pool).rolloutAfter, rolloutAfter));
   const edits = was ? rollingDifferences(was, now) : [];
+  const foreign = foreignPaths(running, now);
   const objects = [...now.objects, ...(was?.objects ?? []), ...running.objects];
   return running.machines
     .filter(({ metadata }) => !metadata.deletionTimestamp)
     .map((machine) => {
       const origin = originOf(machine, running, objects);
       // Two renderings can be compared exactly, so they speak for a machine that is as deployed.
-      const paths = was && differences(origin, was, now).length === 0 ? edits : differences(origin, now, was ?? now);
+      const paths =
+        was && differences(origin, was, now, foreign).length === 0
+          ? edits
+          : differences(origin, now, was ?? now, foreign);
       const reasons = unique([
         ...when(versionOf(machine) !== version, `version changed from ${versionOf(machine)} to ${version}`),
         ...when(isDue && madeAt(machine, running) < due, `rolloutAfter changed to ${rolloutAfter}`),

@@ -1,4 +1,4 @@
-import { count, fingerprint, unique, when } from "../../lib/data";
+import { count, fingerprint, unique } from "../../lib/data";
 import type { Field } from "../../lib/kinds";
 import { idOf, type KubeObject, type Strings } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";

@@ -16,12 +16,13 @@ const OUTDATED = { upToDate: false };
 
 const capd = (cluster = {}, rest = {}) =>
   rendered("capd", merge({ cluster: { version: OLD, controlPlane: { replicas: 3 } } }, { cluster, ...rest }));
-const plan = (before, after, live?) => {
-  const { changes, ...rest } = planBetween(before, after, [], undefined, live && runningAmong(live));
-  return rest;
-};
+const plan = (before, after, live?) => ({
+  ...planBetween(before, after, [], undefined, live && runningAmong(live)),
+  changes: undefined,
+});
 const brief = (list) => list.map(({ pool, machines, reasons }) => `${pool} ${machines}: ${reasons.join(", ")}`);
 const planeOf = (objects) => objects.find(({ kind }) => kind.endsWith("ControlPlane")).metadata.name;
+const reveal = ({ secret }) => `http://user:${secret}@example.net`;
 const NOTHING = { refusals: [], uninstalls: [], replacements: [], deletions: [], creations: [], warnings: [] };
 
 /** An update from `from` to `to` that has replaced `done` of three control plane machines, and no worker. */
@@ -42,13 +43,14 @@ describe.each(SHIPPED)("a healthy %s", (name) => {
 
   test("has the plan that the two renderings give", async () => {
     const before = await rendered(name, base);
-    const live = liveOf(before);
+    // What runs has the secrets' values, and a plan has placeholders.
+    const live = liveOf(await rendered(name, base, noUpstream, reveal));
     expect(plan(before, before, live)).toEqual(plan(before, before));
-    expect(unsettledClusters(before, liveOf(await rendered(name, base)))).toEqual([]);
+    expect(unsettledClusters(before, live)).toEqual([]);
     for (const cluster of [
       { kubeletArgs: { "max-pods": 100 }, apiServerArgs: { "audit-log-maxage": null } },
       { preCommands: null, files: null },
-      { version: "v1.32.0" },
+      { version: "v1.33.1" },
       { rolloutAfter: "2099-01-01T00:00:00Z" },
     ]) {
       const after = await rendered(name, merge(base, { cluster }));
@@ -141,6 +143,18 @@ test("a revert replaces the workers that the failed update made, and names the s
     [],
     ["default 1: left by an unfinished rollout, capd.image changed"],
   ]);
+});
+
+test("what was added to the control plane by hand stays, and replaces nothing", async () => {
+  const [old, edited] = [await capd(), await capd({ controlPlane: { postCommands: ["true"] } })];
+  const ownedBy = (config) => {
+    const live = liveOf(edited);
+    const fieldsV1 = { "f:spec": { "f:kubeadmConfigSpec": { "f:joinConfiguration": {}, ...config } } };
+    find(live, "KubeadmControlPlane").metadata.managedFields = [{ manager: "coppice", fieldsV1 }];
+    return plan(old, old, live).replacements;
+  };
+  expect(ownedBy({})).toEqual([]);
+  expect(brief(ownedBy({ "f:postKubeadmCommands": {} }))).toEqual(["control-plane 3: postCommands changed"]);
 });
 
 test("rolloutAfter spares the machines that were made since", async () => {

@@ -2,7 +2,7 @@ import { adminCertificate, type KeyPair, renewalPeriod } from "./certificates";
 import { base64, sha256 } from "./data";
 import { cached } from "./files";
 import { openKube } from "./kube";
-import type { Kube } from "./kube/types";
+import type { Kube, Timeouts } from "./kube/types";
 import type { Strings } from "./objects";
 import { toYaml } from "./yaml";
 
@@ -39,7 +39,7 @@ function kubeconfigWith(certificate: string, { cluster: name, server, serverCa, 
 export const kubeconfigOf = async (credentials: Credentials, now = new Date()): Promise<string> =>
   kubeconfigWith(await adminCertificate(credentials.clientCa, credentials.clientKey, now), credentials);
 
-export async function connect(credentials: Credentials): Promise<Kube> {
+export async function connect(credentials: Credentials, timeouts?: Timeouts): Promise<Kube> {
   const { cluster, clientCa, clientKey } = credentials;
   const now = new Date();
   // Each step is a new process, and minting would double its start. A certificate is no secret without its key.
@@ -48,5 +48,5 @@ export async function connect(credentials: Credentials): Promise<Kube> {
     sha256(JSON.stringify([clientCa, clientKey, renewalPeriod(now)])),
     () => adminCertificate(clientCa, clientKey, now),
   );
-  return openKube(`the cluster ${cluster}`, kubeconfigWith(certificate, credentials));
+  return openKube(`the cluster ${cluster}`, kubeconfigWith(certificate, credentials), timeouts);
 }

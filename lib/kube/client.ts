@@ -9,7 +9,7 @@ import { apiVersionOf, discover, findType, rootOf } from "./discovery";
 import { ApiError, forEachThenReport, isRefusal, withoutSecretContent } from "./errors";
 import { readContext } from "./kubeconfig";
 import { type Answer, type Request, Transport } from "./transport";
-import type { ApiResource, ApplyOptions, DeleteOptions, Kube, PatchOptions, Query } from "./types";
+import type { ApiResource, ApplyOptions, DeleteOptions, Kube, PatchOptions, Query, Timeouts } from "./types";
 
 /** Existing clusters have Coppice's patches under this name. */
 const PATCH_MANAGER = "kubectl-patch";
@@ -71,11 +71,12 @@ export class KubeClient implements Kube {
   constructor(
     readonly name: string,
     kubeconfig: string,
+    timeouts: Timeouts = {},
   ) {
     this.kubeconfig = privateFile("kubeconfig", kubeconfig);
     const context = readContext(this.kubeconfig, name);
     this.namespace = context.namespace;
-    this.transport = new Transport(name, context, () => this.kubectl(["get", "--raw", "/api"]));
+    this.transport = new Transport(name, context, () => this.kubectl(["get", "--raw", "/api"]), timeouts);
     const noProxy = [process.env.NO_PROXY ?? process.env.no_proxy, context.server.hostname].filter(Boolean).join(",");
     this.env = {
       KUBECONFIG: this.kubeconfig,

@@ -8,6 +8,7 @@ import { dig } from "../data";
 import { CoppiceError, messageOf } from "../errors";
 import { ApiError } from "./errors";
 import { caOf, type Context, type Login, logIn } from "./kubeconfig";
+import type { Timeouts } from "./types";
 
 export interface Request {
   readonly method?: "GET" | "PATCH" | "DELETE";
@@ -31,7 +32,8 @@ interface Connection {
 }
 
 const MAX_RETRIES = 10;
-const CONNECT_MS = 10_000;
+const CONNECT_SECONDS = 10;
+const READ_SECONDS = 30;
 /** An idle connection is soon dropped, since the address may move to another machine. */
 const POOL = { connections: 8, keepAliveTimeout: 4000, keepAliveMaxTimeout: 4000 };
 const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
@@ -53,7 +55,7 @@ const undici = {
 };
 /* eslint-enable @typescript-eslint/no-require-imports */
 
-function dispatcherFor(context: Context, { cert, key }: Login): Dispatcher {
+function dispatcherFor(context: Context, { cert, key }: Login, connectSeconds = CONNECT_SECONDS): Dispatcher {
   const { cluster, server } = context;
   const verifies = server.protocol === "https:" && !cluster["insecure-skip-tls-verify"];
   const name = cluster["tls-server-name"] || server.hostname.replace(/^\[|\]$/g, "");
@@ -64,7 +66,7 @@ function dispatcherFor(context: Context, { cert, key }: Login): Dispatcher {
     rejectUnauthorized: verifies,
     servername: isIP(name) ? undefined : name,
     checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
-    timeout: CONNECT_MS,
+    timeout: connectSeconds * 1000,
   } satisfies ConnectionOptions;
   const uri = cluster["proxy-url"];
   if (!uri) return new (undici.Agent())({ ...POOL, connect: tls });
@@ -101,22 +103,26 @@ const isReset = (error: unknown): boolean =>
 export class Transport {
   private login?: Promise<Login>;
   private connection?: Connection;
+  private hasAnswered = false;
 
   constructor(
     private readonly name: string,
     private readonly context: Context,
     private readonly renewLogin: () => Promise<unknown>,
+    private readonly timeouts: Timeouts = {},
   ) {}
 
   /** Resolves only with a success. Each request that Coppice makes is safe to repeat. */
   async send(request: Request): Promise<Answer> {
-    const { timeoutSeconds = 30 } = request;
+    const { readSeconds = READ_SECONDS, reachSeconds = readSeconds } = this.timeouts;
+    const { timeoutSeconds = this.hasAnswered ? readSeconds : reachSeconds } = request;
     let connection = await this.connect();
     const deadline = Date.now() + timeoutSeconds * 1000;
     for (let retries = 0; ; retries++, connection = await this.connect()) {
       let answer: Answer;
       try {
-        answer = await this.exchange(connection, request, deadline - Date.now());
+        answer = await this.exchange(connection, { ...request, timeoutSeconds }, deadline - Date.now());
+        this.hasAnswered = true;
       } catch (error) {
         this.drop(connection);
         if (retries === 0 && isReset(error)) continue;
@@ -149,7 +155,7 @@ export class Transport {
     });
     if (login.expires <= Date.now()) this.login = undefined;
     if (this.connection && this.connection.login !== login) this.drop(this.connection);
-    return (this.connection ??= { login, dispatcher: dispatcherFor(this.context, login) });
+    return (this.connection ??= { login, dispatcher: dispatcherFor(this.context, login, this.timeouts.reachSeconds) });
   }
 
   /** Where one connection has failed, the others in its pool lead to the same machine. */
@@ -191,7 +197,7 @@ export class Transport {
     const timeout = new Promise<never>((_, reject) => {
       timer = setTimeout(
         () => {
-          reject(new Error(`no answer within ${Math.ceil(request.timeoutSeconds ?? 30)} s`));
+          reject(new Error(`no answer within ${Math.ceil(request.timeoutSeconds ?? READ_SECONDS)} s`));
           abort.abort();
         },
         Math.max(timeoutMs, 0),

@@ -8,6 +8,14 @@ export interface Query {
   readonly selector?: string;
 }
 
+/** For a caller that would rather hear soon that a cluster is away than wait for it. */
+export interface Timeouts {
+  /** For making a connection, and for each request until the API has first answered. */
+  readonly reachSeconds?: number;
+  /** For each later read. 30 by default. */
+  readonly readSeconds?: number;
+}
+
 export interface WriteOptions {
   /** Goes through admission and validation, and stores nothing. */
   readonly dryRun?: boolean;

@@ -1,3 +1,4 @@
+import { type Applied, appliedIn } from "../components/drift/applied";
 import type { Cluster } from "../components/model/cluster";
 import { clustersOf, type Stack } from "../components/model/stack";
 import { type Deployed, unpackDeployed } from "../components/platform/deployed";
@@ -59,6 +60,8 @@ export interface State {
   /** By cluster. They are there as soon as a cluster's API has answered, even if that update then failed. */
   readonly credentials: Record<string, Access>;
   readonly steps: string[];
+  /** Every Kubernetes object in the state. Unlike `deployed`, it has what a failed update got done. */
+  readonly applied: Applied[];
 }
 
 export async function readState({ root, name }: Target): Promise<State> {
@@ -81,6 +84,7 @@ export async function readState({ root, name }: Target): Promise<State> {
     deployed: unpackDeployed(resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs?.deployed),
     credentials: Object.fromEntries(found.map((credentials) => [credentials.cluster, credentials])),
     steps: steps.map((step) => step.name),
+    applied: appliedIn(state),
   };
 }
 

@@ -34,7 +34,7 @@ verb(program, "render <stack>", "print the objects as YAML, with placeholders fo
 verb(program, "plan <stack>", "say what would change: what is uninstalled, and which machines are replaced or deleted")
   .option("--against <file>", "compare with an earlier `render --own`, in place of what is deployed")
   .addOption(new Option("--format <format>").choices(["markdown", "json"]).default("markdown"))
-  .option("--fail-on <kinds>", "exit with 2 on any of `replace`, `delete` and `uninstall`, joined by commas")
+  .option("--fail-on <kinds>", "exit with 2 on any of `replace`, `delete`, `uninstall` and `drift`, joined by commas")
   .option("--limit <characters>", "the longest Markdown to write", "65000")
   .action(lazy(async () => (await import("./plan.js")).plan));
 
@@ -44,6 +44,8 @@ verb(program, "comment <file>", "in a pipeline: post a file as the merge request
 
 verb(program, "status <stack>", "show the observed phase and health; exit with 1 unless healthy")
   .addOption(cluster())
+  .addOption(new Option("--format <format>").choices(["text", "json"]).default("text"))
+  .option("--bundle <file>", "also write an archive of objects, events and controller logs, with no secret in it")
   .action(lazy(async () => (await import("./status.js")).status));
 verb(program, "kubeconfig <stack>", "print an administrator's kubeconfig")
   .addOption(cluster())
@@ -51,9 +53,9 @@ verb(program, "kubeconfig <stack>", "print an administrator's kubeconfig")
 verb(program, "doctor [stack]", "check that this machine can run the stack").action(
   lazy(async () => (await import("./doctor.js")).doctor),
 );
-verb(program, "start <stack>", "run `pulumi up`, with a local backend unless you have your own").action(
-  lazy(async () => (await import("./start.js")).start),
-);
+verb(program, "start <stack>", "repair drift and run `pulumi up`, with a local backend unless you have your own")
+  .option("--verbose", "also show each of Pulumi's resources")
+  .action(lazy(async () => (await import("./start.js")).start));
 
 verb(program, "pulumi [args...]", "run Pulumi with the backend that `start` uses")
   .passThroughOptions()

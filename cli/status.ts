@@ -1,101 +1,138 @@
-import { clustersIn } from "../components/bootstrap-cluster/access";
-import { hasNode } from "../components/cluster/machines";
-import { BACKUP_JOB } from "../components/etcd-backup/objects";
-import { FLUX_NAMESPACE } from "../components/flux/components";
-import { readRecord } from "../components/management-cluster/record";
-import type { Cluster } from "../components/model/cluster";
-import { isPaused, MACHINE_TYPE } from "../components/model/kinds";
-import { connect, type Credentials } from "../lib/credentials";
-import { fingerprint, when } from "../lib/data";
+import { storeOf } from "../components/cluster/backup-store";
+import { Bucket } from "../components/etcd-backup/snapshots";
+import { clustersOf } from "../components/model/stack";
+import { type Rendered, renderStack } from "../components/platform/objects";
+import { upstreamOf } from "../components/platform/session";
+import { tokensOf } from "../components/platform/urls";
+import { expectedOf } from "../components/status/expected";
+import { judgeCluster } from "../components/status/judge";
+import { observeFleet, outcomeOf, type Sources } from "../components/status/observe";
+import { type Report, skipped } from "../components/status/report";
+import { textOf } from "../components/status/text";
+import { within } from "../lib/concurrency";
+import { connect } from "../lib/credentials";
+import { dig, unique, when } from "../lib/data";
 import { messageOf } from "../lib/errors";
+import { QUICK } from "../lib/kube";
 import type { Kube } from "../lib/kube/types";
-import { asKind, conditionOf, type KubeObject, unmet } from "../lib/objects";
-import { obstaclesOf } from "../lib/readiness";
-import { clusterOf, type ClusterOption, credentialsOf, openTarget, readState, type State } from "./target";
+import type { Strings } from "../lib/objects";
+import { placeholders, revealFrom, secretNamesIn } from "../lib/secrets";
+import { noUpstream } from "../lib/upstream";
+import { redacted } from "../lib/url-credentials";
+import { clusterOf, type ClusterOption, openTarget, outsideFor, readState, secretsFor } from "./target";
+import type { State, Target } from "./target";
 
-interface Report {
-  readonly phase: string;
-  readonly details?: string[];
-  readonly problems: string[];
+interface Options extends ClusterOption {
+  readonly format?: "text" | "json";
+  readonly bundle?: string;
 }
 
-const RESUME = "run pulumi up to carry on, or pulumi destroy";
+/** For a download or a bucket, neither of which may hold up the report for long. */
+const DOWNLOAD_SECONDS = 20;
+const BUCKET_SECONDS = 5;
 
-const machineLine = (machine: KubeObject): string =>
-  `${machine.metadata.name}  ${String(asKind(machine, "Machine")?.spec?.version)}  ${hasNode(machine) && conditionOf(machine, "Ready")?.status === "True" ? "Ready" : "not Ready"}`;
-
-async function fluxProblems(kube: Kube, cluster: Cluster): Promise<string[]> {
-  const types = (await kube.crdNames("app.kubernetes.io/part-of=flux")).filter((type) =>
-    /^(kustomizations|helmreleases|gitrepositories|ocirepositories)\./.test(type),
-  );
-  const namespace = cluster.isManagement ? FLUX_NAMESPACE : cluster.name;
-  return (await kube.list(["deployments", ...types].join(","), { namespace })).flatMap(obstaclesOf);
-}
-
-async function backupReport(credentials: Credentials): Promise<Required<Omit<Report, "phase">>> {
-  const job = await (await connect(credentials)).get("cronjob", BACKUP_JOB.name, BACKUP_JOB.namespace);
-  const { lastScheduleTime: due, lastSuccessfulTime: done, active } = asKind(job, "CronJob")?.status ?? {};
-  return {
-    details: [`last backup: ${done ?? "none"}`],
-    problems: [
-      ...when(!job, "the backup job does not exist"),
-      ...when(due && !active && due > (done ?? ""), `the backup that was due at ${due ?? ""} failed`),
-    ],
-  };
-}
-
-async function observe(cluster: Cluster, management: Cluster, state: State): Promise<Report> {
-  const credentials = state.credentials[management.name];
-  if (!credentials)
-    return state.steps.includes("bootstrap")
-      ? { phase: "being built from the bootstrap cluster", problems: [`its API has not answered yet; ${RESUME}`] }
-      : { phase: "not deployed", problems: ["run pulumi up"] };
-
-  const kube = await connect(credentials);
-  const record = await readRecord(kube, management.name, fingerprint(credentials.serverCa));
-  if (record?.state !== "committed") {
-    const phase = record
-      ? { started: "being moved to itself", revoked: "being moved back for a destroy" }[record.state]
-      : "managed by the bootstrap cluster";
-    return { phase, problems: [`the pivot is not complete; ${RESUME}`] };
+/** The stack's objects, without the upstream releases if those cannot be read. */
+async function render(target: Target): Promise<{ rendered: Rendered; error?: string }> {
+  const { stack } = target;
+  try {
+    const upstream = upstreamOf(stack, await outsideFor(target));
+    return { rendered: await within(DOWNLOAD_SECONDS, renderStack(stack, upstream, placeholders)) };
+  } catch (error) {
+    return { rendered: await renderStack(stack, noUpstream, placeholders), error: redacted(messageOf(error)) };
   }
-  const [live] = await clustersIn(kube, cluster.name);
-  if (!live) return { phase: "not deployed", problems: ["run pulumi up"] };
-  const machines = await kube.list(MACHINE_TYPE, { namespace: cluster.name });
-  const hasJob = cluster.settings.backup && cluster.distribution.backups?.by === "job";
-  const backup = hasJob ? await backupReport(credentialsOf(state, cluster)) : undefined;
+}
+
+export interface KnownSecrets {
+  readonly values: Strings;
+  readonly errors: string[];
+}
+
+/** One that is missing must not cost the others. The encrypted ones go together, since each call starts Pulumi. */
+async function readableSecrets(target: Target, names: readonly string[]): Promise<KnownSecrets> {
+  const tokens = tokensOf(target.stack);
+  const stored = names.filter((name) => !Object.hasOwn(tokens, name));
+  const encrypted = stored.filter((name) => dig(target.stack.settings.secrets[name], "secure"));
+  const groups = [encrypted, ...stored.filter((name) => !encrypted.includes(name)).map((name) => [name])];
+  const refsTo = (group: string[]): object[] => group.map((secret) => Object.freeze({ secret }));
+  const read = await Promise.all(groups.map((group) => outcomeOf(secretsFor(target, refsTo(group)))));
   return {
-    phase: cluster.isManagement ? "self-managed" : `managed by ${management.name}`,
-    details: [...machines.map(machineLine), ...(backup?.details ?? [])],
-    problems: [
-      ...when(isPaused(live), "the Cluster is paused"),
-      ...unmet(live, "Available"),
-      ...machines.flatMap((machine) => unmet(machine, "Ready")),
-      ...(await fluxProblems(kube, cluster)),
-      ...(backup?.problems ?? []),
-    ],
+    values: Object.assign({}, tokens, ...read.map(({ value }) => value)) as Strings,
+    errors: read.flatMap(({ error }) => error ?? []),
   };
 }
 
-export async function status(argument: string, options: ClusterOption): Promise<void> {
+async function sourcesOf(target: Target, state: State, names: string[], secrets: KnownSecrets): Promise<Sources> {
+  const management = target.stack.management.name;
+  const kubes: Record<string, Kube> = {};
+  // All are opened before any is asked, since signing certificates would use up the short time that they get to answer.
+  for (const name of unique([management, ...names])) {
+    const credentials = state.credentials[name];
+    if (credentials) kubes[name] = await connect(credentials, QUICK);
+  }
+  return {
+    management,
+    credentials: state.credentials,
+    kubes,
+    snapshots(cluster) {
+      const store = storeOf(cluster);
+      if (!store) return undefined;
+      const missing = secretNamesIn([store, cluster.proxy]).filter((name) => !Object.hasOwn(secrets.values, name));
+      if (missing.length > 0) return Promise.reject(new Error(`the secret ${missing.join(", ")} cannot be read`));
+      // The outer limit also covers a first download of rclone.
+      return within(DOWNLOAD_SECONDS, new Bucket(cluster, store, revealFrom(secrets.values), BUCKET_SECONDS).list());
+    },
+  };
+}
+
+function storedKubeconfig({ outputs }: State, name: string, isManagement: boolean): string | undefined {
+  const value = isManagement ? outputs.kubeconfig : dig(outputs.workloadKubeconfigs, name);
+  return typeof value === "string" ? value : undefined;
+}
+
+export async function status(argument: string, options: Options): Promise<void> {
   const target = openTarget(argument);
-  const cluster = clusterOf(target, options);
-  const {
-    phase,
-    details = [],
-    problems,
-  } = await observe(cluster, target.stack.management, await readState(target)).catch((error: unknown): Report => ({
-    phase: "unknown",
-    problems: [`it cannot be observed: ${messageOf(error)}`],
-  }));
-  const indented = (items: string[]): string[] => items.map((item) => `  ${item}`);
-  console.log(
-    [
-      `${cluster.name}: ${phase}`,
-      ...indented(details),
-      problems.length === 0 ? "Healthy." : "Not healthy:",
-      ...indented(problems),
-    ].join("\n"),
+  const { stack } = target;
+  const bundle = options.bundle === undefined ? undefined : (await import("./bundle.js")).bundleAt(options.bundle);
+  const clusters = options.cluster === undefined ? clustersOf(stack) : [clusterOf(target, options)];
+  const names = clusters.map(({ name }) => name);
+  const forBuckets = clusters.map((cluster) => when<unknown>(storeOf(cluster), storeOf(cluster), cluster.proxy));
+
+  const [state, secrets, { rendered, error }] = await Promise.all([
+    readState(target),
+    readableSecrets(target, bundle ? Object.keys(stack.settings.secrets) : secretNamesIn(forBuckets)),
+    render(target),
+  ]);
+  const whole = expectedOf(rendered, error === undefined ? [] : state.applied);
+  const sources = await sourcesOf(target, state, names, secrets);
+  const observations = await observeFleet(
+    whole.filter(({ cluster }) => names.includes(cluster.name)),
+    sources,
   );
-  if (problems.length > 0) process.exitCode = 1;
+
+  const now = new Date();
+  const reports = observations.map((observation) => {
+    const { cluster } = observation.expected;
+    return judgeCluster({ stack: argument, management: sources.management, cluster, now }, observation, {
+      hasBootstrap: state.steps.includes("bootstrap"),
+      kubeconfig: storedKubeconfig(state, cluster.name, cluster.isManagement),
+    });
+  });
+  const report: Report = {
+    format: 1,
+    stack: target.name,
+    time: now.toISOString(),
+    healthy: reports.every(({ healthy }) => healthy),
+    clusters: reports,
+    findings: when(
+      error,
+      skipped("releases", `the upstream releases, so their controllers are those in Pulumi's state: ${error ?? ""}`),
+    ),
+  };
+  const text = options.format === "json" ? `${JSON.stringify(report, undefined, 2)}\n` : textOf(report);
+  await new Promise((resolve) => process.stdout.write(text, resolve));
+
+  const providers = whole[0]?.components.flatMap(({ objects }) => objects) ?? [];
+  await bundle?.({ ...sources, report, observations, providers }, state, secrets);
+  // A download that was given up on would keep the process.
+  process.exit(report.healthy ? 0 : 1);
 }

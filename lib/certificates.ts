@@ -1,4 +1,11 @@
-import { createPrivateKey, generateKeyPairSync, createPublicKey, type KeyObject, webcrypto } from "node:crypto";
+import {
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPairSync,
+  type KeyObject,
+  webcrypto,
+  X509Certificate,
+} from "node:crypto";
 import type * as X509 from "@peculiar/x509";
 import { sha256 } from "./data";
 
@@ -48,6 +55,15 @@ async function sign(request: Request, issuer: string | X509.Name, issuerKey: str
     extensions: request.extensions,
   });
   return `${certificate.toString("pem")}\n`;
+}
+
+/** Undefined for text that is no certificate, such as a service account's public key. */
+export function expiryOf(pem: string): Date | undefined {
+  try {
+    return new Date(new X509Certificate(pem).validTo);
+  } catch {
+    return undefined;
+  }
 }
 
 const RENEWAL_DAYS = 90;

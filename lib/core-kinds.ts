@@ -93,6 +93,7 @@ export interface PodTemplate {
 
 interface ContainerStatus {
   name: string;
+  restartCount?: number;
   state?: {
     terminated?: { exitCode: number; message?: string; reason?: string };
     waiting?: { message?: string; reason?: string };
@@ -156,13 +157,27 @@ export interface CoreKinds {
       versions: { name: string; served: boolean; schema?: { openAPIV3Schema?: Data } }[];
     };
   };
-  DaemonSet: { apiVersion: "apps/v1"; spec: { selector: Selector; template: PodTemplate } };
+  DaemonSet: {
+    apiVersion: "apps/v1";
+    spec: { selector: Selector; template: PodTemplate };
+    status?: { desiredNumberScheduled?: number; numberAvailable?: number; updatedNumberScheduled?: number };
+  };
   Deployment: {
     apiVersion: "apps/v1";
     spec: { replicas?: number; selector: Selector; template: PodTemplate };
     status?: { replicas?: number; updatedReplicas?: number; availableReplicas?: number };
   };
-  Job: { apiVersion: "batch/v1"; spec: JobSpec };
+  Event: {
+    apiVersion: "v1";
+    type?: string;
+    reason?: string;
+    message?: string;
+    involvedObject: { kind?: string; name?: string; namespace?: string };
+    series?: { lastObservedTime?: string };
+    lastTimestamp?: string;
+    eventTime?: string;
+  };
+  Job: { apiVersion: "batch/v1"; spec: JobSpec; status?: { completionTime?: string } };
   MutatingWebhookConfiguration: WebhookConfiguration;
   Namespace: { apiVersion: "v1" };
   NetworkPolicy: {
@@ -176,6 +191,7 @@ export interface CoreKinds {
       }[];
     };
   };
+  Node: { apiVersion: "v1"; spec?: { unschedulable?: boolean } };
   PersistentVolumeClaim: {
     apiVersion: "v1";
     spec: { accessModes: string[]; storageClassName?: string; resources: { requests: { storage: string } } };

@@ -54,6 +54,12 @@ export interface OwnBackups {
   shownIn(plane: KubeObject): ShownBackups | undefined;
   /** When an object in the bucket was taken, if it is a snapshot. */
   timeOf(name: string): Date | undefined;
+  /** The objects in which a cluster lists its own snapshots. */
+  readonly records: {
+    readonly type: string;
+    /** When each whole snapshot was taken. With `uploaded`, only those in the bucket count. */
+    timesIn(objects: readonly KubeObject[], uploaded: boolean): Date[];
+  };
   /** Takes a snapshot now, and says what was uploaded. */
   take(kube: Kube, name: string, run: RunOnNode): Promise<string>;
   /** What a person does in order to restore a snapshot. */

@@ -1,7 +1,16 @@
 import type { Data } from "../data";
 import { CoppiceError, messageOf, required } from "../errors";
 import { cachePath, privateFile } from "../files";
-import { asKind, conditionOf, FIELD_MANAGER, forApply, type KubeObject, nameOf, typeOf } from "../objects";
+import {
+  asKind,
+  conditionOf,
+  FIELD_MANAGER,
+  forApply,
+  type KubeObject,
+  nameOf,
+  type ObjectOf,
+  typeOf,
+} from "../objects";
 import { run, type RunOptions } from "../process";
 import { PermanentError } from "../progress";
 import { tool } from "../tools";
@@ -9,7 +18,16 @@ import { apiVersionOf, discover, findType, rootOf } from "./discovery";
 import { ApiError, forEachThenReport, isRefusal, withoutSecretContent } from "./errors";
 import { readContext } from "./kubeconfig";
 import { type Answer, type Request, Transport } from "./transport";
-import type { ApiResource, ApplyOptions, DeleteOptions, Kube, PatchOptions, Query, Timeouts } from "./types";
+import type {
+  ApiResource,
+  ApplyOptions,
+  DeleteOptions,
+  Kube,
+  LogOptions,
+  PatchOptions,
+  Query,
+  Timeouts,
+} from "./types";
 
 /** Existing clusters have Coppice's patches under this name. */
 const PATCH_MANAGER = "kubectl-patch";
@@ -21,15 +39,6 @@ const WRITE_SECONDS = 65;
 interface Page {
   readonly items: KubeObject[] | null;
   readonly metadata: { continue?: string };
-}
-
-interface Event extends KubeObject {
-  readonly reason?: string;
-  readonly message?: string;
-  readonly involvedObject: { kind?: string; name?: string };
-  readonly series?: { lastObservedTime?: string };
-  readonly lastTimestamp?: string | null;
-  readonly eventTime?: string | null;
 }
 
 /** The items of a built-in type's list do not say what they are. */
@@ -194,18 +203,23 @@ export class KubeClient implements Kube {
     const container =
       pod.metadata.annotations?.["kubectl.kubernetes.io/default-container"] ??
       asKind(pod, "Pod")?.spec?.containers?.[0]?.name;
-    const path = `${this.pathOf(await this.resourceOf(pod), namespace, pod.metadata.name)}/log`;
-    return (await this.transport.send({ path, query: { container, tailLines: String(lines) } })).text;
+    return this.podLog(pod, { container, lines });
+  }
+
+  async podLog(pod: KubeObject, { container, lines, previous }: LogOptions): Promise<string> {
+    const path = `${this.pathOf(await this.resourceOf(pod), pod.metadata.namespace, pod.metadata.name)}/log`;
+    const query = { container, tailLines: String(lines), previous: previous ? "true" : undefined };
+    return (await this.transport.send({ path, query })).text;
   }
 
   async warningEvents(namespace: string): Promise<string[]> {
     const path = this.pathOf(await this.resourceNamed("events"), namespace);
-    const events = (await this.pages({ path, query: { fieldSelector: "type=Warning" } })) as Event[];
-    const timeOf = (event: Event): number =>
+    const events = (await this.pages({ path, query: { fieldSelector: "type=Warning" } })) as ObjectOf<"Event">[];
+    const timeOf = (event: ObjectOf<"Event">): number =>
       Date.parse(event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime ?? "") || 0;
     return events
       .toSorted((a, b) => timeOf(a) - timeOf(b))
-      .map(({ reason = "", involvedObject: { kind = "", name = "" }, message = "" }) =>
+      .map(({ reason = "", involvedObject: { kind = "", name = "" } = {}, message = "" }) =>
         `${reason} ${kind}/${name}: ${message}`.replace(/\s+/g, " ").trim(),
       );
   }

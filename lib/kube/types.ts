@@ -36,6 +36,13 @@ export interface DeleteOptions {
   readonly cascade?: "background" | "foreground" | "orphan";
 }
 
+export interface LogOptions {
+  readonly container?: string;
+  readonly lines: number;
+  /** Of the container's run before its last restart. */
+  readonly previous?: boolean;
+}
+
 /** A type of object that the API serves, in one version. */
 export interface ApiResource {
   readonly group: string;
@@ -82,6 +89,8 @@ export interface Kube {
   discover(): Promise<ApiResource[]>;
   /** The last lines from one pod of a Deployment. */
   logs(deployment: KubeObject, lines: number): Promise<string>;
+  /** The last lines from one container. */
+  podLog(pod: KubeObject, options: LogOptions): Promise<string>;
   /** A line for each Warning event in a namespace, the latest last. */
   warningEvents(namespace: string): Promise<string[]>;
   /** Runs a command in a pod, and returns its stdout. */

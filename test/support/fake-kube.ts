@@ -84,9 +84,9 @@ export function resource(apiVersion: string, kind: string, namespaced = true): A
 
 const BUILT_IN = [
   ...["Namespace", "Node", "PersistentVolume"].map((kind) => resource("v1", kind, false)),
-  ...["Secret", "ConfigMap", "Pod", "Service", "PersistentVolumeClaim"].map((kind) => resource("v1", kind)),
+  ...["Secret", "ConfigMap", "Pod", "Service", "PersistentVolumeClaim", "Event"].map((kind) => resource("v1", kind)),
   ...["Job", "CronJob"].map((kind) => resource("batch/v1", kind)),
-  resource("apps/v1", "Deployment"),
+  ...["Deployment", "DaemonSet"].map((kind) => resource("apps/v1", kind)),
 ];
 
 function mergePatch(target, patch) {
@@ -177,6 +177,8 @@ export class FakeKube implements Kube {
   onExec: (namespace, pod, command, options) => string = (_, pod) => {
     throw new Error(`pods "${pod}" not found`);
   };
+  /** Answers `podLog`, synchronously. */
+  onLog: (pod, options) => string = () => "";
   private resources = [...BUILT_IN];
   private crds = [];
   private types = new Map();
@@ -292,6 +294,8 @@ export class FakeKube implements Kube {
   discover = () => this.request("read", "discovery", () => [...this.resources]);
 
   logs = (deployment) => this.request("read", `the log of ${nameOf(deployment)}`, () => "");
+
+  podLog = (pod, options) => this.request("read", `the log of ${nameOf(pod)}`, () => this.onLog(pod, options));
 
   warningEvents = () => this.request("read", "events", () => []);
 

@@ -1,0 +1,114 @@
+// The controllers, services and units that should run.
+import { dig, when } from "../../lib/data";
+import { asKind, conditionOf, groupOf, idOf, isKind, isObserved, type KubeObject, typeOf } from "../../lib/objects";
+import { obstaclesOf } from "../../lib/readiness";
+import { isControlPlane } from "../model/kinds";
+import { describe, start, type Subject } from "./advice";
+import type { Expected, Part } from "./expected";
+import { unitNamespaceOf } from "./observe";
+import { type ComponentReport, type Finding, isHealthy, type Judged, problem, skipped, warning } from "./report";
+import type { View } from "./view";
+
+/** The cluster that holds some objects. */
+export interface Home {
+  readonly name: string;
+  readonly view: View;
+}
+
+const ROUTINE_MS = 60_000;
+
+/** Flux sets Ready to Unknown during each periodic run. One that has only just begun, after a success, is no news. */
+function isRoutineRun(item: KubeObject, now: Date): boolean {
+  const status = asKind(item, "Kustomization")?.status;
+  const ready = status?.conditions?.find(({ type }) => type === "Ready");
+  return (
+    ready?.status === "Unknown" &&
+    isObserved(item) &&
+    status?.history?.[0]?.lastReconciledStatus === "ReconciliationSucceeded" &&
+    now.getTime() - Date.parse(ready.lastTransitionTime ?? "") < ROUTINE_MS
+  );
+}
+
+const fullNameOf = ({ kind, metadata: { name, namespace } }: KubeObject): string =>
+  `${kind} ${name}${namespace ? ` in ${namespace}` : ""}`;
+
+/** A rollout says only that it is not done, so this adds how far it is. */
+function obstacles(item: KubeObject, now: Date): string[] {
+  if (isRoutineRun(item, now)) return [];
+  if (isKind(item, "Deployment")) {
+    const pods = `${item.status?.availableReplicas ?? 0} of ${item.spec?.replicas ?? 1} pods are available`;
+    const cause = conditionOf(item, "ReplicaFailure")?.message;
+    return obstaclesOf(item).map((text) => `${text}: ${pods}${cause ? `; ${cause}` : ""}`);
+  }
+  if (!isKind(item, "DaemonSet")) return obstaclesOf(item);
+  const { desiredNumberScheduled: wanted = 0, numberAvailable = 0, updatedNumberScheduled = 0 } = item.status ?? {};
+  if (wanted === 0) return [`${fullNameOf(item)} runs on no node`];
+  return when(
+    !isObserved(item) || numberAvailable < wanted || updatedNumberScheduled < wanted,
+    `${fullNameOf(item)} has not rolled out: ${numberAvailable} of ${wanted} pods are available`,
+  );
+}
+
+const replicasOf = (item: KubeObject): number => asKind(item, "Deployment")?.spec?.replicas ?? 1;
+
+function objectFindings(subject: Subject, area: string, wanted: KubeObject, home: Home): Finding[] {
+  const live = home.view.find(wanted);
+  const repair = `run ${start(subject)}`;
+  if (!live) return [problem(area, `${fullNameOf(wanted)} does not exist`, repair)];
+  if (live.metadata.deletionTimestamp)
+    return [problem(area, `${fullNameOf(live)} is being deleted`, `once it is gone, ${repair}`)];
+  if (replicasOf(live) === 0 && replicasOf(wanted) > 0)
+    return [problem(area, `${fullNameOf(live)} is scaled to 0`, repair)];
+  return [
+    ...obstacles(live, subject.now).map((text) => problem(area, text, describe(home.name, live))),
+    ...when(
+      dig(live, "spec", "suspend"),
+      warning(area, `${fullNameOf(live)} is suspended`, "set its spec.suspend to false, unless that is meant"),
+    ),
+  ];
+}
+
+/** `prefix` comes before a part's name in its findings' area. */
+export function judgeParts(
+  subject: Subject,
+  parts: readonly Part[],
+  home: Home,
+  prefix = "",
+): Judged<ComponentReport[]> {
+  const judged = parts.map(({ name, objects }) => {
+    const known = objects.filter((item) => home.view.knows(typeOf(item)));
+    const findings = known.flatMap((item) => objectFindings(subject, prefix + name, item, home));
+    return { name, ready: known.length === objects.length && isHealthy(findings), findings };
+  });
+  return {
+    value: judged.map(({ name, ready }) => ({ name, ready })),
+    findings: judged.flatMap(({ findings }) => findings),
+  };
+}
+
+/** What Flux has beside the stack's own objects, such as those that its sync brings. */
+export function judgeSynced(subject: Subject, { cluster, components, units }: Expected, home: Home): Finding[] {
+  const own = new Set([...components, ...units].flatMap(({ objects }) => objects.map(idOf)));
+  return home.view
+    .in(unitNamespaceOf(cluster))
+    .filter((item) => groupOf(item).endsWith(".fluxcd.io") || (cluster.isManagement && item.kind === "Deployment"))
+    .filter((item) => !own.has(idOf(item)))
+    .flatMap((item) => obstacles(item, subject.now).map((text) => problem("flux", text, describe(home.name, item))));
+}
+
+/** The DaemonSet of each CNI. Its namespace depends on who installs it. */
+const AGENTS: Readonly<Record<string, string>> = { calico: "calico-node", cilium: "cilium" };
+
+/** The pod network, where the distribution installs it, so that no rendered object stands for it. */
+export function judgeOwnCni(subject: Subject, { cluster, objects }: Expected, home: Home): Judged<ComponentReport[]> {
+  const plane = objects.find(isControlPlane);
+  const name = (plane && cluster.distribution.comparison.cniOf?.(plane)) ?? cluster.cni;
+  if (!cluster.distribution.installsCni || name === "none" || !home.view.knows("DaemonSet.apps"))
+    return { value: [], findings: [] };
+  const agent = AGENTS[name];
+  if (agent === undefined) return { value: [], findings: [skipped(name, `the CNI: Coppice does not know ${name}`)] };
+  const found = home.view.objects.filter(({ kind, metadata }) => kind === "DaemonSet" && metadata.name === agent);
+  if (found.length > 0) return judgeParts(subject, [{ name, objects: found }], home);
+  const next = `${cluster.settings.distribution} installs it: read its log on a control plane machine`;
+  return { value: [{ name, ready: false }], findings: [problem(name, `DaemonSet ${agent} does not exist`, next)] };
+}

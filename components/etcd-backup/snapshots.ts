@@ -66,6 +66,7 @@ export class Bucket {
     private readonly cluster: Cluster,
     private readonly store: Store,
     private readonly reveal: Reveal,
+    private readonly timeoutSeconds?: number,
   ) {}
 
   private async rclone(...args: string[]): Promise<string> {
@@ -80,7 +81,7 @@ export class Bucket {
       RCLONE_CONFIG_SEALED_PASSWORD: key?.trim(),
       RCLONE_CA_CERT: store.ca && privateFile("ca.pem", [...rootCertificates, store.ca].join("\n")),
     };
-    return run(program, args, { env });
+    return run(program, args, { env, timeoutSeconds: this.timeoutSeconds });
   }
 
   /** Oldest first. */

@@ -65,6 +65,17 @@ export interface HostProgress {
   readonly excused: string[];
 }
 
+export interface HostFinding {
+  readonly isProblem: boolean;
+  readonly text: string;
+  /** What to do about it. */
+  readonly next: string;
+}
+
+export interface HostHealth extends Pick<HostProgress, "excused"> {
+  readonly findings: HostFinding[];
+}
+
 /**
  * For an infrastructure whose machines run on hosts that the stack lists. Pulumi deletes what a stack has lost only at
  * the end of an update, and in no useful order, so these steps take a host out of use first. Each may run again.
@@ -76,6 +87,8 @@ export interface Inventory {
   prepare(kube: Kube, wanted: readonly KubeObject[], timeout: Timeout): Promise<void>;
   /** Runs on each poll of a rollout, once the control plane, or the workers too, have been applied. */
   advance(kube: Kube, wanted: readonly KubeObject[], part: RolloutPart): Promise<HostProgress>;
+  /** For `status`. `live` has the kinds that it `concerns`, and the machines with their clones. */
+  assess(wanted: readonly KubeObject[], live: readonly KubeObject[]): HostHealth;
   /** Runs before a cluster is deleted. */
   retire(kube: Kube, name: string, timeout: Timeout): Promise<void>;
 }
@@ -128,6 +141,8 @@ export interface Infrastructure<Own = unknown, Machine = unknown> {
   /** What becomes of the data on a pool's machines when they are replaced or deleted, as a clause for the plan. */
   fateOfData?(change: ClusterChange, pool: string, fate: "replaced" | "deleted"): string | undefined;
   readonly inventory?: Inventory;
+  /** How many of a pool's machines can have no host until one is back from repair. */
+  shortfall?(objects: readonly KubeObject[], pool: KubeObject): number;
   /** Whether a new machine of this pool may find on its disks what an earlier one left. */
   reusesDisks?(cluster: Cluster<Own, Machine>, pool: Pool<Machine>): boolean;
   /** The device that announces the virtual IP, where the infrastructure knows better than `endpoint.interface`. */

@@ -101,7 +101,7 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
   if (!pulumi.runtime.isDryRun())
     await requireChecks({
       ...machineChecks(stack, root, previous !== undefined),
-      ...siteChecks(stack, { command: "up", reveal, deployed: clustersAmong(previous?.objects ?? []) }),
+      ...siteChecks(stack, { command: "up", reveal, deployed: clustersAmong(previous?.objects ?? []), replaced: plan.replacements }),
     });
 
   const deployed: Deployed = { format: 1, objects, protected: protectedNamesOf(stack), secrets: hashSecrets(secrets) };
@@ -117,7 +117,7 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
     },
     deployed: packDeployed(deployed),
     marker: updateMarker(deployed),
-    unfinished: unfinishedOf(observed, plan, []),
+    unfinished: unfinishedOf(observed, plan, objects),
   };
 }
 

@@ -2,10 +2,11 @@
 // out from the running cluster which steps must run again.
 import { fingerprint, fromBase64 } from "../../lib/data";
 import { messageOf } from "../../lib/errors";
-import { openKube } from "../../lib/kube";
+import { openKube, QUICK } from "../../lib/kube";
 import { asKind, type KubeObject, secret } from "../../lib/objects";
 import { observeLive } from "../plan/live";
 import type { Plan } from "../plan/plan";
+import { unsettledClusters } from "../plan/unsettled";
 import type { Deployed } from "./deployed";
 
 const MARKER = { name: "coppice-update", namespace: "kube-system" };
@@ -22,7 +23,7 @@ export interface Observed {
 
 export async function observeUpdate(kubeconfig: string, previous: Deployed): Promise<Observed> {
   try {
-    const kube = openKube("the management cluster", kubeconfig);
+    const kube = openKube("the management cluster", kubeconfig, QUICK);
     const [live, marker] = await Promise.all([
       observeLive(kube, previous.objects),
       kube.get("secret", MARKER.name, MARKER.namespace),
@@ -42,10 +43,10 @@ export interface Unfinished {
   readonly check: boolean;
 }
 
-export function unfinishedOf(observed: Observed | undefined, plan: Plan, unsettled: readonly string[]): Unfinished {
+export function unfinishedOf(observed: Observed | undefined, plan: Plan, objects: readonly KubeObject[]): Unfinished {
   const steps = !observed?.isFinished;
   const rollouts = [...plan.replacements, ...plan.creations, ...plan.deletions].map(({ cluster }) => cluster);
-  return { steps, rollouts, check: steps || unsettled.length > 0 };
+  return { steps, rollouts, check: steps || unsettledClusters(objects, observed?.live ?? []).length > 0 };
 }
 
 export function isRepeated({ steps, rollouts, check }: Unfinished, step: string): boolean {

@@ -8,6 +8,14 @@ export interface Query {
   readonly selector?: string;
 }
 
+/** For a caller that would rather hear soon that a cluster is away than wait for it. */
+export interface Timeouts {
+  /** For making a connection, and for each request until the API has first answered. */
+  readonly reachSeconds?: number;
+  /** For each later read. 30 by default. */
+  readonly readSeconds?: number;
+}
+
 export interface WriteOptions {
   /** Goes through admission and validation, and stores nothing. */
   readonly dryRun?: boolean;
@@ -26,6 +34,13 @@ export interface PatchOptions extends WriteOptions {
 export interface DeleteOptions {
   /** `background` by default. */
   readonly cascade?: "background" | "foreground" | "orphan";
+}
+
+export interface LogOptions {
+  readonly container?: string;
+  readonly lines: number;
+  /** Of the container's run before its last restart. */
+  readonly previous?: boolean;
 }
 
 /** A type of object that the API serves, in one version. */
@@ -74,6 +89,8 @@ export interface Kube {
   discover(): Promise<ApiResource[]>;
   /** The last lines from one pod of a Deployment. */
   logs(deployment: KubeObject, lines: number): Promise<string>;
+  /** The last lines from one container. */
+  podLog(pod: KubeObject, options: LogOptions): Promise<string>;
   /** A line for each Warning event in a namespace, the latest last. */
   warningEvents(namespace: string): Promise<string[]>;
   /** Runs a command in a pod, and returns its stdout. */

@@ -3,15 +3,10 @@ import { asKind, type KubeObject } from "../../../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../../../lib/pods";
 import { PermanentError, waitFor } from "../../../../lib/progress";
 import type { OwnBackups, RunOnNode, ShownBackups } from "../../../model/backup";
+import { records, type SnapshotFile } from "./records";
 import { rke2RestoreSteps } from "./restore";
 
 const DEFAULTS = { schedule: "0 */12 * * *", retention: 5 };
-
-/** RKE2 itself installs this kind's CRD, so no pinned release has it. */
-interface SnapshotFile extends KubeObject {
-  spec?: { snapshotName?: string; s3?: object };
-  status?: { readyToUse?: boolean; error?: { message?: string } };
-}
 
 function shownIn(plane: KubeObject): ShownBackups | undefined {
   const config = asKind(plane, "RKE2ControlPlane")?.spec?.serverConfig?.etcd?.backupConfig;
@@ -43,6 +38,7 @@ async function take(kube: Kube, name: string, run: RunOnNode): Promise<string> {
 export const backups: OwnBackups = {
   by: "distribution",
   defaults: DEFAULTS,
+  records,
   shownIn,
   take,
   restoreSteps: rke2RestoreSteps,

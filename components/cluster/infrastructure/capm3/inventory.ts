@@ -9,6 +9,7 @@ import { CLUSTER_TYPE, MACHINE_TYPE } from "../../../model/kinds";
 import { isPool, poolObstacles, typesFor } from "../../machines";
 import { departureObstacles, hasJoined, liveRefusals, nextToVacate, stranded } from "./departures";
 import { type Fleet, fleetOf, isHost } from "./fleet";
+import { assess } from "./health";
 import { type Patch, patchesFor, wipePatchesFor, WIPING } from "./host-patches";
 import { type LiveHost, liveHostsOf } from "./live-hosts";
 
@@ -62,6 +63,8 @@ async function vacate(kube: Kube, hosts: readonly LiveHost[]): Promise<void> {
 }
 
 export const inventory: Inventory = {
+  assess,
+
   concerns: (item) =>
     isPool(item) || /^(Cluster|Metal3Cluster|Metal3MachineTemplate|BareMetalHost|IPPool)$/.test(item.kind),
 

@@ -41,7 +41,7 @@ export interface Container {
   env?: EnvVar[];
   volumeMounts?: VolumeMount[];
   resources?: { limits?: Strings; requests?: Strings };
-  readinessProbe?: { initialDelaySeconds?: number; periodSeconds?: number };
+  readinessProbe?: { initialDelaySeconds?: number; periodSeconds?: number; failureThreshold?: number };
   terminationMessagePolicy?: "File" | "FallbackToLogsOnError";
   securityContext?: {
     allowPrivilegeEscalation?: boolean;

@@ -2,7 +2,7 @@ import { adminCertificate, type KeyPair, renewalPeriod } from "./certificates";
 import { base64, sha256 } from "./data";
 import { cached } from "./files";
 import { openKube } from "./kube";
-import type { Kube, Limits } from "./kube/types";
+import type { Kube, Timeouts } from "./kube/types";
 import type { Strings } from "./objects";
 import { toYaml } from "./yaml";
 
@@ -47,5 +47,5 @@ export async function kubeconfigOf(credentials: Credentials, now = new Date()): 
   return kubeconfigWith(certificate, credentials);
 }
 
-export const connect = async (credentials: Credentials, limits?: Limits): Promise<Kube> =>
-  openKube(`the cluster ${credentials.cluster}`, await kubeconfigOf(credentials), limits);
+export const connect = async (credentials: Credentials, timeouts?: Timeouts): Promise<Kube> =>
+  openKube(`the cluster ${credentials.cluster}`, await kubeconfigOf(credentials), timeouts);

@@ -5,7 +5,7 @@ import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
 import { MIN_CHECKED_MEMBERS } from "../cluster/health-checks";
 import { awaitCluster } from "../cluster/rollout";
 import type { Cluster } from "../model/cluster";
-import { CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
+import { CONTROL_PLANE_LABEL, CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
 import { graft, presentKeys } from "./graft";
 import { execIn, type Member, membersOf, onNode, withHelpers, WORK } from "./members";
 import { affectedClusters, pauseClusters, resumeClusters } from "./pause";
@@ -69,7 +69,7 @@ async function abandon({ cluster, kube, management, timeout }: Attempt, error: u
 async function checkControlPlane({ cluster, management, members }: Attempt): Promise<void> {
   const machines = await management.list(MACHINE_TYPE, {
     namespace: cluster.name,
-    selector: "cluster.x-k8s.io/control-plane",
+    selector: CONTROL_PLANE_LABEL,
   });
   const moving = machines.filter(
     (item) =>

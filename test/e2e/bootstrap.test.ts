@@ -1,33 +1,19 @@
-import fs from "node:fs";
-import path from "node:path";
-import { kindConfig } from "../../components/bootstrap-cluster/objects";
-import { parseStack } from "../../components/platform/parse";
 import { GATEWAY } from "../../lab/paths";
-import { forLab } from "../../lab/site";
 import { selfSigned } from "../../lib/certificates";
 import { containersOf } from "../../lib/docker";
-import { scratchFolder, writeTree } from "../../lib/files";
-import { openKube } from "../../lib/kube";
 import { configMap, namespace, object } from "../../lib/objects";
-import { run } from "../../lib/process";
-import { placeholders } from "../../lib/secrets";
 import { toYaml } from "../../lib/yaml";
 import { gitServer, until } from "../support/servers";
+import { createDurable, deleteDurable, durableKubeconfig } from "./durable";
 import { TestStack } from "./stack";
 
-const [DURABLE, EDGE] = ["durable", "site-edge"];
+const EDGE = "site-edge";
 const stack = new TestStack("site");
-const folder = scratchFolder();
-const kubeconfig = path.join(folder, "kubeconfig");
-const kind = (verb, ...args) => run("kind", [verb, "cluster", "--name", DURABLE, "--kubeconfig", kubeconfig, ...args]);
 let git, durable, settings;
 
 beforeAll(async () => {
-  await Promise.all([stack.remove(), kind("delete")]);
-  const { config, files } = kindConfig(parseStack(forLab(stack.base)).stack, folder, placeholders);
-  writeTree(folder, { ...files, "kind.yaml": JSON.stringify(config) });
-  await kind("create", "--config", path.join(folder, "kind.yaml"));
-  durable = openKube(DURABLE, fs.readFileSync(kubeconfig, "utf8"));
+  await stack.remove();
+  durable = await createDurable(stack);
 
   const pair = await selfSigned([], [GATEWAY], 2);
   git = await gitServer(GATEWAY, 8443, pair, "token");
@@ -41,11 +27,11 @@ beforeAll(async () => {
   settings = {
     bootstrap: { kubeconfig: { secret: "durable" }, units: { early: { kustomization: source } } },
     workloadClusters: { [EDGE]: { infrastructure: "capd" } },
-    secrets: { durable: { file: kubeconfig }, git: { env: "GIT_TOKEN" } },
+    secrets: { durable: { file: durableKubeconfig }, git: { env: "GIT_TOKEN" } },
   };
   stack.env.GIT_TOKEN = "token";
 });
-afterAll(() => Promise.all([git.stop(), stack.remove(), kind("delete")]));
+afterAll(() => Promise.all([git.stop(), stack.remove(), deleteDurable()]));
 
 test("up builds from an existing cluster, installs a unit there, and leaves no copy of the Cluster in it", async () => {
   await stack.up(settings);

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { updateMarker } from "../../components/platform/unfinished";
 import { labPath } from "../../lab/paths";
 import { merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
@@ -24,7 +25,7 @@ test("a preview of a new stack lists every object, with no cluster and no Docker
   const listed = steps.map(({ newState }) => newState.inputs).filter((inputs) => inputs?.kind);
   const rendered = parseDocuments(await stack.coppice("render"), "render").filter((item) => !isCrd(item));
   expect(rendered.length).toBeGreaterThan(100);
-  expect(listed.map(idOf).sort()).toEqual(rendered.map(idOf).sort());
+  expect(listed.map(idOf).sort()).toEqual([...rendered, updateMarker({})].map(idOf).sort());
 });
 
 test("up without a Docker engine says so before it creates anything", async () => {

@@ -1,13 +1,11 @@
 import fs from "node:fs";
-import path from "node:path";
 import { GATEWAY } from "../../lab/paths";
 import { selfSigned } from "../../lib/certificates";
 import { merge } from "../../lib/data";
-import { writeTree } from "../../lib/files";
 import { configMap } from "../../lib/objects";
-import { run } from "../../lib/process";
 import { toYaml } from "../../lib/yaml";
 import { gitServer } from "../support/servers";
+import { publishChart } from "./chart";
 import { isTrue, machineNames, shared as stack } from "./stack";
 
 const EDGE = "shared-edge";
@@ -23,16 +21,7 @@ beforeAll(async () => {
   git.commit({
     "base/greeting.yaml": toYaml(configMap({ name: "greeting", namespace: "default" }, { text: "${text}" })),
   });
-  const files = path.join(git.folder, "files");
-  writeTree(files, {
-    "demo/Chart.yaml": toYaml({ apiVersion: "v2", name: "demo", version: "1.0.0" }),
-    "demo/templates/values.yaml": toYaml(configMap({ name: "demo" }, { password: "{{ .Values.auth.password }}" })),
-    "index.yaml": toYaml({
-      apiVersion: "v1",
-      entries: { demo: [{ apiVersion: "v2", name: "demo", version: "1.0.0", urls: ["demo.tgz"] }] },
-    }),
-  });
-  await run("tar", ["-czf", "demo.tgz", "demo"], { cwd: files });
+  await publishChart(git);
   const [server, ca] = [`https://${GATEWAY}:8443`, pair.certificate];
   const units = {
     base: {

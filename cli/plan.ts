@@ -1,14 +1,18 @@
+import type { DriftReport } from "../components/model/drift";
 import { COMMENT_LIMIT, planMarkdown } from "../components/plan/markdown";
 import type { Plan } from "../components/plan/plan";
+import { judgeDrift } from "../components/platform/drift";
 import { userPath } from "../components/platform/project";
-import { type Baseline, reviewStack } from "../components/platform/review";
+import { type Baseline, type Reviewed, reviewStack } from "../components/platform/review";
 import { upstreamOf } from "../components/platform/session";
+import { when } from "../lib/data";
 import { CoppiceError, messageOf } from "../lib/errors";
 import { readText } from "../lib/files";
-import { componentOf, isObject, type KubeObject } from "../lib/objects";
+import { componentOf, isObject, type KubeObject, type Strings } from "../lib/objects";
 import { noUpstream, type Upstream } from "../lib/upstream";
 import { parseDocuments } from "../lib/yaml";
-import { openTarget, outsideFor, readState, secretsFor, type Target } from "./target";
+import { managementOf, observeStack } from "./drift";
+import { openTarget, outsideFor, readState, secretsFor, type State, type Target } from "./target";
 
 interface Options {
   readonly against?: string;
@@ -18,7 +22,19 @@ interface Options {
 }
 
 const MAX_RENDERING_BYTES = 64 * 1024 * 1024;
-const GATES = { replace: "replacements", delete: "deletions", uninstall: "uninstalls" } as const;
+
+/** An empty `drift` means that there is none only with `driftChecked`. */
+type Report = Plan & DriftReport & { readonly driftChecked: boolean };
+
+const repairLoses = ({ drift }: Report, key: "replaced" | "deleted"): boolean =>
+  drift.some(({ repair, machines }) => repair === "start" && machines[key] > 0);
+
+const GATES = {
+  replace: (report) => report.replacements.length > 0 || repairLoses(report, "replaced"),
+  delete: (report) => report.deletions.length > 0 || repairLoses(report, "deleted"),
+  uninstall: ({ uninstalls }) => uninstalls.length > 0,
+  drift: ({ drift }) => drift.length > 0,
+} satisfies Record<string, (report: Report) => boolean>;
 
 function gatesOf(list = ""): (keyof typeof GATES)[] {
   const names = list
@@ -26,7 +42,7 @@ function gatesOf(list = ""): (keyof typeof GATES)[] {
     .map((name) => name.trim())
     .filter(Boolean);
   if (names.every((name): name is keyof typeof GATES => Object.hasOwn(GATES, name))) return names;
-  throw new CoppiceError(`--fail-on: must be any of replace, delete and uninstall, found ${list}`);
+  throw new CoppiceError(`--fail-on: must be any of replace, delete, uninstall and drift, found ${list}`);
 }
 
 /** An empty or foreign file would read as "nothing is deployed", and so hide every replacement. */
@@ -39,29 +55,18 @@ function readRendering(file: string): KubeObject[] {
   );
 }
 
-async function readDeployed(target: Target): Promise<Baseline | undefined> {
-  const { deployed, steps } = await readState(target);
-  if (!deployed && steps.includes("provision"))
+async function readRunning(target: Target): Promise<{ state: State } & Awaited<ReturnType<typeof observeStack>>> {
+  const state = await readState(target);
+  if (!state.deployed && state.steps.includes("provision"))
     throw new CoppiceError(
       "This stack's first update has not finished, so there is nothing to compare with. Run pulumi up.",
     );
-  return deployed && { ...deployed, hasCalico: (cluster) => steps.includes(`${cluster}/crds/calico`) };
+  return { state, ...(await observeStack(target, state)) };
 }
 
 /** A merge request's runner may not reach the releases. Its plan is still worth having, and says what it left out. */
-async function planOf(target: Target, against: string | undefined): Promise<Plan> {
+async function review(target: Target, baseline: Baseline | undefined, secrets: Strings | undefined): Promise<Reviewed> {
   const { stack } = target;
-  const baseline = against === undefined ? await readDeployed(target) : { objects: readRendering(against) };
-  const unchecked: string[] = [];
-  const secrets =
-    against === undefined
-      ? await secretsFor(target, stack.settings).catch((error: unknown) => {
-          // A new stack is planned before its secrets are set. One that runs cannot be, or a rotation would go unseen.
-          if (baseline || !(error instanceof CoppiceError)) throw error;
-          unchecked.push(`pulumi up needs secrets that cannot be read here. ${error.message}`);
-          return undefined;
-        })
-      : undefined;
   const source = upstreamOf(stack, await outsideFor(target));
   let missing: string | undefined;
   const upstream: Upstream = async (name, adapt) =>
@@ -71,15 +76,41 @@ async function planOf(target: Target, against: string | undefined): Promise<Plan
         throw error;
       }),
     );
-  let { plan: result } = await reviewStack(stack, baseline, upstream, secrets);
-  if (missing !== undefined) {
-    unchecked.push(`Neither flux.patches nor the CRDs were checked, so pulumi up may still refuse this. ${missing}`);
-    result = (await reviewStack(stack, baseline, noUpstream, secrets)).plan;
-  }
-  return { ...result, warnings: [...result.warnings, ...unchecked] };
+  const reviewed = await reviewStack(stack, baseline, upstream, secrets);
+  if (missing === undefined) return reviewed;
+  const { plan: partial, objects } = await reviewStack(stack, baseline, noUpstream, secrets);
+  const warning = `Neither flux.patches nor the CRDs were checked, so pulumi up may still refuse this. ${missing}`;
+  return { plan: { ...partial, warnings: [...partial.warnings, warning] }, objects };
 }
 
-const asJson = ({ changes, ...rest }: Plan): string =>
+async function planAgainst(target: Target, file: string): Promise<Report> {
+  const { plan: result } = await review(target, { objects: readRendering(file) }, undefined);
+  return { ...result, drift: [], unreachable: [], driftChecked: false };
+}
+
+async function planLive(target: Target): Promise<Report> {
+  const [{ state, baseline, observation }, read] = await Promise.all([
+    readRunning(target),
+    secretsFor(target, target.stack.settings).then(
+      (secrets) => ({ secrets, error: undefined }),
+      (error: unknown) => ({ secrets: undefined, error }),
+    ),
+  ]);
+  // A new stack is planned before its secrets are set. One that runs cannot be, or a rotation would go unseen.
+  if (!read.secrets && (baseline || !(read.error instanceof CoppiceError))) throw read.error;
+  const unread = when(!read.secrets, `pulumi up needs secrets that cannot be read here. ${messageOf(read.error)}`);
+  const reviewed = await review(target, baseline, read.secrets);
+  const { unreachable } = observation;
+  return {
+    ...reviewed.plan,
+    warnings: [...reviewed.plan.warnings, ...unread],
+    drift: judgeDrift(observation, state, managementOf(state, target.stack), reviewed).map(({ drift }) => drift),
+    unreachable,
+    driftChecked: unreachable.length === 0,
+  };
+}
+
+const asJson = ({ changes, ...rest }: Report): string =>
   JSON.stringify(
     {
       ...rest,
@@ -98,9 +129,16 @@ export async function plan(argument: string, options: Options): Promise<void> {
   const limit = Number(options.limit);
   if (!(limit >= 4000))
     throw new CoppiceError(`--limit: must be a number from 4000, such as ${COMMENT_LIMIT}, found ${options.limit}`);
+  const { against } = options;
+  if (gates.includes("drift") && against !== undefined)
+    throw new CoppiceError("--fail-on: drift needs the running clusters, and --against asks none. Leave one of them out.");
   const target = openTarget(argument);
-  const result = await planOf(target, options.against);
+  const result = await (against === undefined ? planLive(target) : planAgainst(target, against));
   console.log(options.format === "json" ? asJson(result) : planMarkdown(target.name, result, limit));
   if (result.refusals.length > 0) throw new CoppiceError(result.refusals.join("\n"));
-  if (gates.some((gate) => result[GATES[gate]].length > 0)) process.exitCode = 2;
+  if (gates.some((gate) => GATES[gate](result))) process.exitCode = 2;
+  else if (gates.includes("drift") && !result.driftChecked)
+    throw new CoppiceError(
+      result.unreachable.map(({ cluster, reason }) => `The cluster ${cluster} was not checked for drift. ${reason}`).join("\n"),
+    );
 }

@@ -60,18 +60,26 @@ export interface State {
   /** By cluster. They are there as soon as a cluster's API has answered, even if that update then failed. */
   readonly credentials: Record<string, Access>;
   readonly steps: string[];
+  /** What each step printed, by its name. */
+  readonly printed: Strings;
   /** Every Kubernetes object in the state. Unlike `deployed`, it has what a failed update got done. */
   readonly applied: Applied[];
 }
+
+/** The key by which Pulumi marks a secret. An object's own data, such as a chart's values, may have `plaintext` too. */
+const SIGNATURE = "4dabf18193072939515e22adb298388d";
+
+const parseRevealed = (json: string): unknown =>
+  JSON.parse(json, (_, value: unknown) =>
+    isData(value) && SIGNATURE in value && typeof value.plaintext === "string" ? parseRevealed(value.plaintext) : value,
+  );
 
 export async function readState({ root, name }: Target): Promise<State> {
   const json = await pulumi(root, "stack", "export", "--show-secrets", "--stack", name).catch((error: unknown) => {
     if (messageOf(error).includes("no stack named")) return "{}";
     throw error;
   });
-  const state: unknown = JSON.parse(json, (_, value: unknown) =>
-    isData(value) && typeof value.plaintext === "string" ? (JSON.parse(value.plaintext) as unknown) : value,
-  );
+  const state = parseRevealed(json);
   const resources = (dig(state, "deployment", "resources") ?? []) as { urn: string; type: string; outputs?: Data }[];
   const steps = resources
     .filter(({ type }) => type === "command:local:Command")
@@ -84,6 +92,7 @@ export async function readState({ root, name }: Target): Promise<State> {
     deployed: unpackDeployed(resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs?.deployed),
     credentials: Object.fromEntries(found.map((credentials) => [credentials.cluster, credentials])),
     steps: steps.map((step) => step.name),
+    printed: Object.fromEntries(steps.map((step) => [step.name, String(step.outputs?.stdout)])),
     applied: appliedIn(state),
   };
 }

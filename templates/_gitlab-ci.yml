@@ -1,5 +1,5 @@
 # Variables: GITLAB_TOKEN (to comment), and as protected variables PULUMI_BACKEND_URL, PULUMI_CONFIG_PASSPHRASE and
-# the backend's keys. Add a pipeline schedule for the backup check.
+# the backend's keys. Add a pipeline schedule for the checks of backups and drift.
 default:
   image: node:20
   before_script:
@@ -34,3 +34,10 @@ verify-backups:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   script:
     - sh ci/each-stack.sh verify
+
+check-drift:
+  stage: test
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  script:
+    - sh ci/each-stack.sh drift

@@ -11,8 +11,8 @@ export interface Applied {
   readonly isHandedOver: boolean;
   /** Paths such as `spec.online`, which Pulumi set once and then left to a controller. */
   readonly controllerFields: readonly string[];
-  /** A run is writing it, or was killed while it did, so the cluster may have either version. */
-  readonly isPending: boolean;
+  /** What the API server made of it then, with the defaults and the webhooks' rewrites. */
+  readonly answer?: KubeObject;
 }
 
 interface Resource {
@@ -20,6 +20,7 @@ interface Resource {
   readonly type: string;
   readonly provider?: string;
   readonly inputs?: unknown;
+  readonly outputs?: unknown;
   readonly ignoreChanges?: string[];
   /** It has been replaced, and waits to be deleted. */
   readonly delete?: boolean;
@@ -28,10 +29,8 @@ interface Resource {
 /** The Kubernetes objects in a stack's export, whose secrets have been revealed. */
 export function appliedIn(state: unknown): Applied[] {
   const resources = (dig(state, "deployment", "resources") ?? []) as Resource[];
-  const operations = (dig(state, "deployment", "pending_operations") ?? []) as { resource: Resource }[];
-  const pending = new Set(operations.map(({ resource }) => resource.urn));
   const clusters = new Map(resources.map(({ urn, inputs }) => [urn, dig(inputs, "clusterIdentifier")]));
-  return resources.flatMap(({ urn, type, provider = "", inputs, ignoreChanges = [], delete: isReplaced }) => {
+  return resources.flatMap(({ type, provider = "", inputs, outputs, ignoreChanges = [], delete: isReplaced }) => {
     // A reference to a provider is its URN and its ID.
     const cluster = clusters.get(provider.slice(0, provider.lastIndexOf("::")));
     if (!type.startsWith("kubernetes:") || isReplaced || typeof cluster !== "string" || !isObject(inputs)) return [];
@@ -41,7 +40,7 @@ export function appliedIn(state: unknown): Applied[] {
       object: object as KubeObject,
       isHandedOver: ignoreChanges.includes("*"),
       controllerFields: ignoreChanges.filter((path) => path !== "*"),
-      isPending: pending.has(urn),
+      answer: isObject(outputs) ? outputs : undefined,
     };
   });
 }

@@ -1,6 +1,8 @@
 import { count, unique, when } from "../../lib/data";
+import { type Drift, type DriftReport, losesMachines } from "../model/drift";
 import { CONTROL_PLANE } from "../model/settings/cluster";
 import type { Change, Edit } from "./diff";
+import { driftText } from "./drift-text";
 import type { Uninstall } from "./losses";
 import type { Consequence, Plan } from "./plan";
 
@@ -154,7 +156,32 @@ function folded(component: string, changes: readonly Change[], room: number): st
   ].join("\n");
 }
 
-function headline({ refusals, uninstalls, replacements, deletions, changes }: Plan): string {
+type Report = Plan & Partial<DriftReport>;
+
+function driftHeadline(drift: readonly Drift[]): string[] {
+  const total = (key: keyof Drift["machines"]): number =>
+    drift.reduce((sum, { machines, repair }) => sum + (repair === "start" ? machines[key] : 0), 0);
+  const effects = [
+    ...when(total("deleted") > 0, `deletes ${count(total("deleted"), "machine")}`),
+    ...when(total("replaced") > 0, `replaces ${count(total("replaced"), "machine")}`),
+  ];
+  const cost = effects.length > 0 ? `, and the repair ${effects.join(" and ")}` : "";
+  return when(drift.length > 0, `**${count(drift.length, "object")} ${drift.length === 1 ? "has" : "have"} drifted${cost}.**`);
+}
+
+function headline(plan: Report): string {
+  const { drift = [], unreachable = [], changes } = plan;
+  const clusters = listed(unreachable.map(({ cluster }) => code(cluster)), MAX_NAMES);
+  const running = [...driftHeadline(drift), ...when(unreachable.length > 0, `**Drift is not known for ${clusters}.**`)];
+  const calm =
+    changes.length > 0
+      ? when(!drift.some(losesMachines), "No machine is replaced or deleted.")
+      : [running.length > 0 ? "The stack has no change." : "Nothing changes."];
+  const grave = gravestOf(plan);
+  return [...(grave ? [grave] : calm), ...running].join(" ");
+}
+
+function gravestOf({ refusals, uninstalls, replacements, deletions }: Plan): string | undefined {
   const total = (list: readonly Consequence[]): string =>
     count(
       list.reduce((sum, { machines }) => sum + machines, 0),
@@ -166,17 +193,18 @@ function headline({ refusals, uninstalls, replacements, deletions, changes }: Pl
     ...when(deletions.length > 0, `deletes ${total(deletions)}`),
     ...when(replacements.length > 0, `replaces ${total(replacements)}`),
   ];
-  if (parts.length > 0) return `**This change ${parts.join(", ").replace(/, (?!.*,)/, " and ")}.**`;
-  return changes.length > 0 ? "No machine is replaced or deleted." : "Nothing changes.";
+  return parts.length > 0 ? `**This change ${parts.join(", ").replace(/, (?!.*,)/, " and ")}.**` : undefined;
 }
 
 /** For a merge request: the consequences first, the gravest at the top, and then as much of the diff as fits. */
-export function planMarkdown(stack: string, plan: Plan, limit = COMMENT_LIMIT): string {
+export function planMarkdown(stack: string, plan: Report, limit = COMMENT_LIMIT): string {
   const items = [
     ...notices("Refused", plan.refusals),
     ...sentences(plan.uninstalls, uninstallText),
     ...sentences(plan.deletions, (item) => machinesText("**deletes**", item)),
     ...sentences(plan.replacements, (item) => machinesText("replaces", item)),
+    ...(plan.unreachable ?? []).map(({ cluster, reason }) => `- ${code(cluster)}: **not checked for drift:** ${code(reason)}`),
+    ...sentences(plan.drift ?? [], (item) => `**drift:** ${driftText(item, code)}`),
     ...notices("Warning", plan.warnings),
     ...sentences(plan.creations, (item) => machinesText("creates", item)),
   ];

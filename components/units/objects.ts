@@ -58,6 +58,7 @@ function helmObjects(
         },
         install: { createNamespace: true, strategy: { name: "RetryOnFailure", retryInterval: "1m" } },
         upgrade: { crds: "CreateReplace", strategy: { name: "RetryOnFailure", retryInterval: "1m" } },
+        driftDetection: { mode: unit.driftDetection ?? "enabled", ignore: nonEmpty(unit.driftIgnore ?? []) },
         values: unit.values,
         // `literal` keeps Helm from reading commas and brackets in a password as syntax.
         valuesFrom: nonEmpty(

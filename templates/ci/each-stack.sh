@@ -1,5 +1,7 @@
 #!/bin/sh
-# `up` updates the stacks one at a time, and stops at the first failure. `verify` checks every cluster's newest backup.
+# `up` repairs and updates the stacks one at a time, and stops at the first failure.
+# `verify` checks every cluster's newest backup.
+# `drift` fails if a cluster differs from what was applied, or does not answer.
 # STACKS gives the names and their order; by default it is every stack.
 set -eu
 # The backend and the passphrase must outlive this runner.
@@ -9,6 +11,8 @@ for stack in ${STACKS:-$(find stacks -name 'Pulumi.*.yaml' | sed 's/.*Pulumi\.\(
   case $1 in
     up) npx coppice start "$stack" ;;
     verify) npx coppice backup verify "$stack" --all || status=1 ;;
+    drift) npx coppice plan "$stack" --fail-on drift || status=1 ;;
+    *) echo "usage: $0 up|verify|drift" >&2 && exit 1 ;;
   esac
 done
 exit "$status"

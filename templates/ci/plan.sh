@@ -15,6 +15,7 @@ for file; do
   if [ -f "$base/$file" ]; then
     (cd "$base" && npx coppice render "$file" --own) >"$base/rendered.yaml"
     # FAIL_ON blocks a merge request that does any of replace, delete and uninstall; join them with commas.
+    # It cannot have drift, since no cluster is asked here. The schedule checks for that.
     npx coppice plan "$file" --against "$base/rendered.yaml" --limit "$limit" --fail-on "${FAIL_ON:-}" >>plan.md || status=$?
   else
     printf '## %s is a new stack\n\n' "$file" >>plan.md

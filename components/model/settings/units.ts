@@ -28,6 +28,27 @@ const helm = z.strictObject({
   ca: certificates.optional(),
 });
 
+function isPattern(source: string): boolean {
+  try {
+    RegExp(source);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const pattern = text.refine(isPattern, "must be a regular expression");
+
+const driftRule = z.strictObject({
+  paths: z
+    .array(matching(/^(\/.*)?$/, "a JSON pointer such as /spec/replicas, or empty for the whole object"))
+    .min(1, "must not be empty"),
+  target: z
+    .strictObject({ kind: pattern.optional(), name: pattern.optional(), namespace: pattern.optional() })
+    .optional()
+    .describe("The objects, by regular expressions. All of the chart's by default."),
+});
+
 /** A chart's values mean what they do to Helm. A Kustomization's variables are text. */
 const readAs = (unit: Data): "helm" | "text" => (unit.kustomization === undefined ? "helm" : "text");
 
@@ -45,8 +66,16 @@ const unitShape = z
       .record(matching(/^[-\w.[\]]+$/, "a path such as auth.password, or a variable's name"), secretRef)
       .default({})
       .describe("The same from secrets, by path or variable."),
+    driftDetection: z
+      .enum(["enabled", "warn", "disabled"])
+      .optional()
+      .describe("For a chart: `enabled`, the default, has Flux undo edits to its objects, and `warn` only reports them."),
+    driftIgnore: z.array(driftRule).optional().describe("For a chart: the fields that others may change."),
   })
-  .refine(...exactlyOne("helm", "kustomization"));
+  .refine(...exactlyOne("helm", "kustomization"))
+  .refine((value) => !value.kustomization || (value.driftDetection ?? value.driftIgnore) === undefined, {
+    message: "driftDetection and driftIgnore are for a chart; Flux always undoes edits to a Kustomization's objects",
+  });
 
 const unit = z.preprocess((value, context) => {
   if (!isData(value) || typeof value.values !== "string") return value;

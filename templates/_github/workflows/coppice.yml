@@ -34,7 +34,7 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
           PULL_REQUEST: ${{ github.event.number }}
 
-  # `up` after a merge, and the backup check on the schedule. The runner must be able to reach the clusters.
+  # `up` after a merge, and the checks of backups and drift on the schedule. The runner must reach the clusters.
   stacks:
     if: github.event_name != 'pull_request'
     runs-on: self-hosted
@@ -47,7 +47,12 @@ jobs:
         with:
           node-version: 20
       - run: npm ci
-      - run: sh ci/each-stack.sh ${{ github.event_name == 'push' && 'up' || 'verify' }}
+      - run: |
+          status=0
+          for job in ${{ github.event_name == 'push' && 'up' || 'verify drift' }}; do
+            sh ci/each-stack.sh "$job" || status=1
+          done
+          exit "$status"
         env:
           PULUMI_BACKEND_URL: ${{ secrets.PULUMI_BACKEND_URL }}
           PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}

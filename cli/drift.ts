@@ -13,7 +13,7 @@ import type { Stack } from "../components/model/stack";
 import { driftText } from "../components/plan/drift-text";
 import { observeLive } from "../components/plan/live";
 import { judgeDrift } from "../components/platform/drift";
-import { ownObjects, type Rendered } from "../components/platform/objects";
+import type { Rendered } from "../components/platform/objects";
 import { type Baseline, reviewStack } from "../components/platform/review";
 import { upstreamOf } from "../components/platform/session";
 import { connect, type Credentials } from "../lib/credentials";
@@ -39,7 +39,7 @@ export async function observeStack(
 ): Promise<{ baseline: Baseline | undefined; observation: Observation }> {
   const { deployed, steps, applied } = state;
   const management = managementOf(state, stack);
-  const own = deployed ? [...deployed.objects, ...(await ownObjects(stack))] : [];
+  const own = applied.map(({ object }) => object);
   let hub: Promise<Kube> | undefined;
   const open = async (cluster: string): Promise<Kube> => {
     const credentials = accessTo(state, cluster);

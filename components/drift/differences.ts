@@ -22,8 +22,9 @@ interface Place extends Pick<Difference, "steps" | "path"> {
 const VERBATIM = ["labels", "annotations", "data", "binaryData", "matchLabels", "nodeSelector"];
 
 function differenceAt({ steps, path, claims }: Place, applied: unknown, found: unknown): Difference[] {
-  const by = found === undefined ? [] : unique(claims.map(({ manager }) => manager));
-  return [{ steps, path, applied, found, by }];
+  // Removing a field removes the claims on it. One that stays is its applier's, whose value the server did not keep.
+  const own = claims.filter(({ isInherited }) => found !== undefined || !isInherited);
+  return [{ steps, path, applied, found, by: unique(own.map(({ manager }) => manager)) }];
 }
 
 function inList(applied: readonly unknown[], live: readonly unknown[], place: Place): Difference[] {

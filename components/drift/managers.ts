@@ -6,6 +6,8 @@ import type { KubeObject } from "../../lib/objects";
 export interface Claim {
   readonly manager: string;
   readonly fields: Data;
+  /** It names only a field further up. */
+  readonly isInherited?: boolean;
 }
 
 export function claimsOn(live: KubeObject): Claim[] {
@@ -18,7 +20,7 @@ export function claimsOn(live: KubeObject): Claim[] {
 const below = (claims: readonly Claim[], isWanted: (key: string) => boolean): Claim[] =>
   claims.flatMap(({ manager, fields }) => {
     const keys = Object.keys(fields);
-    if (keys.length === 0) return { manager, fields };
+    if (keys.length === 0) return { manager, fields, isInherited: true };
     return keys.filter(isWanted).map((key) => ({ manager, fields: fields[key] as Data }));
   });
 

@@ -2,7 +2,7 @@
 import { traitsOfKind } from "../../components/cluster/infrastructure";
 import { managementObjects, objectsInside, ownObjects, renderStack } from "../../components/platform/objects";
 import { base64, merge, plain, sha256 } from "../../lib/data";
-import { forApply, isCrd } from "../../lib/objects";
+import { forApply, groupOf, isCrd } from "../../lib/objects";
 import { revealFrom } from "../../lib/secrets";
 import { Calls, FakeKube, resource } from "./fake-kube";
 import { upstream } from "./stacks";
@@ -47,7 +47,7 @@ export async function appliedStack(stack, secrets) {
     state.credentials[name] = { cluster: name };
     const served = await kube.discover();
     for (const item of objects.filter((other) => !isCrd(other))) {
-      if (!served.some(({ kind }) => kind === item.kind))
+      if (!served.some(({ kind, group }) => kind === item.kind && group === groupOf(item)))
         kube.define(resource(item.apiVersion, item.kind, item.metadata.namespace !== undefined));
       const object = plain(merge(forApply(item), { metadata: FOR_PULUMI }));
       const { controllerFields = [] } = traitsOfKind(item.kind);

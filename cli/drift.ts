@@ -89,7 +89,11 @@ async function repairPools(
       await awaitCluster(kube, cluster.name, "the control plane", timeout, () =>
         advanceRollout(kube, inventoryIn(objects) ?? [], { part: "control-plane", pools, ready: true }),
       );
-    await putAllBack(kube, own.filter((item) => !plane.includes(item)), timeout);
+    await putAllBack(
+      kube,
+      own.filter((item) => !plane.includes(item)),
+      timeout,
+    );
     const expected = { cluster: cluster.name, pools: objects.filter(isPool), hosts: inventoryIn(objects), timeout };
     if (waits) await awaitMachines(kube, expected);
   }
@@ -113,7 +117,13 @@ async function repair(stack: Stack, state: State, rendered: Rendered, decisions:
   const served = await kube.discover();
   const probes = rendered.providers
     .filter(({ objects }) => objects.some((item) => ids.includes(idOf(item))))
-    .filter(({ objects }) => !changesAny(objects.filter(({ kind }) => kind === "Deployment"), state.applied))
+    .filter(
+      ({ objects }) =>
+        !changesAny(
+          objects.filter(({ kind }) => kind === "Deployment"),
+          state.applied,
+        ),
+    )
     .flatMap(({ objects }) => webhookProbe(objects))
     .filter((probe) => resourceOf(served, probe));
   await webhooksStep({ credentials, probes, timeout });
@@ -157,7 +167,12 @@ export async function repairDrift(target: Target, state: State): Promise<void> {
   log([`${count(drift.length, "object")} drifted, and will be put back:`, ...linesOf(drift)].join("\n"));
   await confirm(drift);
   await phase("Repairing drift", async () => {
-    await repair(stack, state, rendered, decisions.filter((item) => item.drift.repair === "start"));
+    await repair(
+      stack,
+      state,
+      rendered,
+      decisions.filter((item) => item.drift.repair === "start"),
+    );
     // For a chart's objects, Flux has just given its word.
     const { observation: after } = await observeStack(target, state);
     const left = withRepair("start", judge(after)).filter(({ unit }) => unit === undefined);

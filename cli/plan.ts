@@ -131,7 +131,9 @@ export async function plan(argument: string, options: Options): Promise<void> {
     throw new CoppiceError(`--limit: must be a number from 4000, such as ${COMMENT_LIMIT}, found ${options.limit}`);
   const { against } = options;
   if (gates.includes("drift") && against !== undefined)
-    throw new CoppiceError("--fail-on: drift needs the running clusters, and --against asks none. Leave one of them out.");
+    throw new CoppiceError(
+      "--fail-on: drift needs the running clusters, and --against asks none. Leave one of them out.",
+    );
   const target = openTarget(argument);
   const result = await (against === undefined ? planLive(target) : planAgainst(target, against));
   console.log(options.format === "json" ? asJson(result) : planMarkdown(target.name, result, limit));
@@ -139,6 +141,8 @@ export async function plan(argument: string, options: Options): Promise<void> {
   if (gates.some((gate) => GATES[gate](result))) process.exitCode = 2;
   else if (gates.includes("drift") && !result.driftChecked)
     throw new CoppiceError(
-      result.unreachable.map(({ cluster, reason }) => `The cluster ${cluster} was not checked for drift. ${reason}`).join("\n"),
+      result.unreachable
+        .map(({ cluster, reason }) => `The cluster ${cluster} was not checked for drift. ${reason}`)
+        .join("\n"),
     );
 }

@@ -83,7 +83,8 @@ export const changesAny = (objects: readonly KubeObject[], applied: readonly App
   objects.some(
     (item) =>
       !applied.some(
-        ({ object, controllerFields }) => idOf(object) === idOf(item) && isSameIntent(object, forApply(item), controllerFields),
+        ({ object, controllerFields }) =>
+          idOf(object) === idOf(item) && isSameIntent(object, forApply(item), controllerFields),
       ),
   );
 
@@ -171,7 +172,8 @@ export const decideRepairs = (findings: readonly Finding[], context: Context): D
       unit: release?.metadata.name,
       state,
       fields: differences.map((difference) => fieldOf(object, difference)),
-      machines: verdict.repair === "up" ? NO_MACHINES : machinesOf({ ...finding, object: successor ?? object }, context),
+      machines:
+        verdict.repair === "up" ? NO_MACHINES : machinesOf({ ...finding, object: successor ?? object }, context),
       ...verdict,
     };
     return { drift, finding, successor };

@@ -69,5 +69,12 @@ export function missingCrds(
   const names = new Set(served.map(({ plural, group }) => `${plural}.${group}`));
   const gone = crds.filter(({ metadata }) => !names.has(metadata.name));
   if (gone.length === 0 || sha256(JSON.stringify(crds)) !== digest) return [];
-  return gone.map((object) => ({ cluster, object, live: undefined, isServed: true, state: "missing", differences: [] }));
+  return gone.map((object) => ({
+    cluster,
+    object,
+    live: undefined,
+    isServed: true,
+    state: "missing",
+    differences: [],
+  }));
 }

@@ -78,7 +78,11 @@ async function pairUp<T extends { object: KubeObject }>(
   return (await Promise.all(pairs)).flat();
 }
 
-async function chartsIn(kube: Kube, served: readonly ApiResource[], releases: readonly Pair[]): Promise<Seen["charts"]> {
+async function chartsIn(
+  kube: Kube,
+  served: readonly ApiResource[],
+  releases: readonly Pair[],
+): Promise<Seen["charts"]> {
   const manifests = releases.map(async ({ object: release, live }) => {
     const wanted = live && recordOf(live);
     const [record] = wanted ? await kube.live([wanted]) : [];

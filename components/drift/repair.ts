@@ -38,7 +38,9 @@ async function putBack(kube: Kube, decision: Decision): Promise<string[]> {
   const [live] = await kube.live([item]);
   if (decision.finding.state !== "changed") {
     if (live?.metadata.deletionTimestamp)
-      return [`${nameOf(item)} is being deleted, and waits for ${live.metadata.finalizers?.join(", ") ?? "its content"}`];
+      return [
+        `${nameOf(item)} is being deleted, and waits for ${live.metadata.finalizers?.join(", ") ?? "its content"}`,
+      ];
     await kube.apply([item]);
     return [];
   }

@@ -166,12 +166,18 @@ function driftHeadline(drift: readonly Drift[]): string[] {
     ...when(total("replaced") > 0, `replaces ${count(total("replaced"), "machine")}`),
   ];
   const cost = effects.length > 0 ? `, and the repair ${effects.join(" and ")}` : "";
-  return when(drift.length > 0, `**${count(drift.length, "object")} ${drift.length === 1 ? "has" : "have"} drifted${cost}.**`);
+  return when(
+    drift.length > 0,
+    `**${count(drift.length, "object")} ${drift.length === 1 ? "has" : "have"} drifted${cost}.**`,
+  );
 }
 
 function headline(plan: Report): string {
   const { drift = [], unreachable = [], changes } = plan;
-  const clusters = listed(unreachable.map(({ cluster }) => code(cluster)), MAX_NAMES);
+  const clusters = listed(
+    unreachable.map(({ cluster }) => code(cluster)),
+    MAX_NAMES,
+  );
   const running = [...driftHeadline(drift), ...when(unreachable.length > 0, `**Drift is not known for ${clusters}.**`)];
   const calm =
     changes.length > 0
@@ -203,7 +209,9 @@ export function planMarkdown(stack: string, plan: Report, limit = COMMENT_LIMIT)
     ...sentences(plan.uninstalls, uninstallText),
     ...sentences(plan.deletions, (item) => machinesText("**deletes**", item)),
     ...sentences(plan.replacements, (item) => machinesText("replaces", item)),
-    ...(plan.unreachable ?? []).map(({ cluster, reason }) => `- ${code(cluster)}: **not checked for drift:** ${code(reason)}`),
+    ...(plan.unreachable ?? []).map(
+      ({ cluster, reason }) => `- ${code(cluster)}: **not checked for drift:** ${code(reason)}`,
+    ),
     ...sentences(plan.drift ?? [], (item) => `**drift:** ${driftText(item, code)}`),
     ...notices("Warning", plan.warnings),
     ...sentences(plan.creations, (item) => machinesText("creates", item)),

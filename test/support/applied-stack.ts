@@ -11,7 +11,7 @@ const FOR_PULUMI = { annotations: { "pulumi.com/patchFieldManager": "coppice", "
 const READY = { conditions: [{ type: "Ready", status: "True" }] };
 
 function runControllers({ store }) {
-  for (const item of store.all().filter(({ status }) => !status)) {
+  for (const item of store.all().filter(({ status, kind }) => !status || kind === "Deployment")) {
     const replicas = item.spec?.replicas;
     if (item.kind === "Deployment")
       store.patch(item, { status: { replicas, updatedReplicas: replicas, availableReplicas: replicas } });

@@ -1,7 +1,12 @@
 import { appliedIn } from "../../components/drift/applied";
 import { differencesOf, sinceApply } from "../../components/drift/differences";
 
-const thing = (body, metadata = {}) => ({ apiVersion: "v1", kind: "Thing", metadata: { name: "a", ...metadata }, ...body });
+const thing = (body, metadata = {}) => ({
+  apiVersion: "v1",
+  kind: "Thing",
+  metadata: { name: "a", ...metadata },
+  ...body,
+});
 const claims = (byManager) => ({
   managedFields: Object.entries(byManager).map(([manager, spec]) => ({ manager, fieldsV1: { "f:spec": spec } })),
 });
@@ -12,7 +17,11 @@ const PORTS = { coppice: { "f:ports": { 'k:{"port":53,"protocol":"TCP"}': {} } }
 const ENV = { coppice: { "f:env": { 'k:{"name":"A"}': { "f:name": {} } } } };
 
 test.each([
-  ["a quantity", { limits: { cpu: "1000m", memory: "1024Mi", x: 0.5 } }, { limits: { cpu: "1", memory: "1Gi", x: "500m" } }],
+  [
+    "a quantity",
+    { limits: { cpu: "1000m", memory: "1024Mi", x: 0.5 } },
+    { limits: { cpu: "1", memory: "1Gi", x: "500m" } },
+  ],
   ["a duration", { interval: "10m", timeout: "90s" }, { interval: "10m0s", timeout: "1m30s" }],
   ["a time", { after: "2026-01-31T13:00:00+01:00" }, { after: "2026-01-31T12:00:00Z" }],
   ["empty values that are dropped", { a: false, b: 0, c: "", d: [], e: { f: {} }, g: null }, {}],

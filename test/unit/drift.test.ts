@@ -22,7 +22,10 @@ jest.mock("../../lib/credentials", () => ({ connect: async ({ cluster }) => mock
 jest.mock("../../components/cluster/check", () => ({
   awaitMachines: async (_, { cluster }) => void mockWorld.awaited.push(cluster),
 }));
-jest.mock("../../lib/progress", () => ({ ...jest.requireActual("../../lib/progress"), ask: async () => mockWorld.answer }));
+jest.mock("../../lib/progress", () => ({
+  ...jest.requireActual("../../lib/progress"),
+  ask: async () => mockWorld.answer,
+}));
 jest.mock("../../cli/target", () => ({
   openTarget: () => mockWorld.target,
   readState: async () => mockWorld.state,
@@ -50,7 +53,9 @@ async function deploy(name = "capd", changes = BASE) {
   setStack(name, changes);
   const { stack } = mockWorld.target;
   const values = { password: PASSWORD, openstack: CLOUDS };
-  const secrets = Object.fromEntries(Object.keys(stack.settings.secrets).map((key) => [key, values[key] ?? "user:pass"]));
+  const secrets = Object.fromEntries(
+    Object.keys(stack.settings.secrets).map((key) => [key, values[key] ?? "user:pass"]),
+  );
   const outside = { mirror: upstreamFolder(), proxy: {} };
   Object.assign(mockWorld, await appliedStack(stack, secrets), { secrets, outside, awaited: [] });
   ({ store } = mockWorld.kubes[stack.management.name]);
@@ -74,7 +79,8 @@ async function planned(options = {}) {
 const drift = async () => JSON.parse(await planned({ format: "json" })).drift;
 const live = (kind, name) => find(store.all(), kind, name);
 const by = (manager, fieldsV1) => ({ metadata: { managedFields: [{ manager, fieldsV1 }] } });
-const writes = () => mockWorld.calls.made.filter((call) => call.writes).map(({ text }) => text.replace(/ in the.*/, ""));
+const writes = () =>
+  mockWorld.calls.made.filter((call) => call.writes).map(({ text }) => text.replace(/ in the.*/, ""));
 function repair() {
   mockWorld.calls.made = [];
   return repairDrift(mockWorld.target, mockWorld.state);
@@ -94,7 +100,7 @@ withUpstream("drift", () => {
     store.delete(live("Deployment", "source-controller"));
     store.delete(live("Secret", "demo-values"));
     const edge = mockWorld.kubes.edge.store;
-    edge.patch(find(edge.all(), "Deployment", "calico"), { spec: { replicas: 0 }, status: null });
+    edge.patch(find(edge.all(), "Deployment", "calico"), { spec: { replicas: 0 } });
     const scaled = { spec: { replicas: 3 }, ...by("kubectl", { "f:spec": { "f:replicas": {} } }) };
     store.patch(live("MachineDeployment", "management"), scaled);
 
@@ -150,7 +156,11 @@ withUpstream("drift", () => {
       if (kind === "Certificate") live("Deployment", "cert-manager-webhook");
     };
     await repair();
-    expect(writes().filter((text) => !/CertificateRequest/.test(text)).slice(-3)).toEqual([
+    expect(
+      writes()
+        .filter((text) => !/CertificateRequest/.test(text))
+        .slice(-3),
+    ).toEqual([
       "apply Certificate capi-serving-cert",
       "apply Cluster coppice-probe",
       "apply MachineHealthCheck management-default",
@@ -168,7 +178,9 @@ withUpstream("drift", () => {
     await deploy();
     mockWorld.calls.afterWrite = () => store.patch(live("Service", "source"), { spec: { type: "NodePort" } });
     mockWorld.calls.afterWrite();
-    await expect(repair()).rejects.toThrow(/still differs after the repair:\n.*Service\/flux-system\/source-controller/);
+    await expect(repair()).rejects.toThrow(
+      /still differs after the repair:\n.*Service\/flux-system\/source-controller/,
+    );
   });
 
   test("an edit that an apply cannot undo is overwritten by a patch", async () => {
@@ -294,7 +306,12 @@ withUpstream("drift", () => {
     test("is reported before Flux has seen it, and Flux is asked to correct it", async () => {
       await install({ driftIgnore: [{ paths: ["/data/free"], target: { kind: "Config.*" } }] });
       expect(await drift()).toMatchObject([
-        { cluster: "edge", unit: "demo", id: "ConfigMap/demo/one", fields: [{ path: "data.text", by: ["kubectl-edit"] }] },
+        {
+          cluster: "edge",
+          unit: "demo",
+          id: "ConfigMap/demo/one",
+          fields: [{ path: "data.text", by: ["kubectl-edit"] }],
+        },
         { id: "ConfigMap/demo/two", state: "missing" },
       ]);
       await expect(repair()).rejects.toThrow("HelmRelease demo has not been reconciled yet");

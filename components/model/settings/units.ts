@@ -69,7 +69,9 @@ const unitShape = z
     driftDetection: z
       .enum(["enabled", "warn", "disabled"])
       .optional()
-      .describe("For a chart: `enabled`, the default, has Flux undo edits to its objects, and `warn` only reports them."),
+      .describe(
+        "For a chart: `enabled`, the default, has Flux undo edits to its objects, and `warn` only reports them.",
+      ),
     driftIgnore: z.array(driftRule).optional().describe("For a chart: the fields that others may change."),
   })
   .refine(...exactlyOne("helm", "kustomization"))

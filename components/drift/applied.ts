@@ -37,7 +37,7 @@ export function appliedIn(state: unknown): Applied[] {
     const { __internal, ...object } = inputs;
     return {
       cluster,
-      object: object as KubeObject,
+      object,
       isHandedOver: ignoreChanges.includes("*"),
       controllerFields: ignoreChanges.filter((path) => path !== "*"),
       answer: isObject(outputs) ? outputs : undefined,

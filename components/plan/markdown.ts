@@ -158,12 +158,13 @@ function folded(component: string, changes: readonly Change[], room: number): st
 
 type Report = Plan & Partial<DriftReport>;
 
-function driftHeadline(drift: readonly Drift[]): string[] {
+/** A plan that starts from the live pools has already counted the repair's machines among its own. */
+function driftHeadline({ drift = [], deletions, replacements }: Report): string[] {
   const total = (key: keyof Drift["machines"]): number =>
     drift.reduce((sum, { machines, repair }) => sum + (repair === "start" ? machines[key] : 0), 0);
   const effects = [
-    ...when(total("deleted") > 0, `deletes ${count(total("deleted"), "machine")}`),
-    ...when(total("replaced") > 0, `replaces ${count(total("replaced"), "machine")}`),
+    ...when(deletions.length === 0 && total("deleted") > 0, `deletes ${count(total("deleted"), "machine")}`),
+    ...when(replacements.length === 0 && total("replaced") > 0, `replaces ${count(total("replaced"), "machine")}`),
   ];
   const cost = effects.length > 0 ? `, and the repair ${effects.join(" and ")}` : "";
   return when(
@@ -178,7 +179,7 @@ function headline(plan: Report): string {
     unreachable.map(({ cluster }) => code(cluster)),
     MAX_NAMES,
   );
-  const running = [...driftHeadline(drift), ...when(unreachable.length > 0, `**Drift is not known for ${clusters}.**`)];
+  const running = [...driftHeadline(plan), ...when(unreachable.length > 0, `**Drift is not known for ${clusters}.**`)];
   const calm =
     changes.length > 0
       ? when(!drift.some(losesMachines), "No machine is replaced or deleted.")

@@ -15,7 +15,7 @@ import { withUpstream } from "../support/suites";
 
 const PASSWORD = "hunter2-hunter2";
 const CLOUDS = "clouds: {openstack: {auth: {auth_url: 'https://cloud.example.net', username: u, password: p}}}";
-const mockWorld: Record<string, any> = {};
+const mockWorld = {};
 
 jest.mock("node:timers/promises");
 jest.mock("../../lib/credentials", () => ({ connect: async ({ cluster }) => mockWorld.kubes[cluster] }));
@@ -107,7 +107,8 @@ withUpstream("drift", () => {
     const text = await planned({ failOn: "drift" });
     expect(process.exitCode).toBe(2);
     expect(text).not.toContain("Nothing changes");
-    expect(text).toContain("**4 objects have drifted, and the repair deletes 1 machine.**");
+    expect(text).toContain("**This change deletes 1 machine.** **4 objects have drifted.**");
+    expect(text).toContain("Putting it back deletes 1 machine.");
     expect(text).toContain("`Deployment.apps/flux-system/source-controller` is missing.");
     expect(text).toContain("by `kubectl`: `spec.replicas` from `2` to `3`");
     await planned({ failOn: "delete" });

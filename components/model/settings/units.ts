@@ -76,7 +76,7 @@ const unitShape = z
   })
   .refine(...exactlyOne("helm", "kustomization"))
   .refine((value) => !value.kustomization || (value.driftDetection ?? value.driftIgnore) === undefined, {
-    message: "driftDetection and driftIgnore are for a chart; Flux always undoes edits to a Kustomization's objects",
+    error: "driftDetection and driftIgnore are for a chart; Flux always undoes edits to a Kustomization's objects",
   });
 
 const unit = z.preprocess((value, context) => {

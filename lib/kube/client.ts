@@ -42,9 +42,14 @@ interface Page {
 }
 
 /** The items of a built-in type's list do not say what they are. */
-function received(resource: ApiResource, item: KubeObject): KubeObject {
+function received(resource: ApiResource, item: KubeObject, keepsManagers = false): KubeObject {
   const { managedFields, ...metadata } = item.metadata as KubeObject["metadata"] & { managedFields?: unknown };
-  return { ...item, apiVersion: apiVersionOf(resource), kind: resource.kind, metadata };
+  return {
+    ...item,
+    apiVersion: apiVersionOf(resource),
+    kind: resource.kind,
+    metadata: keepsManagers ? item.metadata : metadata,
+  };
 }
 
 /** The server reads an apply as YAML, which refuses some characters that JSON allows, and folds others. */
@@ -95,13 +100,16 @@ export class KubeClient implements Kube {
     };
   }
 
-  async list<T extends KubeObject = KubeObject>(types: string, { namespace, selector }: Query = {}): Promise<T[]> {
+  async list<T extends KubeObject = KubeObject>(
+    types: string,
+    { namespace, selector, managedFields }: Query = {},
+  ): Promise<T[]> {
     const named = await Promise.all(types.split(",").map((type) => this.resourceNamed(type)));
     // Callers join lists of types that overlap, in more than one spelling.
     const resources = new Map(named.map((resource) => [this.pathOf(resource, namespace), resource]));
     const lists = [...resources].map(async ([path, resource]) => {
       const items = await this.pages({ path, query: { labelSelector: selector } });
-      return items.map((item) => received(resource, item));
+      return items.map((item) => received(resource, item, managedFields));
     });
     return (await Promise.all(lists)).flat() as T[];
   }

@@ -6,6 +6,8 @@ export interface Query {
   /** `*` for all namespaces. The context's own by default. */
   readonly namespace?: string;
   readonly selector?: string;
+  /** Keeps `metadata.managedFields`, which says who set each field. */
+  readonly managedFields?: boolean;
 }
 
 /** For a caller that would rather hear soon that a cluster is away than wait for it. */

@@ -1,15 +1,23 @@
 import { parseArgs } from "node:util";
 import { projectRoot } from "../components/platform/project";
 import { CoppiceError } from "../lib/errors";
+import { log } from "../lib/progress";
 import { installPlugins } from "./plugins";
-import { pulumiOnTerminal } from "./pulumi";
+import { runEngine } from "./run/engine";
+import { explainLock, releaseOwnLock } from "./run/lock";
 import { openTarget, outsideFor, type Target } from "./target";
 
-/** The stack that `--stack` names, unless it is invalid: `pulumi config` must still be able to mend it. */
-function targetIn(args: string[]): Target | undefined {
+const LOCKING = ["up", "update", "destroy", "down", "refresh", "import"];
+
+function stackIn(args: string[]): string | undefined {
   const { stack } = parseArgs({ args, strict: false, options: { stack: { type: "string", short: "s" } } }).values;
+  return typeof stack === "string" ? stack : undefined;
+}
+
+/** Undefined for a stack that is invalid: `pulumi config` must still be able to mend it. */
+function targetNamed(stack: string | undefined): Target | undefined {
   try {
-    return typeof stack === "string" ? openTarget(stack) : undefined;
+    return stack === undefined ? undefined : openTarget(stack);
   } catch (error) {
     if (error instanceof CoppiceError) return undefined;
     throw error;
@@ -18,7 +26,12 @@ function targetIn(args: string[]): Target | undefined {
 
 /** Pulumi and its plugins come from the stack's mirror, if it has one. */
 export async function passToPulumi(args: string[]): Promise<void> {
-  const target = targetIn(args);
+  const [root, stack] = [projectRoot(), stackIn(args)];
+  const target = targetNamed(stack);
   if (target?.stack.settings.mirror?.files) await installPlugins(target.root, await outsideFor(target));
-  process.exitCode = await pulumiOnTerminal(projectRoot(), args);
+  const ending = await runEngine(root, args);
+  if (args.some((word) => LOCKING.includes(word))) await releaseOwnLock(root, stack, ending);
+  const lock = explainLock(root, stack, ending.stderr);
+  if (lock !== undefined) log(lock);
+  process.exitCode = ending.code;
 }

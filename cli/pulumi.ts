@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { hasOwnBackend } from "../components/platform/project";
 import { dig } from "../lib/data";
 import { writeAtomically } from "../lib/files";
-import { attempt, run, type RunOptions } from "../lib/process";
+import { run, type RunOptions } from "../lib/process";
 import { tool } from "../lib/tools";
 
 /** A project's private folder: the local backend, its passphrase and the kubeconfig. */
@@ -48,17 +48,10 @@ export function ensureBackend(root: string): void {
     writeAtomically(localPath(root, "passphrase"), randomBytes(32).toString("base64url"), 0o600);
 }
 
-const optionsFor = (root: string, env: NodeJS.ProcessEnv = {}): RunOptions => ({
+export const optionsFor = (root: string, env: NodeJS.ProcessEnv = {}): RunOptions => ({
   cwd: root,
   env: { PULUMI_SKIP_UPDATE_CHECK: "true", ...backendEnv(root), ...env },
 });
 
 export const pulumi = async (root: string, ...args: string[]): Promise<string> =>
   run(await tool("pulumi"), [...args, "--non-interactive"], optionsFor(root));
-
-/** Hands the terminal to Pulumi, and returns its exit code. */
-export const pulumiOnTerminal = async (
-  root: string,
-  args: readonly string[],
-  env: NodeJS.ProcessEnv = {},
-): Promise<number> => (await attempt(await tool("pulumi"), args, { ...optionsFor(root, env), interactive: true })).code;

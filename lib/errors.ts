@@ -1,5 +1,10 @@
+import { exitIfInterrupted, handleSignals, isStopping } from "./interrupt";
+
 /** A failure that the user can act on. It is printed as it stands, with no stack trace. */
 export class CoppiceError extends Error {}
+
+/** A failure that another process has already explained. */
+export class Reported extends CoppiceError {}
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
@@ -11,8 +16,13 @@ export function required<T>(value: T | undefined, what: string): T {
 
 /** Runs a program's entry point, turning a failure into a message and exit code 1. */
 export function runMain(main: () => Promise<unknown>): void {
-  main().catch((error: unknown) => {
-    console.error(error instanceof CoppiceError ? error.message : error);
-    process.exitCode = 1;
-  });
+  handleSignals();
+  void main()
+    .catch((error: unknown) => {
+      if (!(error instanceof Reported)) console.error(error instanceof CoppiceError ? error.message : error);
+      process.exitCode = 1;
+    })
+    .then(() => {
+      if (!isStopping()) exitIfInterrupted();
+    });
 }

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { CoppiceError, messageOf } from "./errors";
+import { afterDeath } from "./process-tree";
 
 const MAX_INPUT_BYTES = 1024 * 1024;
 
@@ -59,6 +60,8 @@ export function scratchFolder(): string {
   if (scratchRoot === undefined) {
     const root = (scratchRoot = fs.mkdtempSync(path.join(os.tmpdir(), "coppice-")));
     process.on("exit", () => fs.rmSync(root, { recursive: true, force: true }));
+    // Where the shell gives its place to a step, a cancelled run kills the step itself with SIGKILL.
+    afterDeath("rm", "-rf", "--", root);
   }
   return fs.mkdtempSync(`${scratchRoot}/`);
 }

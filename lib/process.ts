@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { CoppiceError } from "./errors";
+import { children, isStopping, windingDown } from "./interrupt";
 
 export interface RunOptions {
   /** Text for stdin, which is where secrets travel. */
@@ -13,7 +14,7 @@ export interface RunOptions {
   /** Files to connect to stdin and stdout, for data that is large or binary. */
   readonly inputFile?: string;
   readonly outputFile?: string;
-  /** Hands the terminal to the child. */
+  /** Hands the terminal to the child, and leaves it to the child to end on a signal. */
   readonly interactive?: boolean;
 }
 
@@ -26,8 +27,12 @@ export interface Outcome {
 /** Node.js fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/** A terminal has sent its Ctrl+C to the children too. */
+export const isFromKeyboard = (signal: NodeJS.Signals): boolean => signal === "SIGINT" && process.stdin.isTTY;
+
 /** Runs a program, and reports its exit code instead of failing. A program that cannot start gives 127. */
 export function attempt(program: string, args: readonly string[], options: RunOptions = {}): Promise<Outcome> {
+  if (isStopping()) return new Promise(() => undefined);
   const { input, inputFile, outputFile, timeoutSeconds } = options;
   const files = [inputFile && fs.openSync(inputFile, "r"), outputFile && fs.openSync(outputFile, "w", 0o600)];
   const child = spawn(program, args, {
@@ -36,6 +41,9 @@ export function attempt(program: string, args: readonly string[], options: RunOp
     stdio: options.interactive ? "inherit" : [files[0] || "pipe", files[1] || "pipe", "pipe"],
   });
   for (const file of files) if (file) fs.closeSync(file);
+  const { pid } = child;
+  if (pid !== undefined) children.add(pid);
+  child.on("exit", () => pid !== undefined && children.delete(pid));
 
   const output = { stdout: "", stderr: "" };
   child.stdout?.setEncoding("utf8").on("data", (text: string) => (output.stdout += text));
@@ -54,10 +62,13 @@ export function attempt(program: string, args: readonly string[], options: RunOp
       },
       Math.min(timeoutSeconds * 1000, MAX_TIMER_MS),
     );
-  return new Promise<Outcome>((resolve) => {
+  const outcome = new Promise<Outcome>((resolve) => {
     child.on("error", (error) => resolve({ code: 127, stdout: "", stderr: error.message }));
-    child.on("close", (code) => resolve({ code: code ?? 1, ...output }));
+    child.on("close", (code) => {
+      if (!isStopping()) resolve({ code: code ?? 1, ...output });
+    });
   }).finally(() => clearTimeout(timer));
+  return options.interactive ? windingDown((signal) => isFromKeyboard(signal) || child.kill(signal), outcome) : outcome;
 }
 
 /** Runs a program and returns its stdout. A failure carries its stderr only, since stdout may hold secrets. */

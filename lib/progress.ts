@@ -3,8 +3,19 @@ import { setTimeout as pause } from "node:timers/promises";
 import { toSeconds } from "./duration";
 import { CoppiceError, messageOf } from "./errors";
 
+let warned: Set<string> | undefined;
+
+/** From now on each warning is logged once, although the CLI, the preview and the update may all come to it. */
+export function warnOnlyOnce(): void {
+  warned ??= new Set();
+}
+
 /** Progress goes to stderr: stdout is a command's result. */
-export const log = (message: string): void => console.error(message);
+export function log(message: string): void {
+  if (warned?.has(message)) return;
+  if (message.startsWith("warning: ")) warned?.add(message);
+  console.error(message);
+}
 
 /** Runs one named phase and logs how long it took. */
 export async function phase<T>(name: string, work: () => Promise<T>): Promise<T> {
@@ -73,5 +84,8 @@ export async function retry<T>(goal: string, timeout: Timeout, action: () => Pro
 
 export async function ask(question: string): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  return (await terminal.question(question).finally(() => terminal.close())).trim();
+  // Ctrl+C and Ctrl+D close it, and leave the question open for ever.
+  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+  const answer = Promise.race([terminal.question(question).catch(() => ""), closed]);
+  return (await answer.finally(() => terminal.close())).trim();
 }

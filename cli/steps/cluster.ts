@@ -67,7 +67,8 @@ export async function prepareHostsStep({ credentials, wanted, timeout }: HostsIn
   await prepareHosts(await connect(credentials), wanted, timeout);
 }
 
-export async function retireHostsStep({ credentials, cluster, wanted, timeout }: HostsInput): Promise<void> {
+export async function retireHostsStep(input: HostsInput): Promise<void> {
+  const { credentials, cluster, wanted, timeout } = await (await import("./today.js")).withToday(input.cluster, input);
   await infrastructureOf(wanted)?.inventory?.retire(await connect(credentials), cluster, timeout);
 }
 

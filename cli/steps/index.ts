@@ -1,6 +1,9 @@
 import { text } from "node:stream/consumers";
 import { fromStoredInput, type StepName } from "../../components/model/steps";
 import { CoppiceError } from "../../lib/errors";
+import { endWithPulumi } from "../../lib/interrupt";
+import { log } from "../../lib/progress";
+import { STEP_FAILED } from "./marker";
 
 const lifecycle = (): Promise<typeof import("./lifecycle")> => import("./lifecycle.js");
 const cluster = (): Promise<typeof import("./cluster")> => import("./cluster.js");
@@ -30,11 +33,19 @@ const STEPS = {
   release: async () => (await tenancy()).releaseStep,
 } satisfies Record<StepName, unknown>;
 
-/** The input comes on stdin. The result, which may be a secret, is printed only after everything has succeeded. */
-export async function runStep(name: string): Promise<void> {
+async function perform(name: string): Promise<void> {
   if (!Object.hasOwn(STEPS, name))
     throw new CoppiceError(`There is no step ${name}. This stack was last updated by a newer Coppice.`);
   const step = await STEPS[name as StepName]();
   const result: unknown = await step(fromStoredInput(JSON.parse(await text(process.stdin)) as object) as never);
   if (result !== undefined) process.stdout.write(typeof result === "string" ? result : JSON.stringify(result));
+}
+
+/** The input comes on stdin. The result, which may be a secret, is printed only after everything has succeeded. */
+export async function runStep(name: string): Promise<void> {
+  endWithPulumi();
+  await perform(name).catch((error: unknown) => {
+    log(STEP_FAILED);
+    throw error;
+  });
 }

@@ -5,17 +5,20 @@ import {
   cleanup,
   isAbandoned,
   refuseOtherClusters,
+  renewWorkloadSecrets,
   requireBootstrap,
   teardown,
   vacateWorkloads,
 } from "../../components/management-cluster/teardown";
-import type { StackInput } from "../../components/model/session";
+import type { Session, StackInput } from "../../components/model/session";
 import { clustersOf, protectedNamesOf } from "../../components/model/stack";
 import { refuseProtected } from "../../components/plan/protect";
 import { openSession } from "../../components/platform/session";
 import type { Credentials } from "../../lib/credentials";
 
 type WithCredentials = StackInput & { readonly credentials: Credentials };
+
+const current = async (input: StackInput): Promise<Session> => (await import("./today.js")).openCurrentSession(input);
 
 export async function bootstrapStep(input: StackInput): Promise<string> {
   const session = openSession(input);
@@ -30,18 +33,20 @@ export const provisionStep = (input: StackInput & { readonly bootstrap: string }
 export const pivotStep = (input: WithCredentials): Promise<void> => pivot(openSession(input), input.credentials);
 
 export async function gateStep(input: WithCredentials): Promise<void> {
-  const session = openSession(input);
-  if (!isAbandoned(session)) refuseProtected(protectedNamesOf(session.stack));
+  const stored = openSession(input);
+  if (!isAbandoned(stored)) refuseProtected(protectedNamesOf(stored.stack));
+  const session = await current(input);
   await refuseOtherClusters(
     session,
     input.credentials,
     clustersOf(session.stack).map(({ name }) => name),
   );
+  await renewWorkloadSecrets(session, input.credentials);
   await vacateWorkloads(session, input.credentials);
 }
 
-export const teardownStep = (input: WithCredentials): Promise<void> => teardown(openSession(input), input.credentials);
+export const teardownStep = async (input: WithCredentials): Promise<void> => teardown(await current(input), input.credentials);
 
-export const findBootstrapStep = (input: StackInput): Promise<void> => requireBootstrap(openSession(input));
+export const findBootstrapStep = async (input: StackInput): Promise<void> => requireBootstrap(await current(input));
 
-export const cleanupStep = (input: StackInput): Promise<void> => cleanup(openSession(input));
+export const cleanupStep = async (input: StackInput): Promise<void> => cleanup(await current(input));

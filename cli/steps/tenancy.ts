@@ -22,10 +22,12 @@ export const attachStep = async ({ tenant, credentials, timeout }: TenantInput &
 export const keepDataStep = async (input: { credentials: Credentials; staying: string[] }): Promise<void> =>
   keepData(await connect(input.credentials), input.staying);
 
-export const releaseStep = ({ tenant, credentials, timeout }: TenantInput & { timeout: Timeout }): Promise<void> =>
-  phase(`Deleting ${tenant.cluster}`, async () => {
+export async function releaseStep(input: TenantInput & { timeout: Timeout }): Promise<void> {
+  const { tenant, credentials, timeout } = await (await import("./today.js")).withToday(input.tenant.cluster, input);
+  await phase(`Deleting ${tenant.cluster}`, async () => {
     const management = await connect(credentials);
     const inside = await workloadOf(management, tenant.cluster);
     if (inside) await deleteLoadBalancers(tenant, inside);
     await deleteAndSweep(management, tenant.cluster, tenant, timeout);
   });
+}

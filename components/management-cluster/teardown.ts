@@ -23,6 +23,7 @@ import { unitObjects } from "../units/objects";
 import { completeMove, recordOn, settle } from "./move";
 import { managementSide, moveBetween, releaseBootstrap } from "./pivot";
 import { IDENTITY, isKnownEmpty, lostBootstrap } from "./provision";
+import { renewSecrets } from "./renewal";
 import { stopServices } from "./services";
 
 /** The user has removed the machines by hand, and wants the stack emptied without them. */
@@ -34,6 +35,7 @@ async function deleteCluster(session: Session, side: Side, name: string, credent
   const { management } = session.stack;
   const timeout = timeoutOf(session.stack, "machines");
   const [cluster] = await clustersIn(kube, name);
+  if (session.renewed?.includes(name)) await renewSecrets(kube, management, session.reveal);
   const tenant = credentials && tenantOf(management, session.reveal);
   if (tenant && cluster && !cluster.metadata.deletionTimestamp) {
     const inside = await connect(credentials);
@@ -65,6 +67,14 @@ export async function refuseOtherClusters(
       `Nothing was deleted: the management cluster also manages ${others.map(({ metadata }) => `${metadata.namespace ?? ""}/${metadata.name}`).join(", ")}, ` +
         "which this stack does not know. Delete or move each of them first.",
     );
+}
+
+/** Pulumi deletes the workload clusters next, and their providers need credentials that work. */
+export async function renewWorkloadSecrets(session: Session, credentials: Credentials): Promise<void> {
+  const clusters = session.stack.workloads.filter(({ name }) => session.renewed?.includes(name));
+  if (clusters.length === 0 || isAbandoned(session) || (await isKnownEmpty(session))) return;
+  const kube = await connect(credentials);
+  for (const cluster of clusters) await renewSecrets(kube, cluster, session.reveal);
 }
 
 /** Readies the workload clusters for a destroy. It needs no step of theirs, which an earlier release's state lacks. */

@@ -15,6 +15,24 @@ export interface Survey {
   readonly replaced: readonly { cluster: string; pool: string }[];
 }
 
+/** What is known of where a cluster is. */
+export interface Evidence<Site = unknown> {
+  readonly stored?: Site;
+  /** The live Secrets with which its providers work. */
+  readonly secrets?: readonly KubeObject[];
+  /** The provider IDs of its machines. */
+  readonly machines: readonly string[];
+}
+
+/** Lets a delete use credentials that are newer than those it stored. */
+export interface Renewal<Site = unknown> {
+  /** The keys of the infrastructure's block, apart from secrets, that say only how to reach it. */
+  readonly settings: readonly string[];
+  withAccessOf(stored: Site, today: Site): Site;
+  /** Whether the site's credentials lead to where the cluster is. Throws if they do not work. */
+  isSamePlace(site: Site, evidence: Evidence<Site>): Promise<boolean>;
+}
+
 /**
  * For an infrastructure that other stacks share, and in which a cluster makes resources of its own. `Site` is plain
  * data, which a step keeps in Pulumi's state.
@@ -34,6 +52,7 @@ export interface Tenancy<Own = unknown, Machine = unknown, Site = unknown> {
   deleteLoadBalancers(site: Site, inside: Kube): Promise<void>;
   /** Deletes what the cluster's workloads left, once its machines are gone, and says what is not gone yet. */
   sweep(site: Site): Promise<string[]>;
+  readonly renewal?: Renewal<Site>;
 }
 
 /** Which cluster runs the providers. */

@@ -21,6 +21,8 @@ export interface Session {
   readonly stack: Stack;
   readonly reveal: Reveal;
   readonly upstream: Upstream;
+  /** In a delete, the clusters whose infrastructure's credentials are known to be today's. */
+  readonly renewed?: readonly string[];
 }
 
 const READY_SECONDS = 600;

@@ -12,6 +12,7 @@ import type { Session, StackInput } from "../model/session";
 import { bootstrapHostOf, type Stack } from "../model/stack";
 import { restoreStack } from "./parse";
 import { projectRoot } from "./project";
+import type { Version } from "./today";
 import { tokensOf } from "./urls";
 
 /** The settings that say how this machine gets files, which may name secrets. */
@@ -46,12 +47,18 @@ export const toolsFor = (stack: Stack): ToolName[] => [
   ...(bootstrapHostOf(stack) === "kind" ? (["kind"] as const) : []),
 ];
 
-export function openSession({ format, id, config, secrets }: StackInput): Session {
+export function restoreVersion({ format, config, secrets }: StackInput): Version {
   if ((format as number) !== 1)
     throw new CoppiceError("This stack was last updated by a newer Coppice. Upgrade Coppice to work on it.");
   const stack = restoreStack(config);
-  const reveal = revealFrom({ ...tokensOf(stack), ...secrets });
+  return { stack, secrets: { ...tokensOf(stack), ...secrets } };
+}
+
+export function sessionOf(id: string, { stack, secrets }: Version): Session {
+  const reveal = revealFrom(secrets);
   const outside = outsideOf(stack, reveal, projectRoot());
   downloadToolsFrom(() => outside);
   return { id, stack, reveal, upstream: upstreamOf(stack, outside) };
 }
+
+export const openSession = (input: StackInput): Session => sessionOf(input.id, restoreVersion(input));

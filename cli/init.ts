@@ -47,7 +47,8 @@ export async function init(dir: string, { from, source }: { from: string; source
   const manifest = {
     private: true,
     main: "index.js",
-    scripts: { coppice: "coppice" },
+    // Without exec, npm's shell would keep a SIGINT to itself.
+    scripts: { coppice: "exec coppice" },
     dependencies: { coppice: source ?? (await vendor(folder)) },
   };
   writeTree(folder, { ...files, "package.json": `${JSON.stringify(manifest, null, 2)}\n` });

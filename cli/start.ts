@@ -1,11 +1,16 @@
 import { kubeconfigOf } from "../lib/credentials";
-import { CoppiceError } from "../lib/errors";
+import { count, when } from "../lib/data";
 import { writeAtomically } from "../lib/files";
+import { interruption } from "../lib/interrupt";
+import { log, warnOnlyOnce } from "../lib/progress";
 import { inBothCases, proxyVariables } from "../lib/proxy";
 import { revealFrom } from "../lib/secrets";
 import { installPlugins } from "./plugins";
-import { ensureBackend, localPath, pulumi, pulumiOnTerminal } from "./pulumi";
-import { credentialsOf, openTarget, outsideFor, readState, secretsFor, type Target } from "./target";
+import { ensureBackend, localPath, pulumi } from "./pulumi";
+import { previewSummary, requireConsent, showPlan } from "./run/confirm";
+import { clearingFlags, isSafeToRepeat, type Pending, readPending } from "./run/pending";
+import { follow, requireUnlocked, type UpdateOptions } from "./run/update";
+import { credentialsOf, openTarget, outsideFor, readState, secretsFor, type State, type Target } from "./target";
 
 /** Writes into the stack what its infrastructure finds out about this machine, while that can still replace nothing. */
 async function recordDetected(target: Target): Promise<void> {
@@ -16,8 +21,38 @@ async function recordDetected(target: Target): Promise<void> {
     await pulumi(target.root, "config", "set", "--path", `coppice:cluster.${key}`, value, "--stack", target.name);
 }
 
+/** Shows what would change, and asks. Returns whether Pulumi's preview has passed. */
+async function review(target: Target, { deployed }: State, options: UpdateOptions): Promise<boolean> {
+  if (!deployed) log("The first update has not finished. This run carries on with it.");
+  const hasDrift = deployed && (await showPlan(target));
+  const preview = await follow(target, ["preview"], options).catch((error: unknown) => {
+    // A webhook that has been deleted fails the preview, and only the repair brings it back.
+    if (!hasDrift || interruption()) throw error;
+    log("Pulumi's preview fails as things stand, so it runs again after the repair.");
+  });
+  if (preview) log(previewSummary(preview.planned));
+  await requireConsent();
+  return preview !== undefined;
+}
+
+/** Fails while another run holds the stack, and otherwise clears what a killed one left in the state. */
+async function takeOver(target: Target, pending: readonly Pending[]): Promise<void> {
+  // While that run lives, its operations are not left over, and the objects that it has changed are no drift.
+  await requireUnlocked(target);
+  const safe = pending.filter(isSafeToRepeat);
+  if (clearingFlags(safe).length > 0) await requireUnlocked(target, ...clearingFlags(safe));
+  if (safe.length > 0) log(`Cleared ${count(safe.length, "operation")} of an interrupted run, which can safely be repeated.`);
+  for (const { type, resource } of pending.filter((item) => !safe.includes(item)))
+    log(
+      `warning: a run was interrupted while ${type} ${resource.urn}, which is not Coppice's. See what became of it` +
+        (type === "creating" ? ", and then settle it with `coppice pulumi refresh`." : "."),
+    );
+}
+
 /** From nothing to a running stack. Its kubeconfig is left in .coppice/, and nothing outside the project is changed. */
-export async function start(argument: string): Promise<void> {
+export async function start(argument: string, { verbose }: { verbose?: boolean } = {}): Promise<void> {
+  const started = Date.now();
+  warnOnlyOnce();
   const target = openTarget(argument);
   const { root, name, stack } = target;
   ensureBackend(root);
@@ -25,15 +60,23 @@ export async function start(argument: string): Promise<void> {
   await installPlugins(root, await outsideFor(target));
   await recordDetected(target);
   const secrets = await secretsFor(target, stack.management.proxy);
-  const proxy = inBothCases(proxyVariables(stack.management.proxy, revealFrom(secrets)));
+  const env = inBothCases(proxyVariables(stack.management.proxy, revealFrom(secrets)));
+
   // Only a first run skips the preview: a later one may replace machines, and on a terminal it asks.
-  const isNew = (await readState(target)).steps.length === 0;
-  const flags = isNew ? ["--yes", "--skip-preview"] : process.stdin.isTTY ? [] : ["--yes"];
-  if ((await pulumiOnTerminal(root, ["up", "--stack", name, ...flags], proxy)) !== 0)
-    throw new CoppiceError("pulumi up did not finish.");
+  const [state, pending] = await Promise.all([readState(target), readPending(root, name)]);
+  const isNew = state.steps.length === 0;
+  const asks = !isNew && process.stdin.isTTY;
+  const isKnown = (warning: string): boolean => asks && state.deployed !== undefined && warning.includes(": this uninstalls ");
+  const options = { env, verbose, isKnown };
+  const isPreviewed = asks && (await review(target, state, options));
+  if (!isNew || pending.length > 0) await takeOver(target, pending);
+  // Another run may have ended since the state was read.
+  if (!isNew) await (await import("./drift.js")).repairDrift(target, await readState(target));
+  await follow(target, ["up", "--yes", ...when(isNew || isPreviewed, "--skip-preview")], options);
   writeAtomically(
     localPath(root, "kubeconfig"),
     await kubeconfigOf(credentialsOf(await readState(target), stack.management)),
     0o600,
   );
+  log(`The stack ${name} is up to date, after ${Math.round((Date.now() - started) / 1000)} s.`);
 }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { backendEnv } from "../cli/pulumi";
-import { CoppiceError } from "../lib/errors";
+import { CoppiceError, Reported } from "../lib/errors";
 import { PACKAGE_ROOT } from "../lib/files";
 import { attempt } from "../lib/process";
 import { build } from "./build";
@@ -43,9 +43,9 @@ async function buildAndStart(parts: readonly Part[], providers: readonly LabProv
 async function runInside([tool = "bash", ...args]: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<number> {
   const command = tool === "coppice" ? [process.execPath, path.join(PACKAGE_ROOT, "bin", "coppice.js")] : [tool];
   const provided = Object.fromEntries(providersOf().flatMap((provider) => Object.entries(provider.env?.() ?? {})));
-  return (
-    await attempt(...inside(...command, ...args), { env: { ...labEnv(), ...provided, ...env }, interactive: true })
-  ).code;
+  // For the commands that Coppice's messages suggest.
+  const all = { ...labEnv(), ...provided, COPPICE_COMMAND: "npm run -s lab -- coppice", ...env };
+  return (await attempt(...inside(...command, ...args), { env: all, interactive: true })).code;
 }
 
 /** Runs a tool with the stack that `start` made selected, and its kubeconfig. */
@@ -61,11 +61,10 @@ export async function runTool(command: readonly string[]): Promise<number> {
 }
 
 /** Builds what a stack needs, and brings it up. Returns the name of the stack that ran. */
-export async function startStack(source: string): Promise<string> {
+export async function startStack(source: string, flags: readonly string[] = []): Promise<string> {
   const { name, parts, providers } = deriveStack(source);
   await buildAndStart(parts, providers);
-  if ((await runInside(["coppice", "start", name])) !== 0)
-    throw new CoppiceError("Run the same command again to carry on from here.");
+  if ((await runInside(["coppice", "start", name, ...flags])) !== 0) throw new Reported();
   return name;
 }
 

@@ -15,7 +15,8 @@ async function main([verb, ...args]: string[]): Promise<void> {
       return;
     }
     case "start": {
-      log(`The stack ${await startStack(args[0] ?? "capd")} is up.`);
+      const isFlag = (word: string): boolean => word.startsWith("--");
+      await startStack(args.find((word) => !isFlag(word)) ?? "capd", args.filter(isFlag));
       return;
     }
     case "stop":

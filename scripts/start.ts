@@ -1,12 +1,13 @@
 // `npm start`: the capd stack, on Docker if there is an engine, and on the lab if there is none.
 import { start } from "../cli/start";
 import { startStack } from "../lab/commands";
+import { when } from "../lib/data";
 import { requireDocker } from "../lib/docker";
 import { messageOf, runMain } from "../lib/errors";
 import { log } from "../lib/progress";
 
-async function onDocker(stack: string): Promise<string[]> {
-  await start(stack);
+async function onDocker(stack: string, verbose: boolean): Promise<string[]> {
+  await start(stack, { verbose });
   return [
     `Use it:     export KUBECONFIG=$PWD/.coppice/kubeconfig; kubectl get clusters,machines -A`,
     `Check it:   npm run -s coppice -- status ${stack}`,
@@ -15,11 +16,11 @@ async function onDocker(stack: string): Promise<string[]> {
   ];
 }
 
-async function onLab(source: string, why: string): Promise<string[]> {
+async function onLab(source: string, why: string, verbose: boolean): Promise<string[]> {
   log(
     `${why}\nMeanwhile the lab can stand in: a private engine, with images built from Debian, conda-forge and Go modules.`,
   );
-  const stack = await startStack(source);
+  const stack = await startStack(source, when(verbose, "--verbose"));
   return [
     "Use it:     npm run -s lab -- kubectl get clusters,machines -A",
     `Check it:   npm run -s lab -- coppice status ${stack}`,
@@ -30,8 +31,10 @@ async function onLab(source: string, why: string): Promise<string[]> {
 }
 
 runMain(async () => {
-  const stack = process.argv[2] ?? "capd";
+  const words = process.argv.slice(2);
+  const [stack = "capd"] = words.filter((word) => word !== "--verbose");
+  const verbose = words.includes("--verbose");
   const noEngine = await requireDocker().catch(messageOf);
-  const advice = await (typeof noEngine === "string" ? onLab(stack, noEngine) : onDocker(stack));
+  const advice = await (typeof noEngine === "string" ? onLab(stack, noEngine, verbose) : onDocker(stack, verbose));
   console.log(["", "The management cluster is up, and manages itself.", ...advice].join("\n"));
 });

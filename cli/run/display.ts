@@ -1,12 +1,13 @@
 // Turns Pulumi's events into a line for each phase. Lines are only ever added, so a terminal and a CI log get the same.
 import type { DiagnosticEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
 import { count } from "../../lib/data";
+import { interruption } from "../../lib/interrupt";
 import { log } from "../../lib/progress";
 import { STEP_FAILED } from "../steps/marker";
 import { type EngineEvent, labelOf, textOf } from "./events";
 import type { Failure } from "./failure";
 
-/** A shorter phase gets only the line with its time. */
+/** A shorter phase gets only the line with its time, and a shorter batch of objects none. */
 const ANNOUNCE_MS = 2000;
 /** A component's objects come in waves, with a moment between them. */
 const SETTLE_MS = 1000;
@@ -54,6 +55,9 @@ export class Display {
   private readonly now: () => number;
   private readonly started: number;
   private lastLine: number;
+  /** When the preview ended, if there was one. */
+  private stageStarted: number;
+  private changed = 0;
   private readonly running = new Map<string, Operation>();
   private readonly batches = new Map<string, Batch>();
   /** When each phase that has no line yet began, by its name. */
@@ -67,8 +71,8 @@ export class Display {
   ) {
     this.isPreview = startsWithPreview;
     this.now = options.now ?? Date.now;
-    this.started = this.lastLine = this.now();
-    if (startsWithPreview) this.unannounced.set("Previewing", this.started);
+    this.started = this.stageStarted = this.lastLine = this.now();
+    this.unannounced.set(startsWithPreview ? "Previewing" : "Updating", this.started);
   }
 
   take({ resourcePreEvent, resOutputsEvent, resOpFailedEvent, diagnosticEvent, summaryEvent }: EngineEvent): void {
@@ -83,9 +87,13 @@ export class Display {
   tick(): void {
     const now = this.now();
     this.closeBatches(now - SETTLE_MS);
-    for (const [name, since] of this.unannounced)
-      if (now - since >= ANNOUNCE_MS && this.unannounced.delete(name)) this.say(`${name}...`);
-    if (now - this.lastLine < SILENCE_MS || this.running.size === 0) return;
+    const busy = this.busyBatches();
+    for (const [name, since] of this.unannounced) {
+      const isOver = this.batches.has(name) && !busy.has(name);
+      if (now - since >= ANNOUNCE_MS && !isOver && this.unannounced.delete(name)) this.say(`${name}...`);
+    }
+    const [oldest] = this.running.values();
+    if (!oldest || now - Math.max(this.lastLine, oldest.started) < SILENCE_MS) return;
     const awaited = [...this.running].map(
       ([urn, { started, status }]) => `${labelOf(urn)} (${Math.round((now - started) / 1000)} s${status ? `, ${status}` : ""})`,
     );
@@ -120,6 +128,7 @@ export class Display {
     const operation = this.running.get(urn);
     if (!operation) return;
     this.running.delete(urn);
+    this.changed++;
     if (this.options.verbose) this.say(`  ${op} ${labelOf(urn)}: ${seconds(this.now() - operation.started)}`);
     const batch = this.batches.get(operation.batch ?? "");
     if (batch) Object.assign(batch, { ended: this.now(), done: batch.done + 1 });
@@ -133,20 +142,28 @@ export class Display {
     for (const name of [batch, status]) this.unannounced.delete(name);
   }
 
+  private busyBatches(): Set<string | undefined> {
+    return new Set([...this.running.values()].map(({ batch }) => batch));
+  }
+
   private closeBatches(idleSince: number): void {
-    const busy = new Set([...this.running.values()].map(({ batch }) => batch));
+    const busy = this.busyBatches();
     for (const [name, { started, ended, done }] of this.batches) {
       if (busy.has(name) || ended > idleSince) continue;
       this.batches.delete(name);
-      this.unannounced.delete(name);
-      this.say(`${name}, ${count(done, "object")}: ${seconds(ended - started)}`);
+      const isAnnounced = !this.unannounced.delete(name);
+      if (isAnnounced || ended - started >= ANNOUNCE_MS) this.say(`${name}, ${count(done, "object")}: ${seconds(ended - started)}`);
     }
   }
 
   private conclude(): void {
     this.closeBatches(Infinity);
     this.unannounced.clear();
-    if (this.isPreview && this.failures.length === 0) this.say(`Previewing: ${seconds(this.now() - this.started)}`);
+    const stage = this.isPreview
+      ? `Previewing, ${count(this.planned.length, "change")}`
+      : `Updating, ${count(this.changed, "change")}`;
+    if (this.failures.length === 0 && !interruption()) this.say(`${stage}: ${seconds(this.now() - this.stageStarted)}`);
+    this.stageStarted = this.now();
     // An update may follow.
     this.isPreview = false;
   }

@@ -56,7 +56,9 @@ function findTarget(clues: Clues): Target {
       return [];
     }
   });
-  const [target, ...others] = found.filter((item) => fits(item, clues));
+  // A stack's only platform has the stack's file, even if that now gives its cluster another name.
+  const isOwnFile = files.length === 1 && clues.id?.split("/").length === 2;
+  const [target, ...others] = found.filter((item) => isOwnFile || fits(item, clues));
   const cluster = clues.workload ?? clues.management;
   if (!target) throw new CoppiceError(`no valid stack file has this cluster ${cluster}`);
   if (others.length > 0) throw new CoppiceError(`several stack files have a cluster ${cluster}`);

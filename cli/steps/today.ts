@@ -34,13 +34,9 @@ export async function openCurrentSession(input: StackInput & { readonly credenti
   const { id, credentials } = input;
   const stored = restoreVersion(input);
   const before = sessionOf(id, stored);
-  const { name, settings } = stored.stack.management;
+  const { name } = stored.stack.management;
   const today = await readToday({ id, management: name }, ({ stack }) => renewableSettings(stored.stack, stack));
   if (!today) return before;
-  if (today.stack.management.settings.infrastructure !== settings.infrastructure) {
-    log(`Using the stored settings: today's cluster ${name} is not on ${settings.infrastructure}.`);
-    return before;
-  }
 
   const renewals = renewalsOf(stored, today);
   let taken = renewals.filter(({ state }) => state === "changed");

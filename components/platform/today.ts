@@ -44,8 +44,8 @@ function withValue(value: unknown, [key, ...rest]: Path, replacement: unknown): 
   return Array.isArray(value) ? value.with(Number(key), item) : { ...(isData(value) && value), [key]: item };
 }
 
-export const namesake = (stack: Stack, { name, settings }: Cluster): Cluster | undefined =>
-  clustersOf(stack).find((other) => other.name === name && other.settings.infrastructure === settings.infrastructure);
+export const namesake = (stack: Stack, { name, settings, isManagement }: Cluster): Cluster | undefined =>
+  (isManagement ? [stack.management] : stack.workloads).find((other) => other.name === name && other.settings.infrastructure === settings.infrastructure);
 
 function placesOf(stored: Stack, today: Stack): Omit<Renewal, "state">[] {
   const ofCluster = (cluster: Cluster): Omit<Renewal, "state">[] => {

@@ -13,6 +13,7 @@ const STEPS = {
   bootstrap: async () => (await lifecycle()).bootstrapStep,
   provision: async () => (await lifecycle()).provisionStep,
   pivot: async () => (await lifecycle()).pivotStep,
+  "let-go": async () => (await lifecycle()).letGoStep,
   gate: async () => (await lifecycle()).gateStep,
   teardown: async () => (await lifecycle()).teardownStep,
   "find-bootstrap": async () => (await lifecycle()).findBootstrapStep,

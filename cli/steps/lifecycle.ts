@@ -1,5 +1,5 @@
 import { ensureBootstrap, findBootstrap, identityOf } from "../../components/bootstrap-cluster/access";
-import { pivot } from "../../components/management-cluster/pivot";
+import { letGo, pivot } from "../../components/management-cluster/pivot";
 import { provision, type Provisioned, refuseSecondCluster } from "../../components/management-cluster/provision";
 import {
   cleanup,
@@ -30,7 +30,12 @@ export async function bootstrapStep(input: StackInput): Promise<string> {
 export const provisionStep = (input: StackInput & { readonly bootstrap: string }): Promise<Provisioned> =>
   provision(openSession(input), input.bootstrap);
 
-export const pivotStep = (input: WithCredentials): Promise<void> => pivot(openSession(input), input.credentials);
+export const pivotStep = (input: WithCredentials): Promise<boolean> => pivot(openSession(input), input.credentials);
+
+/** `due` is what the pivot printed. That of an earlier release printed nothing, and did this itself. */
+export async function letGoStep(input: StackInput & { readonly due: string }): Promise<void> {
+  if (input.due === "true") await letGo(openSession(input));
+}
 
 export async function gateStep(input: WithCredentials): Promise<void> {
   const stored = openSession(input);

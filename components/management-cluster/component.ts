@@ -69,6 +69,9 @@ export class ManagementCluster extends pulumi.ComponentResource {
       { ...parent, dependsOn },
     );
 
+    // Apart from the pivot, so that the rest of the update need not wait for it.
+    step("let-go", { create: "let-go", input: { ...input, due: pivot.stdout }, frozen: true }, parent);
+
     // This provider is unknown until the pivot has run, so no preview tries to create what the move will deliver.
     const moved = pulumi.all([access, pivot.stdout]).apply(([known]) => known);
     this.connection = connect(name, { ...shared, access: moved }, parent, "self-managed");

@@ -60,8 +60,8 @@ export async function releaseBootstrap(session: Session, side: Side): Promise<vo
   await (side.host === "kind" ? deleteKind(session.id) : side.kube.delete(namespaces));
 }
 
-/** Hands the management cluster its own objects, and lets the bootstrap cluster go once that has provably worked. */
-export async function pivot(session: Session, credentials: Credentials): Promise<void> {
+/** Hands the management cluster its own objects. Returns, once that has provably worked, whether `letGo` is due. */
+export async function pivot(session: Session, credentials: Credentials): Promise<boolean> {
   const { stack } = session;
   const { name } = stack.management;
   const bootstrap = await findBootstrap(session);
@@ -80,5 +80,10 @@ export async function pivot(session: Session, credentials: Credentials): Promise
       unmet(required(await management.kube.get(CLUSTER_TYPE, name, name), "The Cluster"), "Available"),
     ),
   );
-  if (bootstrap && !stack.settings.bootstrap.keep) await releaseBootstrap(session, bootstrap);
+  return bootstrap !== undefined && !stack.settings.bootstrap.keep;
+}
+
+export async function letGo(session: Session): Promise<void> {
+  const bootstrap = await findBootstrap(session);
+  if (bootstrap) await releaseBootstrap(session, bootstrap);
 }

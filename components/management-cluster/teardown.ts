@@ -13,6 +13,7 @@ import {
 import { installProviders } from "../bootstrap-cluster/install";
 import { deleteKind } from "../bootstrap-cluster/kind";
 import { deleteAndSweep } from "../cluster/deletion";
+import { dropHealthChecks } from "../cluster/health-checks";
 import { hasNode } from "../cluster/machines";
 import { tenancyOf, tenantOf } from "../cluster/tenancy";
 import { deleteLoadBalancers, keepData, keepVolumes, workloadOf } from "../cluster/vacate";
@@ -106,6 +107,7 @@ async function isGoneFromCloud(session: Session, { kube }: Side): Promise<boolea
 
 /** clusterctl refuses a Machine with no Node, and a broken cluster must be destroyable. A move carries no status. */
 async function excuseMissingNodes(kube: Kube, namespace: string): Promise<void> {
+  await dropHealthChecks(kube, namespace);
   for (const machine of (await kube.list(MACHINE_TYPE, { namespace })).filter((item) => !hasNode(item)))
     await kube.patch(machine, { status: { nodeRef: { name: machine.metadata.name } } }, { subresource: "status" });
 }

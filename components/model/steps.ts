@@ -3,6 +3,7 @@ export type StepName =
   | "bootstrap"
   | "provision"
   | "pivot"
+  | "let-go"
   | "gate"
   | "teardown"
   | "find-bootstrap"

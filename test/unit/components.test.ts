@@ -113,7 +113,7 @@ test("only the steps that must run once are frozen, none has triggers, and all t
       .filter(({ ignorechangesList }) => ignorechangesList.includes("stdin"))
       .map(({ name }) => name)
       .sort(),
-  ).toEqual(["bootstrap", "edge-1/access", "edge-2/access", "metal/access", "pivot", "provision"]);
+  ).toEqual(["bootstrap", "edge-1/access", "edge-2/access", "let-go", "metal/access", "pivot", "provision"]);
   for (const { inputs } of steps)
     expect([inputs.triggers, inputs.stdin[pulumi.runtime.specialSigKey]]).toEqual([
       undefined,

@@ -1,7 +1,7 @@
 // The pivot, the teardown and the clean-up, failed or killed at each of their calls and then run again.
 import { claimNamespace } from "../../components/bootstrap-cluster/access";
 import { clusterObjects } from "../../components/cluster/objects";
-import { pivot } from "../../components/management-cluster/pivot";
+import { letGo, pivot } from "../../components/management-cluster/pivot";
 import { cleanup, teardown } from "../../components/management-cluster/teardown";
 import { scratchFolder } from "../../lib/files";
 import { nameOf } from "../../lib/objects";
@@ -53,7 +53,10 @@ const sessionWith = (bootstrap) => ({
 const [usual, keeping] = [sessionWith(), sessionWith({ keep: true })];
 const objects = clusterObjects(usual.stack.management, placeholders);
 
-const up = (session) => [() => pivot(session, credentials)];
+function up(session) {
+  let isDue;
+  return [async () => void (isDue = await pivot(session, credentials)), async () => isDue && letGo(session)];
+}
 const destroy = (session) => [() => teardown(session, credentials), () => cleanup(session)];
 
 /** Runs steps as Pulumi does, and returns those that it would run again. */

@@ -22,6 +22,7 @@ const SCENARIOS: Record<string, Part[]> = {
   workloads: ["helm", "git", "previousKubernetes"],
   rollouts: ["backup", "s3", "git", "previousKubernetes"],
   kill: [],
+  truth: ["helm", "git", "previousKubernetes"],
   bootstrap: ["git"],
   "air-gap": ["installed", "git"],
   settings: ["kyverno"],

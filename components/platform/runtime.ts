@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import * as pulumi from "@pulumi/pulumi";
 
 /** Spares the process work that Pulumi's SDK does for every resource. Only a program that is all ours may do this. */
@@ -7,7 +6,5 @@ export function tuneRuntime(): void {
   Reflect.deleteProperty(Error, "prepareStackTrace");
   Error.stackTraceLimit = 3;
   // It sends the engine three debug lines for each resource, one call after another, whether or not they are shown.
-  if (process.env.T?.includes("d")) Reflect.set(pulumi.log, "debug", () => Promise.resolve());
-  if (process.env.T?.includes("g")) setFlagsFromString("--semi-space-growth-factor=8");
-  if (process.env.T?.includes("o")) setFlagsFromString("--no-opt");
+  Reflect.set(pulumi.log, "debug", () => Promise.resolve());
 }

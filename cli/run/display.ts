@@ -179,7 +179,7 @@ export class Display {
     } else if (severity === "error") this.fail(urn, text);
     else if (severity === "warning") this.warn(isObject ? `${labelOf(urn)}: ${text}` : text);
     else if (text === STEP_FAILED) this.failing.add(urn);
-    else if (this.failing.has(urn)) return;
+    else if (this.failing.has(urn) || interruption()) return;
     else if (/^(<\{%.*?%\}>)?warning: /.test(message)) this.warn(text);
     else if (ephemeral) this.progress(text, operation);
     else this.output.push(text);

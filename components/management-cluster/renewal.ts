@@ -2,10 +2,10 @@
 // there and forget what still runs, or delete a namesake. So they are used only on evidence.
 import { connect, type Credentials } from "../../lib/credentials";
 import { dig } from "../../lib/data";
-import { messageOf } from "../../lib/errors";
+import { messageOf, required } from "../../lib/errors";
 import { caOf, readContext } from "../../lib/kube/kubeconfig";
 import type { Kube } from "../../lib/kube/types";
-import { idOf, nameOf, ofKind } from "../../lib/objects";
+import { forApply, idOf, nameOf, ofKind } from "../../lib/objects";
 import { log } from "../../lib/progress";
 import type { Reveal } from "../../lib/secrets";
 import { claimedNamespaces, clustersIn, findBootstrap } from "../bootstrap-cluster/access";
@@ -19,24 +19,22 @@ import { isKnownEmpty } from "./provision";
 /** The user's word stands in for evidence that is gone. */
 export const isVouchedFor = (cluster: string): boolean => (process.env.COPPICE_SAME_SITE ?? "").split(",").includes(cluster);
 
-function addressOf({ kubeconfig, name }: Kube): { server?: string; ca?: string } {
-  try {
-    const context = readContext(kubeconfig, name);
-    return { server: context.server.href, ca: caOf(context) };
-  } catch {
-    return {};
-  }
+async function addressOf(session: Session): Promise<{ server: string; ca?: string }> {
+  const { kubeconfig, name } = required(await findBootstrap(session), "The bootstrap cluster").kube;
+  const context = readContext(kubeconfig, name);
+  return { server: context.server.href, ca: caOf(context) };
 }
 
 /** Whether today's bootstrap cluster is the stored one, or the stored one can hold nothing. Throws if it does not answer. */
 export async function canReplaceBootstrap(stored: Session, today: Session, credentials?: Credentials): Promise<boolean> {
   const { name } = stored.stack.management;
-  const [before, now] = await Promise.all([findBootstrap(stored), findBootstrap(today)]);
-  if (!before || !now) return false;
+  const now = await findBootstrap(today);
+  if (!now) return false;
   if ((await claimedNamespaces(now, today)).length > 0 || isVouchedFor(name)) return true;
-  const [was, is] = [addressOf(before.kube), addressOf(now.kube)];
+  // The stored kubeconfig may name files that have gone.
+  const [was, is] = await Promise.all([addressOf(stored).catch(() => undefined), addressOf(today)]);
   // One CA may serve many clusters, as behind a gateway.
-  if (was.ca === is.ca && (was.server === is.server || (is.ca !== undefined && (await isKnownEmpty(stored))))) return true;
+  if (was && was.ca === is.ca && (was.server === is.server || (is.ca !== undefined && (await isKnownEmpty(stored))))) return true;
   // A cluster that manages itself has left nothing in any bootstrap cluster.
   const held = credentials ? await clustersIn(await connect(credentials), name).catch(() => []) : [];
   return held.some((cluster) => !isPaused(cluster));
@@ -58,7 +56,7 @@ export const isSameSite = async (tenant: Tenant, evidence: Evidence): Promise<bo
  */
 export async function renewSecrets(kube: Kube, cluster: Cluster, reveal: Reveal): Promise<void> {
   try {
-    const wanted = ofKind(cluster.infrastructure.cluster(cluster, reveal).support ?? [], "Secret");
+    const wanted = ofKind((cluster.infrastructure.cluster(cluster, reveal).support ?? []).map(forApply), "Secret");
     const live = wanted.length > 0 ? await kube.live(wanted) : [];
     const stale = wanted.filter(({ data = {}, ...item }) =>
       live.some((other) => idOf(other) === idOf(item) && Object.entries(data).some(([key, value]) => dig(other, "data", key) !== value)),

@@ -47,7 +47,7 @@ mkdir -p $folder
 cat >$folder/lock.json <<END
 ${lock}
 END
-echo $$ >pids
+touch hangs
 exec sleep 600
 `;
   writeTree(project.root, { "tools/pulumi": script }, 0o755);
@@ -109,4 +109,15 @@ test("on a terminal a later run shows what would change, and changes nothing wit
   expect(declined).toMatch(/Pulumi will create 1 resource\.[^]*Go ahead\?[^]*Nothing was changed\./);
   expect(declined).not.toContain("no such image");
   expect((await onTerminal("y")).stdout).toContain("no such image");
+});
+
+test("under a plain destroy, a delete reads today's stack file and decrypts its secrets", async () => {
+  const project = await tinyProject();
+  await project.start({ UNDO: "find-bootstrap" });
+  const set = (...args) => project.run("pulumi", ["config", "set", "--path", ...args]);
+  await set("coppice:mirror.files", "https://mirror.invalid");
+  await set("coppice:mirror.credentials.secret", "login");
+  await set("--secret", "coppice:secrets.login", "user:password");
+  const { code, stdout } = await project.run("pulumi", ["destroy", "--yes", "--skip-preview", "--json"]);
+  expect([code, stdout]).toEqual([0, expect.stringContaining("Using today's mirror.")]);
 });

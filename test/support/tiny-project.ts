@@ -24,6 +24,7 @@ if (env.STEP) {
   const stdin = pulumi.secret(JSON.stringify(input));
   command("bootstrap", { create: env.STEP + " bootstrap", stdin, interpreter }, { parent, dependsOn: provision });
 }
+if (env.UNDO) command("undo", { delete: "npm run -s coppice -- step " + env.UNDO, stdin: JSON.stringify(input) });
 if (env.FOREIGN) command("foreign", { create: "touch foreign; exec sleep 600" }, { dependsOn: provision });
 exports.kept = pulumi.secret("kept");
 `;
@@ -32,9 +33,8 @@ exports.kept = pulumi.secret("kept");
 const KIND = `#!/bin/sh
 [ "$1" = version ] && echo kind v0.31.0 && exit
 [ -n "$KIND_FAILS" ] && echo "no such image" >&2 && exit 1
-sleep 600 &
-echo "$PPID $$ $!" >"$PROJECT/pids.partial" && mv "$PROJECT/pids.partial" "$PROJECT/pids"
-wait
+sh -c 'touch "$PROJECT/hangs"; exec sleep 600'
+exit 1
 `;
 
 export function isAlive(pid) {
@@ -81,15 +81,15 @@ export async function tinyProject() {
     locks: () =>
       fs.readdirSync(new URL(base.PULUMI_BACKEND_URL), { recursive: true }).filter((name) => /locks\/.*\.json$/.test(name)),
 
-    /** Starts a command in a process group of its own, and returns once kind hangs, or `marker` exists. */
-    async hang([program, ...args], env = {}, marker = "pids") {
+    /** Starts a command in a process group of its own, and returns once kind hangs. */
+    async hang([program, ...args], env = {}) {
       const file = path.join(root, "log");
       const output = fs.openSync(file, "w");
       const child = spawn(program, args, { cwd: root, env: { ...process.env, ...base, ...env }, detached: true, stdio: ["ignore", output, output] });
       const log = () => fs.readFileSync(file, "utf8");
-      await until(marker, () => fs.existsSync(path.join(root, marker)) || child.exitCode !== null, 300);
+      await until("kind to hang", () => fs.existsSync(path.join(root, "hangs")) || child.exitCode !== null, 300);
       if (child.exitCode !== null) throw new Error(log());
-      return { child, log, pids: fs.readFileSync(path.join(root, marker), "utf8").trim().split(" ").map(Number) };
+      return { child, log };
     },
   };
 }

@@ -41,7 +41,8 @@ async function takeOver(target: Target, pending: readonly Pending[]): Promise<vo
   await requireUnlocked(target);
   const safe = pending.filter(isSafeToRepeat);
   if (clearingFlags(safe).length > 0) await requireUnlocked(target, ...clearingFlags(safe));
-  if (safe.length > 0) log(`Cleared ${count(safe.length, "operation")} of an interrupted run, which can safely be repeated.`);
+  if (safe.length > 0)
+    log(`Cleared ${count(safe.length, "operation")} of an interrupted run, which can safely be repeated.`);
   for (const { type, resource } of pending.filter((item) => !safe.includes(item)))
     log(
       `warning: a run was interrupted while ${type} ${resource.urn}, which is not Coppice's. See what became of it` +
@@ -66,7 +67,8 @@ export async function start(argument: string, { verbose }: { verbose?: boolean }
   const [state, pending] = await Promise.all([readState(target), readPending(root, name)]);
   const isNew = state.steps.length === 0;
   const asks = !isNew && process.stdin.isTTY;
-  const isKnown = (warning: string): boolean => asks && state.deployed !== undefined && warning.includes(": this uninstalls ");
+  const isKnown = (warning: string): boolean =>
+    asks && state.deployed !== undefined && warning.includes(": this uninstalls ");
   const options = { env, verbose, isKnown };
   const isPreviewed = asks && (await review(target, state, options));
   if (!isNew || pending.length > 0) await takeOver(target, pending);

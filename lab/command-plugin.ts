@@ -77,7 +77,10 @@ void main(
     version: "1.2.1",
     diff: (_id, _urn, { stdout, stderr, ...olds }: Data, news: Data) =>
       Promise.resolve({ changes: !isDeepStrictEqual(reveal(olds), reveal(news)) }),
-    cancel: () => Promise.resolve(cancellation.abort()),
+    cancel() {
+ cancellation.abort();
+ return Promise.resolve();
+ },
     create: async (urn, inputs: Data) => ({
       id: randomBytes(8).toString("hex"),
       outs: await execute("create", urn, inputs),

@@ -1,7 +1,7 @@
 // Who started whom. Linux has it in /proc, where a slim container may have no ps; macOS has only ps.
 import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
-import type { Socket } from "node:net";
+import { Socket } from "node:net";
 import path from "node:path";
 
 export interface Process {
@@ -15,7 +15,8 @@ const hasProc = process.platform === "linux";
 
 function fromProc(pid: number): Process | undefined {
   try {
-    const [, name = "", parent, group] = /\((.*)\) \S (\d+) (\d+)/s.exec(fs.readFileSync(`/proc/${pid}/stat`, "utf8")) ?? [];
+    const [, name = "", parent, group] =
+      /\((.*)\) \S (\d+) (\d+)/s.exec(fs.readFileSync(`/proc/${pid}/stat`, "utf8")) ?? [];
     return { pid, name, parent: Number(parent), group: Number(group) };
   } catch {
     return undefined;
@@ -78,6 +79,7 @@ export function afterDeath(...command: string[]): () => void {
     stdio: ["pipe", "ignore", "ignore"],
   });
   waiter.on("error", () => undefined).unref();
-  (waiter.stdin.on("error", () => undefined) as Socket).unref();
+  waiter.stdin.on("error", () => undefined);
+  if (waiter.stdin instanceof Socket) waiter.stdin.unref();
   return () => void waiter.stdin.end("\n");
 }

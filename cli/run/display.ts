@@ -1,10 +1,9 @@
 // Turns Pulumi's events into a line for each phase. Lines are only ever added, so a terminal and a CI log get the same.
-import type { DiagnosticEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
 import { count } from "../../lib/data";
 import { interruption } from "../../lib/interrupt";
 import { log } from "../../lib/progress";
 import { STEP_FAILED } from "../steps/marker";
-import { type EngineEvent, labelOf, textOf } from "./events";
+import { type DiagnosticEvent, type EngineEvent, labelOf, type StepEventMetadata, textOf } from "./events";
 import type { Failure } from "./failure";
 
 /** A shorter phase gets only the line with its time, and a shorter batch of objects none. */
@@ -95,7 +94,8 @@ export class Display {
     const [oldest] = this.running.values();
     if (!oldest || now - Math.max(this.lastLine, oldest.started) < SILENCE_MS) return;
     const awaited = [...this.running].map(
-      ([urn, { started, status }]) => `${labelOf(urn)} (${Math.round((now - started) / 1000)} s${status ? `, ${status}` : ""})`,
+      ([urn, { started, status }]) =>
+        `${labelOf(urn)} (${Math.round((now - started) / 1000)} s${status ? `, ${status}` : ""})`,
     );
     const more = awaited.length > 3 ? `; and ${awaited.length - 3} more` : "";
     this.say(`still running: ${awaited.slice(0, 3).join("; ")}${more}`);
@@ -152,7 +152,8 @@ export class Display {
       if (busy.has(name) || ended > idleSince) continue;
       this.batches.delete(name);
       const isAnnounced = !this.unannounced.delete(name);
-      if (isAnnounced || ended - started >= ANNOUNCE_MS) this.say(`${name}, ${count(done, "object")}: ${seconds(ended - started)}`);
+      if (isAnnounced || ended - started >= ANNOUNCE_MS)
+        this.say(`${name}, ${count(done, "object")}: ${seconds(ended - started)}`);
     }
   }
 
@@ -170,7 +171,7 @@ export class Display {
 
   private note({ urn = "", severity, message, ephemeral }: DiagnosticEvent): void {
     const text = textOf(message);
-    if (text === "" || (severity as string) === "debug") return;
+    if (text === "" || severity === "debug") return;
     const operation = this.running.get(urn);
     const isObject = /[:$]kubernetes:[^$]*::/.test(urn);
     if (ephemeral && isObject) {

@@ -55,7 +55,9 @@ export async function runEngine(root: string, args: readonly string[], options: 
 export function touchState(root: string, stack: string | undefined, ...flags: string[]): Promise<Ending> {
   const nothing = ["--target", "urn:pulumi:*::*::pulumi:pulumi:Stack::*", "--skip-pending-creates"];
   const quietly = ["--yes", "--skip-preview", "--non-interactive"];
-  return runEngine(root, ["refresh", ...stackFlag(stack), ...nothing, ...quietly, ...flags], { onLine: () => undefined });
+  return runEngine(root, ["refresh", ...stackFlag(stack), ...nothing, ...quietly, ...flags], {
+    onLine: () => undefined,
+  });
 }
 
 export const stackFlag = (stack: string | undefined): string[] => (stack === undefined ? [] : ["--stack", stack]);

@@ -8,7 +8,8 @@ export interface Failure {
 }
 
 /** What Pulumi adds to any failure. */
-const GENERIC = /^(update|preview) (failed|canceled)$|^an unhandled error occurred: Program exited|^one or more errors occurred$/;
+const GENERIC =
+  /^(update|preview) (failed|canceled)$|^an unhandled error occurred: Program exited|^one or more errors occurred$/;
 
 /** Many of Coppice's messages end in what to run. */
 const HAS_NEXT_STEP = /\b[Rr]un:? (pulumi|again|the same|COPPICE_)|`pulumi /;
@@ -28,11 +29,15 @@ export function explainFailure(failures: readonly Failure[], output: string): st
   const real = failures.filter(({ text }) => !GENERIC.test(text));
   const ofResources = real.filter((failure) => !isOfProgram(failure));
   const [first] = real;
-  const cause = first ? causeOf(first) : output.replace(/^error: /gm, "").trim() || "Pulumi failed, and gave no reason.";
+  const cause = first
+    ? causeOf(first)
+    : output.replace(/^error: /gm, "").trim() || "Pulumi failed, and gave no reason.";
   const others = unique(ofResources.map(({ urn }) => urn)).filter((urn) => urn !== first?.urn);
   return [
     `error: ${cause}`,
     ...(others.length > 0 ? [`${count(others.length, "other resource")} failed too, which --verbose shows.`] : []),
-    ...(HAS_NEXT_STEP.test(cause) ? [] : ["Next: put that right and run the same command again. It carries on from here."]),
+    ...(HAS_NEXT_STEP.test(cause)
+      ? []
+      : ["Next: put that right and run the same command again. It carries on from here."]),
   ].join("\n");
 }

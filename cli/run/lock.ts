@@ -13,16 +13,22 @@ export interface Lock {
 
 /** Pulumi has no command that lists locks. Its refusal does, on every backend but Pulumi Cloud. */
 export const locksIn = (stderr: string): Lock[] =>
-  [...stderr.matchAll(/: created by (.*)@(\S+) \(pid (\d+)\) at (\S+)/g)].map(([, user = "", host = "", pid, since = ""]) => ({
-    user,
-    host,
-    pid: Number(pid),
-    since,
-  }));
+  [...stderr.matchAll(/: created by (.*)@(\S+) \(pid (\d+)\) at (\S+)/g)].map(
+    ([, user = "", host = "", pid, since = ""]) => ({
+      user,
+      host,
+      pid: Number(pid),
+      since,
+    }),
+  );
 
 function ageOf(since: string, now: number): string {
   const seconds = Math.max(0, Math.round((now - Date.parse(since)) / 1000));
-  const units = [["day", 86400], ["hour", 3600], ["minute", 60]] as const;
+  const units = [
+    ["day", 86400],
+    ["hour", 3600],
+    ["minute", 60],
+  ] as const;
   const [unit, size] = units.find(([, length]) => seconds >= 2 * length) ?? ["second", 1];
   return count(Math.floor(seconds / size), unit);
 }
@@ -42,7 +48,12 @@ function unlockCommand(root: string, stack: string | undefined): string {
 }
 
 /** Whose the lock is, how old, and how to clear it, if that is why Pulumi failed. */
-export function explainLock(root: string, stack: string | undefined, stderr: string, now = Date.now()): string | undefined {
+export function explainLock(
+  root: string,
+  stack: string | undefined,
+  stderr: string,
+  now = Date.now(),
+): string | undefined {
   const holders = locksIn(stderr).map(({ user, host, pid, since }) => {
     const fate = host !== os.hostname() ? "" : signalProcess(pid, 0) ? ", which still runs" : ", which has ended";
     return `The stack is locked by ${user}@${host} (process ${pid}${fate}), since ${ageOf(since, now)} ago (${since}).`;
@@ -50,7 +61,11 @@ export function explainLock(root: string, stack: string | undefined, stderr: str
   if (stderr.includes("Another update is currently in progress"))
     holders.push("The stack is locked by another update. Its page in Pulumi Cloud says whose that is, and how old.");
   if (holders.length === 0) return undefined;
-  return [...holders, "Wait for that run. If it has ended, clear the lock with:", `  ${unlockCommand(root, stack)}`].join("\n");
+  return [
+    ...holders,
+    "Wait for that run. If it has ended, clear the lock with:",
+    `  ${unlockCommand(root, stack)}`,
+  ].join("\n");
 }
 
 /** Pulumi heeds a signal only while it previews or updates. Before, between and after those, it dies with its lock. */

@@ -45,7 +45,8 @@ export async function gateStep(input: WithCredentials): Promise<void> {
   await vacateWorkloads(session, input.credentials);
 }
 
-export const teardownStep = async (input: WithCredentials): Promise<void> => teardown(await current(input), input.credentials);
+export const teardownStep = async (input: WithCredentials): Promise<void> =>
+  teardown(await current(input), input.credentials);
 
 export const findBootstrapStep = async (input: StackInput): Promise<void> => requireBootstrap(await current(input));
 

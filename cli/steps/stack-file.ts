@@ -2,7 +2,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import { apiAddressOf } from "../../components/model/cluster";
-import { findStackFile, loadStack, projectRoot, type StackFile, stackFileNamed } from "../../components/platform/project";
+import {
+  findStackFile,
+  loadStack,
+  projectRoot,
+  type StackFile,
+  stackFileNamed,
+} from "../../components/platform/project";
 import type { Version } from "../../components/platform/today";
 import type { Credentials } from "../../lib/credentials";
 import { dig } from "../../lib/data";
@@ -38,7 +44,8 @@ function candidates({ id }: Clues): StackFile[] {
 
 function fits({ stack }: Target, { id, management, credentials, workload }: Clues): boolean {
   const address = apiAddressOf(stack.management);
-  const isElsewhere = id === undefined && address !== undefined && credentials && new URL(credentials.server).hostname !== address;
+  const isElsewhere =
+    id === undefined && address !== undefined && credentials && new URL(credentials.server).hostname !== address;
   return (
     stack.management.name === management &&
     !isElsewhere &&
@@ -73,7 +80,10 @@ async function readableSecrets(target: Target, settings: unknown): Promise<Strin
   const encrypted = names.filter((name) => dig(target.stack.settings.secrets[name], "secure"));
   const groups = [encrypted, ...names.filter((name) => !encrypted.includes(name)).map((name) => [name])];
   const read = (group: string[]): Promise<Strings> =>
-    secretsFor(target, group.map((secret) => Object.freeze({ secret }))).catch((error: unknown) => {
+    secretsFor(
+      target,
+      group.map((secret) => Object.freeze({ secret })),
+    ).catch((error: unknown) => {
       log(`warning: the stored value stands in for the secret ${group.join(", ")}: ${firstLine(error)}.`);
       return {};
     });

@@ -2,13 +2,26 @@
 import { isDeepStrictEqual } from "node:util";
 import { findBootstrap } from "../../components/bootstrap-cluster/access";
 import { tenancyOf, type Tenant, tenantOf } from "../../components/cluster/tenancy";
-import { canReplaceBootstrap, isSameSite, machinesOf, notShown, renewSecrets } from "../../components/management-cluster/renewal";
+import {
+  canReplaceBootstrap,
+  isSameSite,
+  machinesOf,
+  notShown,
+  renewSecrets,
+} from "../../components/management-cluster/renewal";
 import type { Cluster } from "../../components/model/cluster";
 import { type Session, type StackInput, timeoutOf } from "../../components/model/session";
 import { clustersOf } from "../../components/model/stack";
 import { pathText } from "../../components/platform/issues";
 import { restoreVersion, sessionOf } from "../../components/platform/session";
-import { BOOTSTRAP_KUBECONFIG, namesake, renew, renewableSettings, type Renewal, renewalsOf } from "../../components/platform/today";
+import {
+  BOOTSTRAP_KUBECONFIG,
+  namesake,
+  renew,
+  renewableSettings,
+  type Renewal,
+  renewalsOf,
+} from "../../components/platform/today";
 import { connect, type Credentials } from "../../lib/credentials";
 import { plain } from "../../lib/data";
 import { required } from "../../lib/errors";
@@ -19,7 +32,10 @@ import { firstLine, readToday } from "./stack-file";
 
 /** Whether a check of today's credentials passed. If not, says why the stored ones stay. */
 async function passes(what: string, cluster: string, check: () => Promise<boolean>): Promise<boolean> {
-  const doubt = await check().then((isSame) => (isSame ? undefined : notShown(cluster)), (error: unknown) => `today's do not work: ${firstLine(error)}`);
+  const doubt = await check().then(
+    (isSame) => (isSame ? undefined : notShown(cluster)),
+    (error: unknown) => `today's do not work: ${firstLine(error)}`,
+  );
   if (doubt !== undefined) log(`warning: using the stored credentials for ${what}, because ${doubt}.`);
   return doubt === undefined;
 }
@@ -41,10 +57,14 @@ export async function openCurrentSession(input: StackInput & { readonly credenti
   const renewals = renewalsOf(stored, today);
   let taken = renewals.filter(({ state }) => state === "changed");
   const now = (): Session => sessionOf(id, renew(stored, today, taken));
-  const drop = (isDoubtful: (item: Renewal) => boolean): void => void (taken = taken.filter((item) => !isDoubtful(item)));
+  const drop = (isDoubtful: (item: Renewal) => boolean): void =>
+    void (taken = taken.filter((item) => !isDoubtful(item)));
 
   const isKubeconfig = ({ path }: Renewal): boolean => path === BOOTSTRAP_KUBECONFIG;
-  if (taken.some(isKubeconfig) && !(await passes("the bootstrap cluster", name, () => canReplaceBootstrap(before, now(), credentials))))
+  if (
+    taken.some(isKubeconfig) &&
+    !(await passes("the bootstrap cluster", name, () => canReplaceBootstrap(before, now(), credentials)))
+  )
     drop(isKubeconfig);
 
   const isAtSameSite = async (cluster: Cluster): Promise<boolean> => {
@@ -75,7 +95,11 @@ interface WorkloadInput {
 /** The same for a delete that knows only a workload cluster. Its providers get today's credentials too. */
 export async function withToday<Input extends WorkloadInput>(name: string, input: Input): Promise<Input> {
   const { credentials, tenant: stored } = input;
-  const clusterIn = ({ workloads }: Session["stack"]): Cluster => required(workloads.find((item) => item.name === name), name);
+  const clusterIn = ({ workloads }: Session["stack"]): Cluster =>
+    required(
+      workloads.find((item) => item.name === name),
+      name,
+    );
   const needs = ({ own, proxy }: Cluster): unknown => [own, proxy];
   const clues = { management: credentials.cluster, credentials, workload: name };
   const today = await readToday(clues, ({ stack }) => needs(clusterIn(stack)));
@@ -90,9 +114,13 @@ export async function withToday<Input extends WorkloadInput>(name: string, input
   if (!isReadable || current?.infrastructure !== stored?.infrastructure) return { ...input, timeout };
 
   const kube = await connect(credentials);
-  const tenant = stored && { ...stored, site: tenancyOf(stored).renewal?.withAccessOf(stored.site, current?.site) ?? stored.site };
+  const tenant = stored && {
+    ...stored,
+    site: tenancyOf(stored).renewal?.withAccessOf(stored.site, current?.site) ?? stored.site,
+  };
   if (tenant && !isDeepStrictEqual(plain(tenant), stored)) {
-    const check = async (): Promise<boolean> => isSameSite(tenant, { stored: stored.site, machines: await machinesOf(name, [kube]) });
+    const check = async (): Promise<boolean> =>
+      isSameSite(tenant, { stored: stored.site, machines: await machinesOf(name, [kube]) });
     if (!(await passes(name, name, check))) return { ...input, timeout };
     log(`Using today's way to reach the cloud of ${name}.`);
   }

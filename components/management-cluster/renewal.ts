@@ -17,7 +17,8 @@ import type { Session } from "../model/session";
 import { isKnownEmpty } from "./provision";
 
 /** The user's word stands in for evidence that is gone. */
-export const isVouchedFor = (cluster: string): boolean => (process.env.COPPICE_SAME_SITE ?? "").split(",").includes(cluster);
+export const isVouchedFor = (cluster: string): boolean =>
+  (process.env.COPPICE_SAME_SITE ?? "").split(",").includes(cluster);
 
 async function addressOf(session: Session): Promise<{ server: string; ca?: string }> {
   const { kubeconfig, name } = required(await findBootstrap(session), "The bootstrap cluster").kube;
@@ -26,7 +27,11 @@ async function addressOf(session: Session): Promise<{ server: string; ca?: strin
 }
 
 /** Whether today's bootstrap cluster is the stored one, or the stored one can hold nothing. Throws if it does not answer. */
-export async function canReplaceBootstrap(stored: Session, today: Session, credentials?: Credentials): Promise<boolean> {
+export async function canReplaceBootstrap(
+  stored: Session,
+  today: Session,
+  credentials?: Credentials,
+): Promise<boolean> {
   const { name } = stored.stack.management;
   const now = await findBootstrap(today);
   if (!now) return false;
@@ -34,7 +39,8 @@ export async function canReplaceBootstrap(stored: Session, today: Session, crede
   // The stored kubeconfig may name files that have gone.
   const [was, is] = await Promise.all([addressOf(stored).catch(() => undefined), addressOf(today)]);
   // One CA may serve many clusters, as behind a gateway.
-  if (was && was.ca === is.ca && (was.server === is.server || (is.ca !== undefined && (await isKnownEmpty(stored))))) return true;
+  if (was && was.ca === is.ca && (was.server === is.server || (is.ca !== undefined && (await isKnownEmpty(stored)))))
+    return true;
   // A cluster that manages itself has left nothing in any bootstrap cluster.
   const held = credentials ? await clustersIn(await connect(credentials), name).catch(() => []) : [];
   return held.some((cluster) => !isPaused(cluster));
@@ -59,7 +65,10 @@ export async function renewSecrets(kube: Kube, cluster: Cluster, reveal: Reveal)
     const wanted = ofKind((cluster.infrastructure.cluster(cluster, reveal).support ?? []).map(forApply), "Secret");
     const live = wanted.length > 0 ? await kube.live(wanted) : [];
     const stale = wanted.filter(({ data = {}, ...item }) =>
-      live.some((other) => idOf(other) === idOf(item) && Object.entries(data).some(([key, value]) => dig(other, "data", key) !== value)),
+      live.some(
+        (other) =>
+          idOf(other) === idOf(item) && Object.entries(data).some(([key, value]) => dig(other, "data", key) !== value),
+      ),
     );
     if (stale.length === 0) return;
     const tenant = tenantOf(cluster, reveal);

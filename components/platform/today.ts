@@ -45,7 +45,9 @@ function withValue(value: unknown, [key, ...rest]: Path, replacement: unknown): 
 }
 
 export const namesake = (stack: Stack, { name, settings, isManagement }: Cluster): Cluster | undefined =>
-  (isManagement ? [stack.management] : stack.workloads).find((other) => other.name === name && other.settings.infrastructure === settings.infrastructure);
+  (isManagement ? [stack.management] : stack.workloads).find(
+    (other) => other.name === name && other.settings.infrastructure === settings.infrastructure,
+  );
 
 function placesOf(stored: Stack, today: Stack): Omit<Renewal, "state">[] {
   const ofCluster = (cluster: Cluster): Omit<Renewal, "state">[] => {

@@ -31,8 +31,13 @@ test.each([
   process.kill(whom.endsWith("group") ? -child.pid : child.pid, signal);
   await until("every process to end", () => !family.some(isAlive), 60);
 
-  expect([project.locks(), project.privateFiles(), (await project.state()).pending_operations]).toEqual([[], [], undefined]);
-  if (command.includes("start")) expect(log()).toMatch(/Stopping: .*\nCancelled by SIG\w+\. Run the same command again.*\n$/);
+  expect([project.locks(), project.privateFiles(), (await project.state()).pending_operations]).toEqual([
+    [],
+    [],
+    undefined,
+  ]);
+  if (command.includes("start"))
+    expect(log()).toMatch(/Stopping: .*\nCancelled by SIG\w+\. Run the same command again.*\n$/);
   if (command === START) expect(child.signalCode).toBe(signal);
 });
 
@@ -70,7 +75,12 @@ test("after a kill, the command in the error clears the lock, and start clears o
   expect(before.pending_operations).toHaveLength(2);
 
   const locked = await project.start();
-  expect(locked).toMatchObject({ code: 1, stderr: expect.stringMatching(/^error: The stack is locked by \S+@\S+ \(process \d+, which has ended\), since \d+ \w+ ago/) });
+  expect(locked).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(
+      /^error: The stack is locked by \S+@\S+ \(process \d+, which has ended\), since \d+ \w+ ago/,
+    ),
+  });
   const command = locked.stderr.trim().split("\n").at(-1);
   expect((await project.run(process.execPath, [COPPICE, "pulumi", ...UP])).stderr).toContain(command);
   expect((await project.run("sh", ["-c", command], { PULUMI_BACKEND_URL: undefined })).code).toBe(0);
@@ -79,7 +89,9 @@ test("after a kill, the command in the error clears the lock, and start clears o
   expect([code, stderr]).toEqual([1, expect.stringContaining("Cleared 1 operation")]);
   expect(times(stderr, "::foreign")).toBe(1);
   const after = await project.state();
-  expect(after.pending_operations.map(({ type, resource }) => [type, resource.urn])).toEqual([["creating", expect.stringMatching(/::foreign$/)]]);
+  expect(after.pending_operations.map(({ type, resource }) => [type, resource.urn])).toEqual([
+    ["creating", expect.stringMatching(/::foreign$/)],
+  ]);
   expect(after.resources).toEqual(before.resources);
 });
 
@@ -104,7 +116,14 @@ test("on a terminal a later run shows what would change, and changes nothing wit
   const project = await tinyProject();
   await project.start();
   const onTerminal = (answer) =>
-    project.run("sh", ["-c", `(until grep -qs "Go ahead" seen; do sleep 0.2; done; echo ${answer}) | script -qefc '${START.join(" ")}' seen; rm seen`], { ...NPM, KIND_FAILS: "1" });
+    project.run(
+      "sh",
+      [
+        "-c",
+        `(until grep -qs "Go ahead" seen; do sleep 0.2; done; echo ${answer}) | script -qefc '${START.join(" ")}' seen; rm seen`,
+      ],
+      { ...NPM, KIND_FAILS: "1" },
+    );
   const declined = (await onTerminal("n")).stdout;
   expect(declined).toMatch(/Pulumi will create 1 resource\.[^]*Go ahead\?[^]*Nothing was changed\./);
   expect(declined).not.toContain("no such image");

@@ -48,11 +48,20 @@ export function isAlive(pid) {
 export async function tinyProject() {
   const [root, temporary] = [scratchFolder(), scratchFolder()];
   const pair = await selfSigned([], ["127.0.0.1"], 1);
-  const credentials = { cluster: "management", server: "https://api.invalid", serverCa: pair.certificate, clientCa: pair, clientKey: newKey() };
+  const credentials = {
+    cluster: "management",
+    server: "https://api.invalid",
+    serverCa: pair.certificate,
+    clientCa: pair,
+    clientKey: newKey(),
+  };
   writeTree(root, {
     "Pulumi.yaml": "name: tiny\nruntime: {name: nodejs, options: {typescript: false}}\nstackConfigDir: stacks\n",
     "stacks/Pulumi.dev.yaml": "config:\n  coppice:cluster: {infrastructure: capd}\n",
-    "package.json": JSON.stringify({ main: "index.js", scripts: { coppice: `node ${COPPICE}`, direct: `exec node ${COPPICE}` } }),
+    "package.json": JSON.stringify({
+      main: "index.js",
+      scripts: { coppice: `node ${COPPICE}`, direct: `exec node ${COPPICE}` },
+    }),
     "index.js": PROGRAM,
     "credentials.json": JSON.stringify({ credentials }),
     "step.js": `require(${JSON.stringify(path.join(PACKAGE_ROOT, "bin", "step.js"))});`,
@@ -69,7 +78,8 @@ export async function tinyProject() {
     PULUMI_BACKEND_URL: `file://${scratchFolder()}`,
     PULUMI_CONFIG_PASSPHRASE: "test",
   };
-  const run = (program, args, env = {}, input = undefined) => attempt(program, args, { cwd: root, env: { ...base, ...env }, input });
+  const run = (program, args, env = {}, input = undefined) =>
+    attempt(program, args, { cwd: root, env: { ...base, ...env }, input });
   await run("pulumi", ["stack", "init", "dev"]);
 
   return {
@@ -79,13 +89,20 @@ export async function tinyProject() {
     state: async () => JSON.parse((await run("pulumi", ["stack", "export", "--show-secrets"])).stdout).deployment,
     privateFiles: () => fs.readdirSync(temporary).filter((name) => name.startsWith("coppice-")),
     locks: () =>
-      fs.readdirSync(new URL(base.PULUMI_BACKEND_URL), { recursive: true }).filter((name) => /locks\/.*\.json$/.test(name)),
+      fs
+        .readdirSync(new URL(base.PULUMI_BACKEND_URL), { recursive: true })
+        .filter((name) => /locks\/.*\.json$/.test(name)),
 
     /** Starts a command in a process group of its own, and returns once kind hangs. */
     async hang([program, ...args], env = {}) {
       const file = path.join(root, "log");
       const output = fs.openSync(file, "w");
-      const child = spawn(program, args, { cwd: root, env: { ...process.env, ...base, ...env }, detached: true, stdio: ["ignore", output, output] });
+      const child = spawn(program, args, {
+        cwd: root,
+        env: { ...process.env, ...base, ...env },
+        detached: true,
+        stdio: ["ignore", output, output],
+      });
       const log = () => fs.readFileSync(file, "utf8");
       await until("kind to hang", () => fs.existsSync(path.join(root, "hangs")) || child.exitCode !== null, 300);
       if (child.exitCode !== null) throw new Error(log());

@@ -20,7 +20,8 @@ test("a long phase says that it began, what it waits for and its time, and a sho
   let now = 0;
   const display = new Display(false, { now: () => now });
   const after = (seconds) => ((now += seconds * 1000), display.tick());
-  const status = (item, message) => display.take({ diagnosticEvent: { urn: item.urn, severity: "info", ephemeral: true, message: `${message}\n` } });
+  const status = (item, message) =>
+    display.take({ diagnosticEvent: { urn: item.urn, severity: "info", ephemeral: true, message: `${message}\n` } });
   const [step, deployment] = [metadata(COMMAND, "pivot"), metadata(DEPLOYMENT, "source")];
 
   display.take({ resourcePreEvent: { metadata: deployment } });
@@ -46,9 +47,14 @@ test("a long phase says that it began, what it waits for and its time, and a sho
 });
 
 test("a cause that names its next step gets no second one, and further failures are counted", () => {
-  const failed = (name, cause) => ({ urn: urnOf(COMMAND, name), text: `exit status 1: running "x":\nA...\nThis step failed:\n${cause}` });
+  const failed = (name, cause) => ({
+    urn: urnOf(COMMAND, name),
+    text: `exit status 1: running "x":\nA...\nThis step failed:\n${cause}`,
+  });
   const failures = [failed("a", "Run pulumi destroy first."), failed("b", "other"), { urn: "", text: "update failed" }];
-  expect(explainFailure(failures, "")).toBe("error: a: Run pulumi destroy first.\n1 other resource failed too, which --verbose shows.");
+  expect(explainFailure(failures, "")).toBe(
+    "error: a: Run pulumi destroy first.\n1 other resource failed too, which --verbose shows.",
+  );
 });
 
 test("a lock's holder and age come from Pulumi's refusal", () => {
@@ -71,22 +77,39 @@ test.each([
 );
 
 test("the question comes after the consequences, without the diff", () => {
-  const plan = "## Coppice plan for `a`\n\n**This replaces 1 machine.**\n\n- `m`: replaces 1\n- **Warning:** `w`\n\n<details>diff";
+  const plan =
+    "## Coppice plan for `a`\n\n**This replaces 1 machine.**\n\n- `m`: replaces 1\n- **Warning:** `w`\n\n<details>diff";
   expect(summaryOf(plan)).toBe("This replaces 1 machine.\n\n- m: replaces 1");
   const planned = ["update", "delete"].map((op) => ({ op, urn: urnOf(DEPLOYMENT, op) }));
   expect(previewSummary(planned)).toBe("Pulumi will update 1 resource, delete 1 resource.\n- delete Deployment delete");
 });
 
 describe("the processes whose end cancels a run", () => {
-  const table = (...rows) => (wanted) => rows.map(([pid, parent, group, name]) => ({ pid, parent, group, name })).find(({ pid }) => pid === wanted);
-  const script = table([5, 4, 2, "node"], [4, 3, 2, "sh"], [3, 2, 2, "npm exec"], [2, 1, 2, "bash"], [1, 0, 1, "login"]);
+  const table =
+    (...rows) =>
+    (wanted) =>
+      rows.map(([pid, parent, group, name]) => ({ pid, parent, group, name })).find(({ pid }) => pid === wanted);
+  const script = table(
+    [5, 4, 2, "node"],
+    [4, 3, 2, "sh"],
+    [3, 2, 2, "npm exec"],
+    [2, 1, 2, "bash"],
+    [1, 0, 1, "login"],
+  );
 
   test("are npm's, and a script only in a pipeline", () => {
-    expect([launchersOf(script, 5, false), launchersOf(script, 5, true)]).toEqual([[4, 3], [4, 3, 2]]);
+    expect([launchersOf(script, 5, false), launchersOf(script, 5, true)]).toEqual([
+      [4, 3],
+      [4, 3, 2],
+    ]);
   });
 
   test("reach from a step to Pulumi, and may have ended before the step began", () => {
-    const above = [[3, 2, 3, "plugin"], [2, 1, 2, "pulumi"], [1, 0, 1, "init"]];
+    const above = [
+      [3, 2, 3, "plugin"],
+      [2, 1, 2, "pulumi"],
+      [1, 0, 1, "init"],
+    ];
     expect(lineToPulumi(table([5, 4, 3, "node"], [4, 3, 3, "sh"], ...above), 5)).toEqual([4, 3, 2]);
     expect(lineToPulumi(table([5, 1, 3, "node"], ...above), 5)).toBe("cut");
     expect(lineToPulumi(script, 5)).toEqual([]);

@@ -79,8 +79,16 @@ test("a delete takes today's mirror, image, proxies and timeouts, and keeps the 
     cluster: { name: "renamed", controlPlane: { replicas: 5 } },
   });
   const { stack } = await openCurrentSession(storedInput("capd", { mirror: { files: "https://old.example.net" } }));
-  expect(stack.settings).toMatchObject({ mirror: { files: "https://new.example.net" }, timeouts: { ready: 60 }, bootstrap: { image: "new" } });
-  expect(stack.management).toMatchObject({ name: "management", controlPlane: { replicas: 1 }, proxy: { http: "http://proxy.example.net" } });
+  expect(stack.settings).toMatchObject({
+    mirror: { files: "https://new.example.net" },
+    timeouts: { ready: 60 },
+    bootstrap: { image: "new" },
+  });
+  expect(stack.management).toMatchObject({
+    name: "management",
+    controlPlane: { replicas: 1 },
+    proxy: { http: "http://proxy.example.net" },
+  });
   expect(said).toBe("Using today's mirror, proxies, timeouts, bootstrap.image.\n");
 });
 
@@ -97,7 +105,10 @@ test.each([
 ])("a file that is %s leaves the stored settings, with a notice", async (_, text) => {
   if (text) writeTree(mockRoot, { "stacks/Pulumi.prod.yaml": text });
   const { stack } = await openCurrentSession(storedInput("capd", { mirror: { files: "/old" } }));
-  expect([stack.settings.mirror.files, said]).toEqual(["/old", expect.stringMatching(/^Using the stored settings: .*\n$/)]);
+  expect([stack.settings.mirror.files, said]).toEqual([
+    "/old",
+    expect.stringMatching(/^Using the stored settings: .*\n$/),
+  ]);
 });
 
 test("COPPICE_STACK_FILE serves a platform that has no stack file", async () => {
@@ -113,7 +124,9 @@ describe("the bootstrap cluster's kubeconfig", () => {
     JSON.stringify({
       "current-context": "c",
       contexts: [{ name: "c", context: { cluster: "c", user: "u" } }],
-      clusters: [{ name: "c", cluster: { server: `https://${server}.invalid`, "certificate-authority-data": base64(ca) } }],
+      clusters: [
+        { name: "c", cluster: { server: `https://${server}.invalid`, "certificate-authority-data": base64(ca) } },
+      ],
       users: [{ name: "u", user: { token } }],
     });
   const existing = { bootstrap: { kubeconfig: { secret: "k" } } };
@@ -126,9 +139,21 @@ describe("the bootstrap cluster's kubeconfig", () => {
 
   test.each([
     ["only its credentials differ", kubeconfig("old", "new"), () => {}],
-    ["it leads to this stack's namespace", kubeconfig("moved", "new"), () => claimNamespace({ kube: mockApis.old }, openSession(input()))],
-    ["the cluster manages itself", kubeconfig("other", "new", "ca2"), () => mockApis.management.store.create(cluster())],
-    ["the user vouches for it", kubeconfig("other", "new", "ca2"), () => (process.env.COPPICE_SAME_SITE = "management")],
+    [
+      "it leads to this stack's namespace",
+      kubeconfig("moved", "new"),
+      () => claimNamespace({ kube: mockApis.old }, openSession(input())),
+    ],
+    [
+      "the cluster manages itself",
+      kubeconfig("other", "new", "ca2"),
+      () => mockApis.management.store.create(cluster()),
+    ],
+    [
+      "the user vouches for it",
+      kubeconfig("other", "new", "ca2"),
+      () => (process.env.COPPICE_SAME_SITE = "management"),
+    ],
   ])("is today's where %s", async (_, k, arrange) => {
     await arrange();
     writeToday("capd", existing, { k });
@@ -142,13 +167,19 @@ describe("the bootstrap cluster's kubeconfig", () => {
   ])("stays the stored one where %s", async (_, arrange) => {
     arrange();
     writeToday("capd", existing, { k: kubeconfig("other", "new") });
-    expect([await inUse(), said]).toEqual([OLD, expect.stringMatching(/^warning: using the stored credentials for the bootstrap/)]);
+    expect([await inUse(), said]).toEqual([
+      OLD,
+      expect.stringMatching(/^warning: using the stored credentials for the bootstrap/),
+    ]);
   });
 
   test("stays the stored one where today's secret cannot be read, and the rest is still today's", async () => {
     writeToday("capd", { ...existing, timeouts: { ready: "1m" } }, { k: "gone" });
     fs.rmSync(path.join(mockRoot, "k"));
-    expect([await inUse(), said]).toEqual([OLD, expect.stringMatching(/secret k: .*missing.*\nUsing today's timeouts/)]);
+    expect([await inUse(), said]).toEqual([
+      OLD,
+      expect.stringMatching(/secret k: .*missing.*\nUsing today's timeouts/),
+    ]);
   });
 
   test("is neither added nor dropped", async () => {
@@ -163,9 +194,14 @@ test("a rotated BMC password reaches the Secrets that exist, and no other is mad
   writeToday("capm3-kubeadm", {}, { bmc: "admin:new" });
   const { stack, reveal, renewed } = await openCurrentSession(storedInput("capm3-kubeadm", {}, { bmc: "admin:old" }));
   const { management: kube } = mockApis;
-  kube.store.create(forApply(secret({ name: "server-1-bmc", namespace: "management" }, { username: "admin", password: "old" })));
+  kube.store.create(
+    forApply(secret({ name: "server-1-bmc", namespace: "management" }, { username: "admin", password: "old" })),
+  );
   await renewSecrets(kube, stack.management, reveal);
-  expect([renewed, kube.store.all("Secret").map(({ data }) => fromBase64(data.password))]).toEqual([["management"], ["new"]]);
+  expect([renewed, kube.store.all("Secret").map(({ data }) => fromBase64(data.password))]).toEqual([
+    ["management"],
+    ["new"],
+  ]);
 });
 
 describe("clouds.yaml", () => {
@@ -175,7 +211,7 @@ describe("clouds.yaml", () => {
   afterAll(() => cloud.stop());
 
   const settings = () => {
-    const { backup, ...own } = fromCheckout(() => config("capo-kubeadm").cluster);
+    const own = fromCheckout(() => config("capo-kubeadm", { cluster: { backup: null } }).cluster);
     const edge = { ...own, endpoint: { type: "loadBalancer", floatingIp: "203.0.113.11" } };
     return { extraCaCerts: cloud.ca, workloadClusters: { edge } };
   };
@@ -188,7 +224,9 @@ describe("clouds.yaml", () => {
     return tenantOf(stack.management, reveal).site.cloudsYaml;
   }
   const addMachine = (id) =>
-    mockApis.management.store.create(object(CORE, "Machine", { name: "m", namespace: "management" }, { spec: { providerID: `openstack:///${id}` } }));
+    mockApis.management.store.create(
+      object(CORE, "Machine", { name: "m", namespace: "management" }, { spec: { providerID: `openstack:///${id}` } }),
+    );
 
   test("is today's for the same project", async () => expect(await inUse(cloud.cloudsYaml())).toBe(cloud.cloudsYaml()));
 
@@ -212,9 +250,17 @@ describe("clouds.yaml", () => {
     const { store } = mockApis.management;
     store.create(forApply(secret({ name: "edge-cloud-config", namespace: "edge" }, { "clouds.yaml": old() })));
     writeToday("capo-kubeadm", settings(), { openstack: today() });
-    writeToday("capo-kubeadm", { ...settings(), cluster: { endpoint: { floatingIp: "203.0.113.99" } } }, {}, "stacks/Pulumi.dev.yaml");
+    writeToday(
+      "capo-kubeadm",
+      { ...settings(), cluster: { endpoint: { floatingIp: "203.0.113.99" } } },
+      {},
+      "stacks/Pulumi.dev.yaml",
+    );
     const stored = { credentials, timeout: { seconds: 1 }, tenant: tenantOf(stack.workloads[0], reveal) };
     const { tenant } = await withToday("edge", stored);
-    expect([tenant.site.cloudsYaml, fromBase64(store.all("Secret")[0].data["clouds.yaml"])]).toEqual([expected(), expected()]);
+    expect([tenant.site.cloudsYaml, fromBase64(store.all("Secret")[0].data["clouds.yaml"])]).toEqual([
+      expected(),
+      expected(),
+    ]);
   });
 });

@@ -9,6 +9,7 @@ import { lookUp } from "./cloud-controller";
 import { attachFloatingIp } from "./floating-ip";
 import { deleteServices, sweepLoadBalancers } from "./load-balancers";
 import { ORC } from "./orc";
+import { renewal } from "./renewal";
 import type { Machine, Own } from "./settings";
 import { type Site, siteOf } from "./site";
 import { survey } from "./survey";
@@ -44,6 +45,7 @@ const tenancy: Tenancy<Own, Machine, Site> = {
   retainVolumes,
   deleteLoadBalancers: deleteServices,
   sweep: sweepLoadBalancers,
+  renewal,
 };
 
 export const lifecycle: Lifecycle<Own, Machine> = {

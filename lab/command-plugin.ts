@@ -78,9 +78,9 @@ void main(
     diff: (_id, _urn, { stdout, stderr, ...olds }: Data, news: Data) =>
       Promise.resolve({ changes: !isDeepStrictEqual(reveal(olds), reveal(news)) }),
     cancel() {
- cancellation.abort();
- return Promise.resolve();
- },
+      cancellation.abort();
+      return Promise.resolve();
+    },
     create: async (urn, inputs: Data) => ({
       id: randomBytes(8).toString("hex"),
       outs: await execute("create", urn, inputs),

@@ -60,7 +60,12 @@ function inventoryEntry(release: ReleaseName): KubeObject[] {
 
 /** Every provider waits for this webhook, which upstream's probe leaves unready for 5 to 10 s. It still fails after 15. */
 const probeOften: PodEdit = (container) => {
-  container.readinessProbe = { ...container.readinessProbe, initialDelaySeconds: 0, periodSeconds: 1, failureThreshold: 15 };
+  container.readinessProbe = {
+    ...container.readinessProbe,
+    initialDelaySeconds: 0,
+    periodSeconds: 1,
+    failureThreshold: 15,
+  };
 };
 
 async function install(release: ReleaseName, context: ProviderContext, upstream: Upstream): Promise<Installation> {

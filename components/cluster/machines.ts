@@ -1,6 +1,13 @@
 import { numberOr, unique } from "../../lib/data";
 import { asKind, conditionOf, isKind, isObserved, type KubeObject, nameOf, typeOf, unmet } from "../../lib/objects";
-import { CLUSTER_LABEL, CONTROL_PLANE_LABEL, DEPLOYMENT_LABEL, isControlPlane, MACHINE_TYPE, type PoolObject } from "../model/kinds";
+import {
+  CLUSTER_LABEL,
+  CONTROL_PLANE_LABEL,
+  DEPLOYMENT_LABEL,
+  isControlPlane,
+  MACHINE_TYPE,
+  type PoolObject,
+} from "../model/kinds";
 
 interface Reference {
   readonly kind?: string;
@@ -55,9 +62,7 @@ export const machinesOf = (pool: KubeObject, live: readonly KubeObject[]): KubeO
     ({ kind, metadata: { labels = {} } }) =>
       kind === "Machine" &&
       labels[CLUSTER_LABEL] === pool.metadata.namespace &&
-      (isControlPlane(pool)
-        ? CONTROL_PLANE_LABEL in labels
-        : labels[DEPLOYMENT_LABEL] === pool.metadata.name),
+      (isControlPlane(pool) ? CONTROL_PLANE_LABEL in labels : labels[DEPLOYMENT_LABEL] === pool.metadata.name),
   );
 
 export const hasNode = (machine: KubeObject): boolean =>

@@ -71,7 +71,12 @@ export class Platform extends pulumi.ComponentResource {
     const repeats = unfinished ? [repeating((stepName) => isRepeated(unfinished, stepName))] : [];
     const transformations = [...(opts?.transformations ?? []), ...repeats];
     // A URN has the types of its parents and not their names, so only the type can keep two platforms' children apart.
-    super(id === undefined ? "coppice:index:Platform" : `coppice:index/${id}:Platform`, name, {}, { ...opts, transformations });
+    super(
+      id === undefined ? "coppice:index:Platform" : `coppice:index/${id}:Platform`,
+      name,
+      {},
+      { ...opts, transformations },
+    );
     const parent = { parent: this };
     const { management: cluster } = stack;
 
@@ -84,12 +89,19 @@ export class Platform extends pulumi.ComponentResource {
         input,
         bootstrap: new BootstrapCluster("bootstrap", input, parent),
         objects: rendered.management.objects,
-        essentials: { ...rendered.management.essentials, platform: [...rendered.platform, ...(marker ? [marker] : [])] },
+        essentials: {
+          ...rendered.management.essentials,
+          platform: [...rendered.platform, ...(marker ? [marker] : [])],
+        },
         services: rendered.services,
         tenant: tenantOf(cluster, reveal),
         timeout: { ready: timeoutOf(stack, "ready"), machines: timeoutOf(stack, "machines") },
         install: (connection) => {
-          const { installed } = new ClusterApi("cluster-api", { connection, installations: rendered.providers }, parent);
+          const { installed } = new ClusterApi(
+            "cluster-api",
+            { connection, installations: rendered.providers },
+            parent,
+          );
           const after = afterCertManager(connection);
           flux = new Flux("flux", { connection, settings: stack.settings.flux, objects: rendered.flux, after }, parent);
           return [...flux.started, ...installed];

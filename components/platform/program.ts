@@ -101,7 +101,12 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
   if (!pulumi.runtime.isDryRun())
     await requireChecks({
       ...machineChecks(stack, root, previous !== undefined),
-      ...siteChecks(stack, { command: "up", reveal, deployed: clustersAmong(previous?.objects ?? []), replaced: plan.replacements }),
+      ...siteChecks(stack, {
+        command: "up",
+        reveal,
+        deployed: clustersAmong(previous?.objects ?? []),
+        replaced: plan.replacements,
+      }),
     });
 
   const deployed: Deployed = { format: 1, objects, protected: protectedNamesOf(stack), secrets: hashSecrets(secrets) };

@@ -55,8 +55,10 @@ export function speed(): Promise<Comparison[]> {
     const manual = await byHand(loadStack(findStackFile(STACK)).stack);
     const empty = await emptyProgram(env);
     const ours = (verb: string) => (): Promise<void> => logged(pulumi(verb, "--yes", "--skip-preview"), { env });
-    const coppice = (verb: string, ...args: string[]) => (): Promise<void> =>
-      logged(["npm", "run", "-s", "coppice", "--", verb, STACK, ...args], { env });
+    const coppice =
+      (verb: string, ...args: string[]) =>
+      (): Promise<void> =>
+        logged(["npm", "run", "-s", "coppice", "--", verb, STACK, ...args], { env });
     const preview = (options: Options) => (): Promise<void> =>
       logged(pulumi("preview", "--expect-no-changes"), options);
 

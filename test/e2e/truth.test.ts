@@ -102,7 +102,11 @@ test("each kind of drift is reported, with who did it and what a repair costs", 
   expect(about("truth-default")).toMatchObject({ fields: [{ applied: "1", found: "2" }], machines: { deleted: 1 } });
   expect(about("demo")).toMatchObject({ unit: "demo", state: "changed" });
   const plan = await stack.tryCoppice("plan", "--fail-on", "drift");
-  expect([plan.code, plan.stdout.includes("Nothing changes"), plan.output.includes(PASSWORD)]).toEqual([2, false, false]);
+  expect([plan.code, plan.stdout.includes("Nothing changes"), plan.output.includes(PASSWORD)]).toEqual([
+    2,
+    false,
+    false,
+  ]);
 
   const status = await stack.tryCoppice("status");
   expect(status.code).toBe(1);
@@ -116,9 +120,15 @@ test("the bundle holds no secret and no key, in plain text or in base64", async 
   expect(await run("tar", ["-tzf", file])).toMatch(/objects\.json[^]*logs\/capi-system\//);
   const content = await run("tar", ["-xzOf", file]);
   const secrets = await kube.list("secrets", { namespace: "*" });
-  const keys = secrets.flatMap(({ data }) => [data?.["tls.key"], data?.["token-secret"]].filter(Boolean).map(fromBase64));
+  const keys = secrets.flatMap(({ data }) =>
+    [data?.["tls.key"], data?.["token-secret"]].filter(Boolean).map(fromBase64),
+  );
   expect(keys.length).toBeGreaterThan(8);
-  const values = [PASSWORD, firstToken, ...keys.flatMap((key) => key.split("\n").filter((line) => /^[^-]{16}/.test(line)))];
+  const values = [
+    PASSWORD,
+    firstToken,
+    ...keys.flatMap((key) => key.split("\n").filter((line) => /^[^-]{16}/.test(line))),
+  ];
   // Within a larger base64 text, a value has one of three forms.
   const forms = values.flatMap((value) => [value, ...[0, 1, 2].map((skip) => btoa(value.slice(skip)).slice(0, -4))]);
   expect(forms.filter((form) => content.includes(form))).toEqual([]);
@@ -179,7 +189,10 @@ test("a revert of that upgrade is refused, with the way forward", async () => {
   const before = await machineNames(kube, "truth");
   await stack.configure();
   for (const { code, output } of [await stack.tryCoppice("plan"), await stack.tryUp(), await stack.tryCoppice("start")])
-    expect([code === 0, output]).toEqual([false, expect.stringMatching(`downgrade is not possible.*set version to ${NEW}`)]);
+    expect([code === 0, output]).toEqual([
+      false,
+      expect.stringMatching(`downgrade is not possible.*set version to ${NEW}`),
+    ]);
   expect(await machineNames(kube, "truth")).toEqual(before);
 });
 
@@ -196,7 +209,10 @@ test("finishing it replaces only the machine that is left, and the rollout leave
 const name = "truth-control-plane";
 const sooner = [{ op: "replace", path: "/spec/checks/unhealthyNodeConditions/1/timeoutSeconds", value: 30 }];
 const three = merge(upgraded, {
-  cluster: { controlPlane: { replicas: 3 }, patches: [{ target: { kind: "MachineHealthCheck", name }, patch: sooner }] },
+  cluster: {
+    controlPlane: { replicas: 3 },
+    patches: [{ target: { kind: "MachineHealthCheck", name }, patch: sooner }],
+  },
 });
 
 test("a control plane of three gets a health check, and a stopped container is replaced", async () => {

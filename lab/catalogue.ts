@@ -136,7 +136,8 @@ function kubernetesImages(version: string, packages: Task): Task {
       })),
       {
         name: `registry.k8s.io/etcd:${ETCD_TAG}`,
-        files: under("usr/local/bin", ["etcd", "etcdctl", "etcdutl"], bin),
+        // Kubernetes' images of etcd 3.5 have no etcdutl.
+        files: under("usr/local/bin", ["etcd", "etcdctl"], bin),
         ...asRoot,
       },
       {

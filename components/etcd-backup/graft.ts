@@ -5,6 +5,7 @@ import type { Kube } from "../../lib/kube/types";
 import { object } from "../../lib/objects";
 import { retry, type Timeout } from "../../lib/progress";
 import { execIn, liveEtcdctl, type Member, onNode, removePods, SYSTEM, withPods, WORK } from "./members";
+import { snapshotProgramOf } from "./objects";
 
 const SCRATCH = "coppice-restore-etcd";
 const BATCH_BYTES = 1_000_000;
@@ -91,7 +92,7 @@ export async function graft(
   await removePods(kube, [pod], timeout);
   await onNode(kube, member, `rm -rf ${WORK}/scratch; cat >${WORK}/original.db`, { inputFile: snapshot });
   await execIn(kube, `etcd-${member.node}`, [
-    "etcdutl",
+    snapshotProgramOf(member.image),
     "snapshot",
     "restore",
     `${WORK}/original.db`,

@@ -25,6 +25,9 @@ export const ETCD_CLIENT = [
   ...Object.entries(CLIENT_FILES).map(([flag, file]) => `--${flag}=${ETCD_PKI}/${file}`),
 ];
 
+/** What checks and restores a snapshot. Kubernetes' images of etcd 3.5 have no etcdutl, and from 3.6 etcdctl cannot. */
+export const snapshotProgramOf = (etcdImage: string): string => (/:v?3\.[0-5]\./.test(etcdImage) ? "etcdctl" : "etcdutl");
+
 const pkiMount = (flag: keyof typeof CLIENT_FILES): VolumeMount => ({
   name: flag,
   mountPath: `${ETCD_PKI}/${CLIENT_FILES[flag]}`,
@@ -125,7 +128,7 @@ export function backupObjects(cluster: Cluster, reveal: Reveal): KubeObject[] {
         ["etcdctl", ...ETCD_CLIENT, "--dial-timeout=15s", "--command-timeout=10m", "snapshot", "save", SNAPSHOT],
         flags.map(pkiMount),
       ),
-      container("verify", etcd, ["etcdutl", "snapshot", "status", SNAPSHOT], []),
+      container("verify", etcd, [snapshotProgramOf(etcd), "snapshot", "status", SNAPSHOT], []),
     ],
     containers: [uploadContainer(cluster, store, hidesProxy ? {} : proxy, Object.keys(secrets))],
     volumes: [

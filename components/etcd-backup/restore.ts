@@ -8,6 +8,7 @@ import type { Cluster } from "../model/cluster";
 import { CONTROL_PLANE_LABEL, CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
 import { graft, presentKeys } from "./graft";
 import { execIn, type Member, membersOf, onNode, withHelpers, WORK } from "./members";
+import { snapshotProgramOf } from "./objects";
 import { affectedClusters, pauseClusters, resumeClusters } from "./pause";
 import {
   awaitSettled,
@@ -97,7 +98,7 @@ async function stage({ cluster, kube, management, snapshot, timeout, id, members
     await onNode(kube, member, `cat >${WORK}/snapshot.db`, { inputFile: file });
     await execIn(kube, `etcd-${member.node}`, [
       ...[
-        "etcdutl",
+        snapshotProgramOf(member.image),
         "snapshot",
         "restore",
         `${WORK}/snapshot.db`,

@@ -7,6 +7,7 @@ import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import { Calls, FakeKube, resource, Store } from "./fake-kube";
 
 // Each look-up of a global is slow in Jest's sandbox.
+const RESTORED_BY = { "registry.k8s.io/etcd:3.5.21-0": "etcdctl", "registry.k8s.io/etcd:3.6.5-0": "etcdutl" };
 const { Buffer, Date, JSON, String } = globalThis;
 
 const CAPI = "cluster.x-k8s.io/v1beta2";
@@ -34,6 +35,7 @@ const entriesOf = (store) => Object.fromEntries(store.all().map((item) => [keyOf
 const unquoted = (text) => Buffer.from(text.replace(/"|\\x/g, ""), "hex").toString();
 
 export class FakeEtcd {
+  image = "registry.k8s.io/etcd:3.6.5-0";
   readonly calls = new Calls();
   readonly kube = new FakeKube("prod", this.calls);
   readonly management: FakeKube;
@@ -119,7 +121,7 @@ export class FakeEtcd {
     for (const { name } of this.nodes.filter(({ name }) => !store.objects.has(`Pod/${SYSTEM}/etcd-${name}`))) {
       const command = [`--name=${name}`, `--initial-advertise-peer-urls=https://${name}`, "--data-dir=/var/lib/etcd"];
       const metadata = { name: `etcd-${name}`, namespace: SYSTEM };
-      store.put({ apiVersion: "v1", kind: "Pod", metadata, spec: { containers: [{ command, image: "etcd" }] } });
+      store.put({ apiVersion: "v1", kind: "Pod", metadata, spec: { containers: [{ command, image: this.image }] } });
     }
     for (const pod of store.all("Pod")) if (!pod.status) store.put({ ...pod, status: status("Ready") });
     this.isScratchRunning = store.objects.has(`Pod/${SYSTEM}/coppice-restore-etcd`);
@@ -164,7 +166,10 @@ export class FakeEtcd {
     const node = this.nodes.find(({ name }) => pod.endsWith(name));
     if (!node) return this.scratchEtcdctl(command, options);
     if (command[0] === "nsenter") return this.shell(node, command.at(-1), options) ?? "";
-    if (command[0] === "etcdutl") return this.etcdutl(node, command.join(" ")) ?? "";
+    if (command[2] === "restore") {
+      if (command[0] !== RESTORED_BY[this.image]) throw new Error(`${command[0]} of ${this.image} cannot restore`);
+      return this.restoreSnapshot(node, command.join(" ")) ?? "";
+    }
     if (node.live !== this.served) throw new Error("context deadline exceeded");
     if (command.includes("health")) return "";
     const wanted = command.find((arg) => arg.startsWith("/registry/"));
@@ -175,7 +180,7 @@ export class FakeEtcd {
     return JSON.stringify({ header: { revision: 1 }, kvs });
   }
 
-  private etcdutl(node, line) {
+  private restoreSnapshot(node, line) {
     const id = /--initial-cluster-token=(\S+)/.exec(line)?.[1];
     if (id ? node.restored : this.scratch) throw new Error("data-dir not empty");
     if (!id) return void (this.scratch = { ...node.upload });

@@ -23,6 +23,16 @@ const jobPod = async (changes) =>
 const jobEnv = async (changes) =>
   Object.fromEntries((await jobPod(changes)).containers[0].env.map(({ name, value }) => [name, value]));
 
+test.each([
+  [{ version: "v1.33.4" }, "etcdctl"],
+  [{ version: "v1.34.3" }, "etcdutl"],
+  [{ version: "v1.35.0" }, "etcdutl"],
+  [{ version: "v1.34.3", kubeadm: { etcdImageTag: "v3.5.24" } }, "etcdctl"],
+  [{ version: "v1.33.4", kubeadm: { etcdImageTag: "3.6.5-0" } }, "etcdutl"],
+])("with %j the job verifies with %s, which its image has", async (cluster, program) => {
+  expect((await jobPod({ cluster })).initContainers.at(-1).command.slice(0, 3)).toEqual([program, "snapshot", "status"]);
+});
+
 function snapshotBytes() {
   const database = Buffer.alloc(16384, 1);
   database.writeUInt32LE(0xed0cdaed, 16);

@@ -155,6 +155,14 @@ describe("three members", () => {
   });
 });
 
+test("a cluster whose etcd image has no etcdutl is restored", async () => {
+  start(3);
+  etcd.image = "registry.k8s.io/etcd:3.5.21-0";
+  for (const pod of etcd.kube.store.all("Pod")) etcd.kube.store.delete(pod);
+  etcd.tick();
+  expect([await restore(), faults()]).toEqual([{ outcome: "done" }, []]);
+});
+
 test("a failure to resume does not hide the failure before it", async () => {
   start(1, false);
   etcd.kube.onExec = ((exec) => (namespace, pod, command, options) => {

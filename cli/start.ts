@@ -1,5 +1,5 @@
 import { kubeconfigOf } from "../lib/credentials";
-import { count, when } from "../lib/data";
+import { count } from "../lib/data";
 import { writeAtomically } from "../lib/files";
 import { interruption } from "../lib/interrupt";
 import { log, warnOnlyOnce } from "../lib/progress";
@@ -74,7 +74,9 @@ export async function start(argument: string, { verbose }: { verbose?: boolean }
   if (!isNew || pending.length > 0) await takeOver(target, pending);
   // Another run may have ended since the state was read.
   if (!isNew) await (await import("./drift.js")).repairDrift(target, await readState(target));
-  await follow(target, ["up", "--yes", ...when(isNew || isPreviewed, "--skip-preview")], options);
+  // Within one command, Pulumi forgets a signal that comes as its preview ends, and goes on to the update.
+  if (!isNew && !isPreviewed) await follow(target, ["preview"], options);
+  await follow(target, ["up", "--yes", "--skip-preview"], options);
   writeAtomically(
     localPath(root, "kubeconfig"),
     await kubeconfigOf(credentialsOf(await readState(target), stack.management)),

@@ -110,9 +110,10 @@ export async function status(argument: string, options: Options): Promise<void> 
   );
 
   const now = new Date();
+  const isFluxInGit = target.stack.settings.flux.managedBy === "git";
   const reports = observations.map((observation) => {
     const { cluster } = observation.expected;
-    return judgeCluster({ stack: argument, management: sources.management, cluster, now }, observation, {
+    return judgeCluster({ stack: argument, management: sources.management, cluster, now, isFluxInGit }, observation, {
       hasBootstrap: state.steps.includes("bootstrap"),
       kubeconfig: storedKubeconfig(state, cluster.name, cluster.isManagement),
     });

@@ -151,3 +151,7 @@ export function edit<K extends Kind>(
   change(copy);
   return objects.map((item) => (item === target ? plain(copy) : item));
 }
+
+/** Tells a live object that an update applied from one that a step or a person did. */
+export const isAppliedByPulumi = ({ metadata }: KubeObject): boolean =>
+  metadata.annotations?.["pulumi.com/patchFieldManager"] !== undefined;

@@ -1,10 +1,18 @@
 import { awaitMachines, type Expected } from "../../components/cluster/check";
+import { deleteOwnChecks } from "../../components/cluster/health-checks";
 import { connect, type Credentials } from "../../lib/credentials";
-import { phase } from "../../lib/progress";
+import type { KubeObject } from "../../lib/objects";
+import { log, phase } from "../../lib/progress";
 
 export async function checkStep(input: { credentials: Credentials; clusters: Expected[] }): Promise<void> {
   const kube = await connect(input.credentials);
+  const unchecked = (process.env.COPPICE_UNCHECKED ?? "").split(",").map((name) => name.trim());
   await phase("Checking the machines", async () => {
-    for (const expected of input.clusters) await awaitMachines(kube, expected);
+    for (const expected of input.clusters)
+      if (unchecked.includes(expected.cluster)) log(`warning: the machines of ${expected.cluster} were not checked.`);
+      else await awaitMachines(kube, expected);
   });
 }
+
+export const dropChecksStep = async (input: { credentials: Credentials; checks: KubeObject[] }): Promise<void> =>
+  deleteOwnChecks(await connect(input.credentials), input.checks);

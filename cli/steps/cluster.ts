@@ -61,7 +61,7 @@ export async function rolloutStep({
   );
 }
 
-type HostsInput = Input & { readonly cluster: string; readonly wanted: KubeObject[] };
+type HostsInput = Input & { readonly id?: string; readonly cluster: string; readonly wanted: KubeObject[] };
 
 export async function prepareHostsStep({ credentials, wanted, timeout }: HostsInput): Promise<void> {
   await prepareHosts(await connect(credentials), wanted, timeout);

@@ -23,6 +23,7 @@ const STEPS = {
   ready: async () => (await cluster()).readyStep,
   rollout: async () => (await cluster()).rolloutStep,
   check: async () => (await import("./check.js")).checkStep,
+  "drop-checks": async () => (await import("./check.js")).dropChecksStep,
   access: async () => (await cluster()).accessStep,
   "start-sources": async () => (await cluster()).startSourcesStep,
   backup: async () => (await cluster()).backupStep,

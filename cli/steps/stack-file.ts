@@ -1,5 +1,4 @@
 // Finds and reads today's stack file for a delete, which gets no configuration from Pulumi.
-import fs from "node:fs";
 import path from "node:path";
 import { apiAddressOf } from "../../components/model/cluster";
 import {
@@ -18,7 +17,7 @@ import { log } from "../../lib/progress";
 import { secretNamesIn } from "../../lib/secrets";
 import { secretsFor, type Target } from "../target";
 
-/** What a step knows of its stack. Those of a workload cluster have no `id`. */
+/** What a step knows of its stack. An earlier release gave those of a workload cluster no `id`. */
 export interface Clues {
   readonly id?: string;
   readonly management: string;
@@ -34,12 +33,9 @@ function candidates({ id }: Clues): StackFile[] {
       const absolute = path.resolve(root, file);
       return { root, file: absolute, name: name ?? findStackFile(absolute).name };
     });
-  if (name !== undefined) return [stackFileNamed(name, root)];
-  const folder = path.dirname(stackFileNamed("", root).file);
-  const names = (fs.existsSync(folder) ? fs.readdirSync(folder) : []).flatMap(
-    (entry) => /^Pulumi\.(.+)\.yaml$/.exec(entry)?.[1] ?? [],
-  );
-  return names.map((other) => stackFileNamed(other, root));
+  // Another stack may have clusters of the same names, so the file is never guessed.
+  if (name === undefined) throw new CoppiceError("the release that recorded this delete did not record its stack");
+  return [stackFileNamed(name, root)];
 }
 
 function fits({ stack }: Target, { id, management, credentials, workload }: Clues): boolean {
@@ -64,7 +60,7 @@ function findTarget(clues: Clues): Target {
     }
   });
   // A stack's only platform has the stack's file, even if that now gives its cluster another name.
-  const isOwnFile = files.length === 1 && clues.id?.split("/").length === 2;
+  const isOwnFile = files.length === 1 && !clues.workload && clues.id?.split("/").length === 2;
   const [target, ...others] = found.filter((item) => isOwnFile || fits(item, clues));
   const cluster = clues.workload ?? clues.management;
   if (!target) throw new CoppiceError(`no valid stack file has this cluster ${cluster}`);

@@ -78,8 +78,10 @@ export async function openCurrentSession(input: StackInput & { readonly credenti
   for (const cluster of clustersOf(stored.stack)) {
     const isOwn = (item: Renewal): boolean => item.cluster === cluster.name;
     const own = renewals.filter(isOwn);
+    // Only a cloud's credentials are tried first, so others must be news before they overwrite a Secret.
+    const isNews = tenantOf(cluster, before.reveal) ? own.length > 0 : taken.some(isOwn);
     if (taken.some(isOwn) && !(await passes(cluster.name, cluster.name, () => isAtSameSite(cluster)))) drop(isOwn);
-    else if (own.length > 0 && own.every(({ state }) => state !== "unreadable")) renewed.push(cluster.name);
+    else if (isNews && own.every(({ state }) => state !== "unreadable")) renewed.push(cluster.name);
   }
 
   if (taken.length > 0) log(`Using today's ${taken.map(({ path }) => pathText(path)).join(", ")}.`);
@@ -87,21 +89,23 @@ export async function openCurrentSession(input: StackInput & { readonly credenti
 }
 
 interface WorkloadInput {
+  /** The stack's. An earlier release stored none. */
+  readonly id?: string;
   readonly credentials: Credentials;
   readonly timeout: Timeout;
   readonly tenant?: Tenant;
 }
 
-/** The same for a delete that knows only a workload cluster. Its providers get today's credentials too. */
+/** The same for a delete that knows only a workload cluster. Its cloud's provider gets today's credentials too. */
 export async function withToday<Input extends WorkloadInput>(name: string, input: Input): Promise<Input> {
-  const { credentials, tenant: stored } = input;
+  const { id, credentials, tenant: stored } = input;
   const clusterIn = ({ workloads }: Session["stack"]): Cluster =>
     required(
       workloads.find((item) => item.name === name),
       name,
     );
   const needs = ({ own, proxy }: Cluster): unknown => [own, proxy];
-  const clues = { management: credentials.cluster, credentials, workload: name };
+  const clues = { id, management: credentials.cluster, credentials, workload: name };
   const today = await readToday(clues, ({ stack }) => needs(clusterIn(stack)));
   if (!today) return input;
 
@@ -124,6 +128,6 @@ export async function withToday<Input extends WorkloadInput>(name: string, input
     if (!(await passes(name, name, check))) return { ...input, timeout };
     log(`Using today's way to reach the cloud of ${name}.`);
   }
-  await renewSecrets(kube, cluster, reveal);
+  if (tenant) await renewSecrets(kube, cluster, reveal);
   return { ...input, timeout, tenant };
 }

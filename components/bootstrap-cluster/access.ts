@@ -40,14 +40,19 @@ export const claimedNamespaces = ({ kube }: Side, { id }: Session): Promise<Kube
 const claimedNamespace = ({ id, stack }: Session): KubeObject =>
   withLabels(namespace(stack.management.name), { [STACK_LABEL]: fingerprint(id) });
 
-/** Takes the cluster's namespace for this stack. A shared bootstrap cluster may have another's of that name. */
-export async function claimNamespace({ kube }: Side, session: Session): Promise<void> {
+/** Fails if the cluster's namespace there is another's, as it may be in a bootstrap cluster that stacks share. */
+export async function refuseNamesake({ kube }: Side, session: Session): Promise<void> {
   const wanted = claimedNamespace(session);
   const [found] = await kube.live([wanted]);
   if (found && found.metadata.labels?.[STACK_LABEL] !== fingerprint(session.id))
     throw new CoppiceError(
-      `The bootstrap cluster has a namespace ${wanted.metadata.name} that is not this stack's. Choose another cluster.name.`,
+      `The bootstrap cluster has a namespace ${wanted.metadata.name} that is not this stack's. Use another bootstrap cluster or, for a new stack, choose another cluster.name.`,
     );
+}
+
+/** Takes the cluster's namespace for this stack. */
+export async function claimNamespace(side: Side, session: Session): Promise<void> {
+  await refuseNamesake(side, session);
   // A manager of its own, so that applying the cluster's objects does not drop the label.
-  await kube.apply([wanted], { fieldManager: "coppice-claim" });
+  await side.kube.apply([claimedNamespace(session)], { fieldManager: "coppice-claim" });
 }

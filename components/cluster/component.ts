@@ -10,6 +10,8 @@ import { isPool } from "./machines";
 import type { Stages } from "./stages";
 
 export interface HostsArgs {
+  /** The stack's, for `retire`. */
+  readonly id?: string;
   readonly name: string;
   readonly objects: readonly KubeObject[];
   /** The management cluster. */
@@ -23,12 +25,12 @@ export interface HostsArgs {
  */
 export function hostsStep(
   purpose: "prepare" | "retire",
-  { name, objects, connection, timeout }: HostsArgs,
+  { id, name, objects, connection, timeout }: HostsArgs,
   opts: pulumi.CustomResourceOptions,
 ): pulumi.Resource[] {
   const wanted = inventoryIn(objects);
   if (!wanted) return [];
-  const input = { credentials: connection.credentials, cluster: name, wanted, timeout };
+  const input = { id, credentials: connection.credentials, cluster: name, wanted, timeout };
   // Creating `retire` again takes back what an interrupted destroy began.
   const undo = purpose === "retire" ? "retire-hosts" : undefined;
   return [step(`${name}/hosts/${purpose}`, { create: "prepare-hosts", delete: undo, input }, opts)];

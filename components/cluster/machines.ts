@@ -46,6 +46,29 @@ export function wantedBy(pool: KubeObject): Wanted {
   };
 }
 
+const AUTOSCALER_LIMIT = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
+
+/** Whether a pool's size is not the stack's to say: a patch takes `replicas` out, or Cluster Autoscaler has the pool. */
+export const isAutoscaled = (wanted: KubeObject, live: KubeObject): boolean =>
+  asPool(wanted)?.spec?.replicas === undefined || live.metadata.annotations?.[AUTOSCALER_LIMIT] !== undefined;
+
+/** How many machines a pool of the stack should have. */
+export const replicasFor = (wanted: KubeObject, live: KubeObject | undefined): number =>
+  wantedBy(live && isAutoscaled(wanted, live) ? live : wanted).replicas;
+
+/** Where a live pool asks for something else than the stack, so that no controller will close the gap. */
+export function poolEdits(wanted: KubeObject, live: KubeObject): string[] {
+  const [stack, pool] = [wantedBy(wanted), wantedBy(live)];
+  const namesIn = ({ templates }: Wanted): string => templates.map(({ name }) => name).join(" and ");
+  return [
+    ["replicas", pool.replicas, replicasFor(wanted, live)],
+    ["version", pool.version, stack.version],
+    ["template", namesIn(pool), namesIn(stack)],
+  ]
+    .filter(([, found, asked]) => found !== asked)
+    .map(([what, found, asked]) => `${nameOf(live)} has ${what} ${found}, and the stack has ${asked}`);
+}
+
 /** The types to list in order to judge these pools. */
 export function typesFor(pools: readonly KubeObject[]): string {
   const clones = pools

@@ -16,7 +16,7 @@ import type { Cluster, Pool } from "../model/cluster";
 import type { MachineMetadata } from "../model/distribution";
 import { CLUSTER_LABEL, DEPLOYMENT_LABEL } from "../model/kinds";
 import type { NodeSetup } from "../model/node";
-import { healthCheckOf, isControlPlaneCheck } from "./health-checks";
+import { healthCheckOf, isControlPlaneCheck, isNamedBy } from "./health-checks";
 import { filesSecretOf } from "./node-files";
 import { literal } from "./node-text";
 import { poolSetup } from "./pool-setup";
@@ -140,13 +140,16 @@ export async function allClusterObjects(cluster: Cluster, reveal: Reveal): Promi
     infrastructure.object,
     ...plane.support,
     plane.object,
-    ...healthCheckOf(cluster, cluster.controlPlane, Boolean(lacksHosts)),
     ...cluster.workers.flatMap((pool) => workerPool(cluster, pool, reveal)),
   ].map((item) =>
     item.apiVersion === "v1" && item.kind !== "Namespace" ? withLabels(item, { [MOVE_LABEL]: "" }) : item,
   );
   const patches = patchesFrom(settings.patches, `${cluster.path.join(".")}.patches`);
-  return ownedBy("cluster", nameTemplatesByContent(await applyPatches(objects, patches)));
+  const check = healthCheckOf(cluster, cluster.controlPlane, Boolean(lacksHosts));
+  const forCheck = patches.filter((patch) => check.some((item) => isNamedBy(item, patch)));
+  const others = patches.filter((patch) => !forCheck.includes(patch));
+  const patched = [...(await applyPatches(objects, others)), ...(await applyPatches(check, forCheck))];
+  return ownedBy("cluster", nameTemplatesByContent(patched));
 }
 
 /**

@@ -1,10 +1,12 @@
 // What becomes of each drifted object. Nothing here reads or writes a cluster.
 import { dig, pick } from "../../lib/data";
-import { componentOf, forApply, idOf, isCrd, isKind, type KubeObject, nameOf } from "../../lib/objects";
+import { componentOf, forApply, idOf, isCrd, isKind, type KubeObject, nameOf, unmet } from "../../lib/objects";
 import { SECRET_CHECKSUM } from "../../lib/pods";
 import { CLUSTERCTL_LABEL } from "../cluster-api/objects";
+import { coveredBy } from "../cluster/health-checks";
 import { infrastructureOf, traitsOfKind } from "../cluster/infrastructure";
-import { isPool, wantedBy } from "../cluster/machines";
+import { inventoryIn } from "../cluster/inventory";
+import { isPool, replicasFor } from "../cluster/machines";
 import type { Drift, DriftedField } from "../model/drift";
 import { isControlPlane, isPaused } from "../model/kinds";
 import { refusalsOf } from "../plan/refusals";
@@ -21,6 +23,8 @@ export interface Context {
   readonly today: ((cluster: string, id: string) => readonly KubeObject[]) | undefined;
   /** Today's stack, as `render --own` prints it. */
   readonly own: readonly KubeObject[];
+  /** What `observeLive` found, if the management cluster answered it. */
+  readonly live: readonly KubeObject[] | undefined;
 }
 
 export interface Decision {
@@ -56,10 +60,10 @@ const subjectOf = ({ object }: Pick<Finding, "object">): string | undefined =>
 function machinesOf(finding: Finding, { management }: Context): Drift["machines"] {
   const { object: pool, state, differences, release } = finding;
   if (release || !isPool(pool)) return NO_MACHINES;
-  const wanted = wantedBy(pool).replicas;
+  const wanted = replicasFor(pool, finding.live);
   if (state !== "changed") return isControlPlane(pool) ? NO_MACHINES : { ...NO_MACHINES, created: wanted };
   const found = withValues(pool, differences);
-  const running = wantedBy(found).replicas;
+  const running = replicasFor(found, finding.live);
   const objects = (management?.objects ?? [])
     .filter((item) => subjectOf(item) === subjectOf(finding))
     .map(({ object }) => object);
@@ -133,6 +137,24 @@ function pauseOf({ cluster, object, release }: Finding, { management }: Context)
   return paused && `It is left as it is while ${nameOf(paused.object)} is paused, as in a restore or a move`;
 }
 
+/** A check replaces a machine that has long been sick at once, and may have been removed for that very reason. */
+function sicknessUnder({ object, release }: Finding, { live }: Context): string | undefined {
+  if (release || object.kind !== "MachineHealthCheck") return undefined;
+  const sick = coveredBy(object, live ?? []).filter((machine) => unmet(machine, "Ready").length > 0);
+  if (live && sick.length === 0) return undefined;
+  return `It is put back once its machines are Ready, since it could replace ${sick.map(nameOf).join(", ") || "one"} at once`;
+}
+
+/** A pool takes and leaves hosts by the disk settings that are live, and only the update applies today's. */
+function staleHostsUnder(finding: Finding, { own, management }: Context): string | undefined {
+  if (finding.release || !isPool(finding.object)) return undefined;
+  const inventory = inventoryIn(own.filter((object) => subjectOf({ object }) === subjectOf(finding))) ?? [];
+  const hosts = inventory.filter((item) => !isPool(item));
+  return changesAny(hosts, management?.objects ?? [])
+    ? "Today's stack changes its hosts or their disks, which must come first. Run coppice start again once this update has applied that and stopped"
+    : undefined;
+}
+
 function verdictOn(finding: Finding, all: readonly Finding[], context: Context): Verdict {
   const { cluster, object, release, state, isServed, controllerFields } = finding;
   const pause = pauseOf(finding, context);
@@ -150,6 +172,8 @@ function verdictOn(finding: Finding, all: readonly Finding[], context: Context):
 
   const advice = state === "changed" ? refusalOf(finding, context) : dangerOf(finding, context);
   if (advice) return { repair: "refused", advice };
+  const later = sicknessUnder(finding, context) ?? staleHostsUnder(finding, context);
+  if (later) return { repair: "skipped", advice: later };
   if (!isServed && !all.some((other) => other.cluster === cluster && defines(other.object, object)))
     return {
       repair: "skipped",

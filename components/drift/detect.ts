@@ -1,6 +1,7 @@
 // What has drifted, from what was observed.
 import { sha256, when } from "../../lib/data";
 import { asKind, groupOf, idOf, isCrd, type KubeObject } from "../../lib/objects";
+import { isAutoscaled, isPool } from "../cluster/machines";
 import type { Drift } from "../model/drift";
 import { type Difference, differencesOf, isUnder, sinceApply } from "./differences";
 import { isIgnored, isOptedOut } from "./helm";
@@ -19,6 +20,11 @@ const FLUX = ["kustomize-controller", "helm-controller"];
 
 const isByFlux = ({ by }: Difference): boolean => by.length > 0 && by.every((manager) => FLUX.includes(manager));
 
+const withAutoscaler = (item: Seen["objects"][number]): typeof item =>
+  item.live && isPool(item.object) && isAutoscaled(item.object, item.live)
+    ? { ...item, controllerFields: [...item.controllerFields, "spec.replicas"] }
+    : item;
+
 export function findingsIn({ cluster, objects, charts }: Seen): Finding[] {
   const doomed = objects.flatMap(({ live }) =>
     live?.kind === "Namespace" && live.metadata.deletionTimestamp ? live.metadata.name : [],
@@ -33,7 +39,7 @@ export function findingsIn({ cluster, objects, charts }: Seen): Finding[] {
 
   // Two components may apply one object with different labels, and then the later apply counts.
   const byId = new Map<string, Finding[]>();
-  for (const item of objects) {
+  for (const item of objects.map(withAutoscaler)) {
     const found = findingOf(item, (live) =>
       sinceApply(item.object, item.answer, live).filter(
         (difference) => !item.controllerFields.some((path) => isUnder(difference, path.split("."))),

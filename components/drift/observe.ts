@@ -5,6 +5,7 @@ import { apiVersionOf } from "../../lib/kube/discovery";
 import type { ApiResource, Kube } from "../../lib/kube/types";
 import { asKind, COMPONENT_LABEL, componentOf, idOf, type KubeObject } from "../../lib/objects";
 import type { DriftReport } from "../model/drift";
+import { lacksDriftDetection } from "../units/objects";
 import type { Applied } from "./applied";
 import { driftModeOf, manifestOf, recordOf } from "./helm";
 
@@ -98,6 +99,10 @@ async function chartsIn(
 const targetOf = (release: KubeObject, management: string): string | undefined =>
   asKind(release, "HelmRelease")?.spec?.kubeConfig ? release.metadata.namespace : management;
 
+/** A unit that an earlier Coppice applied has no such setting, and the next update has Flux undo its edits. */
+const isWatched = ({ object }: Pick<Pair, "object">): boolean =>
+  driftModeOf(object) !== "disabled" || lacksDriftDetection(object);
+
 /** A cluster that fails to answer any request is unreachable, and none of its objects counts as missing. */
 export async function observeApplied(
   applied: readonly Applied[],
@@ -105,7 +110,6 @@ export async function observeApplied(
   open: (cluster: string) => Promise<Kube>,
 ): Promise<Observation> {
   const kept = applied.filter(({ isHandedOver }) => !isHandedOver);
-  const isWatched = (item: Pick<Pair, "object">): boolean => driftModeOf(item.object) !== "disabled";
   const targets = kept.filter(isWatched).flatMap(({ object }) => targetOf(object, management) ?? []);
   const names = unique([...when(kept.length > 0, management), ...kept.map(({ cluster }) => cluster), ...targets]);
 

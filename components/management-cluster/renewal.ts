@@ -8,7 +8,7 @@ import type { Kube } from "../../lib/kube/types";
 import { forApply, idOf, nameOf, ofKind } from "../../lib/objects";
 import { log } from "../../lib/progress";
 import type { Reveal } from "../../lib/secrets";
-import { claimedNamespaces, clustersIn, findBootstrap } from "../bootstrap-cluster/access";
+import { claimedNamespaces, clustersIn, findBootstrap, refuseNamesake } from "../bootstrap-cluster/access";
 import { tenancyOf, type Tenant, tenantOf } from "../cluster/tenancy";
 import type { Cluster } from "../model/cluster";
 import { isPaused, MACHINE_TYPE } from "../model/kinds";
@@ -26,7 +26,7 @@ async function addressOf(session: Session): Promise<{ server: string; ca?: strin
   return { server: context.server.href, ca: caOf(context) };
 }
 
-/** Whether today's bootstrap cluster is the stored one, or the stored one can hold nothing. Throws if it does not answer. */
+/** Whether today's bootstrap cluster is the stored one, or the stored one can hold nothing. Throws if it is of no use. */
 export async function canReplaceBootstrap(
   stored: Session,
   today: Session,
@@ -35,6 +35,7 @@ export async function canReplaceBootstrap(
   const { name } = stored.stack.management;
   const now = await findBootstrap(today);
   if (!now) return false;
+  await refuseNamesake(now, today);
   if ((await claimedNamespaces(now, today)).length > 0 || isVouchedFor(name)) return true;
   // The stored kubeconfig may name files that have gone.
   const [was, is] = await Promise.all([addressOf(stored).catch(() => undefined), addressOf(today)]);

@@ -9,6 +9,7 @@ import {
   clustersIn,
   ensureBootstrap,
   findBootstrap,
+  refuseNamesake,
 } from "../bootstrap-cluster/access";
 import { installProviders } from "../bootstrap-cluster/install";
 import { deleteKind } from "../bootstrap-cluster/kind";
@@ -118,6 +119,7 @@ export async function teardown(session: Session, credentials: Credentials): Prom
   const { name } = session.stack.management;
   const management = await managementSide(credentials);
   const found = await findBootstrap(session);
+  if (found?.host === "existing") await refuseNamesake(found, session);
   const record = found && (await recordOn(found, moveBetween(session, credentials, management, found)));
   if (found && record?.state === "committed") return deleteCluster(session, found, name, credentials);
 

@@ -96,6 +96,8 @@ export interface Distribution {
   readonly comparison: Comparison;
   /** Undefined if its etcd cannot be backed up. */
   readonly backups?: Backups;
+  /** Whether its provider reports an etcd member as healthy for having a Node, without asking etcd. */
+  readonly assumesEtcdHealthy?: boolean;
   readonly state: NodeState;
   readonly registration?: Registration;
   /** IP-in-IP by default. */

@@ -13,6 +13,7 @@ export type StepName =
   | "ready"
   | "rollout"
   | "check"
+  | "drop-checks"
   | "access"
   | "start-sources"
   | "backup"

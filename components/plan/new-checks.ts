@@ -1,7 +1,7 @@
 // A health check acts at once on a machine that has been sick for long, so a cluster that runs gets its control plane's
 // only while there is no such machine.
-import { type KubeObject, nameOf, unmet } from "../../lib/objects";
-import { isControlPlaneCheck } from "../cluster/health-checks";
+import { type KubeObject, nameOf, ofKind, unmet } from "../../lib/objects";
+import { coveredBy, isControlPlaneCheck, isOwnCheck } from "../cluster/health-checks";
 import { infrastructureOf } from "../cluster/infrastructure";
 import { wantedBy } from "../cluster/machines";
 import type { ClusterChange } from "../model/infrastructure";
@@ -27,6 +27,14 @@ function doubtAbout(live: RunningCluster | undefined): string | undefined {
   return plane.machines.length < replicas ? `it has ${plane.machines.length} of ${replicas} machines` : undefined;
 }
 
+/** A check of the user's own, which may only reboot a machine that Coppice's would delete. */
+function rivalIn(live: RunningCluster | undefined): KubeObject | undefined {
+  const machines = live?.pools.get(CONTROL_PLANE)?.machines ?? [];
+  return ofKind(live?.objects ?? [], "MachineHealthCheck").find((check) =>
+    isControlPlaneCheck(check) ? !isOwnCheck(check) : coveredBy(check, machines).length > 0,
+  );
+}
+
 function announcement(change: ClusterChange): string {
   const data = infrastructureOf(change.was.objects)?.fateOfData?.(change, CONTROL_PLANE, "replaced");
   return `its health check is new: a machine whose node stays unhealthy will be replaced${data ? ` (${data})` : ""}. controlPlane.healthCheck: false turns it off.`;
@@ -46,7 +54,15 @@ export function newChecks(
       return { name, text: `${announcement(change)} pulumi up adds it only when all its machines are Ready.` };
     const live = running?.get(name);
     // A failed update may have applied it.
-    const doubt = live?.objects.some(isControlPlaneCheck) ? undefined : doubtAbout(live);
+    if (live?.objects.some((item) => isControlPlaneCheck(item) && isOwnCheck(item)))
+      return { name, text: announcement(change) };
+    const rival = rivalIn(live);
+    if (rival) {
+      const doubt = `${nameOf(rival)} is not Coppice's`;
+      const choice = "Delete that one to get Coppice's, or keep it and set controlPlane.healthCheck: false.";
+      return { name, doubt, text: `its health check is withheld, because ${doubt}. ${choice}` };
+    }
+    const doubt = doubtAbout(live);
     const waits = `its health check is withheld, because ${doubt ?? ""}. The first pulumi up that finds all its machines Ready adds it.`;
     return { name, doubt, text: doubt ? waits : announcement(change) };
   });

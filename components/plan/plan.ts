@@ -1,6 +1,6 @@
 import { count, fingerprint, unique } from "../../lib/data";
 import type { Field } from "../../lib/kinds";
-import { idOf, type KubeObject, type Strings } from "../../lib/objects";
+import { idOf, isAppliedByPulumi, type KubeObject, type Strings } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
 import { distributionOf } from "../cluster/distribution";
 import { infrastructureOf } from "../cluster/infrastructure";
@@ -12,10 +12,11 @@ import { isControlPlane } from "../model/kinds";
 import { clusterChanges, reviewOf } from "./clusters";
 import { type Change, changesBetween } from "./diff";
 import type { Uninstall } from "./losses";
+import { newDriftDetection } from "./new-drift-detection";
 import type { ClusterRecord } from "./record";
 import { refusalsOf } from "./refusals";
 import { causeOf, rollingDifferences } from "./rolling";
-import { isAppliedByPulumi, type Running } from "./running";
+import type { Running } from "./running";
 import { safeguardWarnings } from "./safeguards";
 import { poolNamesOf, type Sides, type Tally, turnoverOf } from "./turnover";
 import { lossesOf } from "./uninstalls";
@@ -214,7 +215,7 @@ export function planBetween(
     creations: all
       .flatMap(({ creations }) => creations)
       .sort((a, b) => (rank.get(a.cluster) ?? 0) - (rank.get(b.cluster) ?? 0)),
-    warnings: unique(all.flatMap(({ warnings }) => warnings)),
+    warnings: unique([...all.flatMap(({ warnings }) => warnings), ...newDriftDetection(before, after)]),
     changes: changesBetween(before, after),
   };
 }

@@ -47,7 +47,3 @@ export function runningAmong(live: readonly KubeObject[]): Running {
 
 /** The machines that have become nodes. A provider ID is not enough: OpenStack gives one to a server that never joins. */
 export const nodesOf = (running: RunningPool | undefined): KubeObject[] => running?.machines.filter(hasNode) ?? [];
-
-/** Tells what a failed update left from the cluster of another stack, whose steps use this one to bootstrap it. */
-export const isAppliedByPulumi = ({ metadata }: KubeObject): boolean =>
-  metadata.annotations?.["pulumi.com/patchFieldManager"] !== undefined;

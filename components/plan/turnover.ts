@@ -1,12 +1,12 @@
 // How many machines a change replaces, deletes and creates: from what runs where that is known, else from what is deployed.
-import { unique, when } from "../../lib/data";
-import type { KubeObject } from "../../lib/objects";
-import { asPool, hasNode, wantedBy } from "../cluster/machines";
+import { fingerprint, unique, when } from "../../lib/data";
+import { isAppliedByPulumi, type KubeObject } from "../../lib/objects";
+import { asPool, hasNode, replicasFor, wantedBy } from "../cluster/machines";
 import type { ClusterView } from "../model/cluster";
 import { CONTROL_PLANE } from "../model/settings/cluster";
 import { outdatedMachines } from "./outdated";
 import { type PoolState, replacementReasons } from "./rolling";
-import { isAppliedByPulumi, type Running, type RunningCluster } from "./running";
+import type { Running, RunningCluster } from "./running";
 
 /** One cluster's part in a change. */
 export interface Sides {
@@ -55,8 +55,12 @@ export function turnoverOf({ name: cluster, was, now, running }: Sides, name: st
   const live = running?.get(cluster)?.pools.get(name);
   const old = running ? live?.pool : deployed?.pool;
   const from = replicasOf(old);
-  // A patch that takes `replicas` out leaves the number to an autoscaler.
-  const to = live && wanted && asPool(wanted.pool)?.spec?.replicas === undefined ? from : replicasOf(wanted?.pool);
+  // An edit of a pool applies all of it again, and so overrules an autoscaler if the pool has a count.
+  const isOverruled =
+    wanted &&
+    asPool(wanted.pool)?.spec?.replicas !== undefined &&
+    fingerprint(deployed?.pool) !== fingerprint(wanted.pool);
+  const to = wanted && !isOverruled ? replicasFor(wanted.pool, live?.pool) : replicasOf(wanted?.pool);
   const isEdit = !live || from === replicasOf(deployed?.pool);
   const resized = (verb: string): string =>
     isEdit ? `replicas is ${verb}` : `replicas is ${verb} from the live ${from} to ${to}`;

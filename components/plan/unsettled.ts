@@ -1,24 +1,18 @@
 import type { KubeObject } from "../../lib/objects";
 import { infrastructureOf } from "../cluster/infrastructure";
-import { asPool, hasNode, hasProviderId, poolObstacles, wantedBy } from "../cluster/machines";
+import { hasNode, hasProviderId, poolEdits, poolObstacles } from "../cluster/machines";
 import { clustersAmong } from "../cluster/view";
 import type { ClusterView } from "../model/cluster";
 import { runningAmong, type RunningPool } from "./running";
 
 function isSettled({ objects }: ClusterView, pool: KubeObject, live: RunningPool | undefined): boolean {
   if (!live) return false;
-  const [wanted, actual] = [wantedBy(pool), wantedBy(live.pool)];
   // A rollout does not wait for these either: they can have no host until one is back from repair.
   const excused = live.machines
     .filter((machine) => !hasNode(machine) && !hasProviderId(machine) && !machine.metadata.deletionTimestamp)
     .slice(0, infrastructureOf(objects)?.shortfall?.(objects, pool) ?? 0)
     .map(({ metadata }) => metadata.name);
-  return (
-    wanted.version === actual.version &&
-    (asPool(pool)?.spec?.replicas === undefined || wanted.replicas === actual.replicas) &&
-    wanted.templates.every(({ name }, index) => name === actual.templates[index]?.name) &&
-    poolObstacles(live.pool, live.objects, true, excused).length === 0
-  );
+  return poolEdits(pool, live.pool).length === 0 && poolObstacles(live.pool, live.objects, true, excused).length === 0;
 }
 
 /** Names the clusters among a stack's objects whose live Machines do not match it, or are not Ready. */

@@ -6,6 +6,7 @@ import { BootstrapCluster } from "../bootstrap-cluster/component";
 import { afterCertManager, ClusterApi } from "../cluster-api/component";
 import { storeOf } from "../cluster/backup-store";
 import type { Expected } from "../cluster/check";
+import { checksTurnedOff } from "../cluster/health-checks";
 import { inventoryIn } from "../cluster/inventory";
 import { isPool } from "../cluster/machines";
 import { tenantOf } from "../cluster/tenancy";
@@ -118,6 +119,7 @@ export class Platform extends pulumi.ComponentResource {
         tenant: tenantOf(workload.cluster, reveal),
         management: management.connection,
         rendered: workload,
+        stackId: input.id,
         timeout: timeoutOf(stack, "machines", workload.cluster),
         after: [management.rolledOut, ...previous],
       };
@@ -143,6 +145,11 @@ export class Platform extends pulumi.ComponentResource {
         { ...parent, dependsOn: management.rolledOut },
       ),
     );
+
+    // Pulumi would delete these last, after waiting for the very machine that the user wants to be left alone.
+    const checks = clustersOf(stack).flatMap(checksTurnedOff);
+    if (checks.length > 0)
+      this.adopt(step("drop-checks", { create: "drop-checks", input: { credentials, checks } }, parent));
 
     // Any change can break a node, so this runs again after each.
     const clusters = [rendered.management, ...rendered.workloads].map((item) => expectedOf(stack, item));

@@ -12,6 +12,8 @@ export interface Deployed {
   readonly protected: string[];
   /** A hash of each secret, by name, so that a rotation can be seen. */
   readonly secrets: Strings;
+  /** Rises after an update that did not end, which tells a revert from the update that it goes back to. */
+  readonly revision?: number;
 }
 
 export const hashSecrets = (secrets: Strings): Strings =>

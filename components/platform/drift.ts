@@ -57,7 +57,7 @@ export function judgeDrift(
   { clusters }: Observation,
   recorded: Recorded,
   management: string,
-  { objects, rendered }: Pick<Reviewed, "objects" | "rendered">,
+  { objects, rendered, live }: Omit<Reviewed, "plan">,
 ): Decision[] {
   const findings = clusters.flatMap((seen) => [
     ...(rendered ? releasesIn(seen.cluster, rendered, recorded) : []).flatMap(([release, items]) =>
@@ -70,5 +70,6 @@ export function judgeDrift(
     management: clusters.find(({ cluster }) => cluster === management),
     today: rendered && wantedToday(rendered, recorded),
     own: objects,
+    live,
   });
 }

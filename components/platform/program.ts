@@ -17,7 +17,7 @@ import { NAMESPACE, ownKeys, parseDelivered, projectRoot } from "./project";
 import { reviewStack } from "./review";
 import { tuneRuntime } from "./runtime";
 import { outsideOf, upstreamOf } from "./session";
-import { type Observed, observeUpdate, unfinishedOf, updateMarker } from "./unfinished";
+import { nextRevision, type Observed, observeUpdate, unfinishedOf, updateMarker } from "./unfinished";
 
 function parseValue(text: string): unknown {
   try {
@@ -46,7 +46,8 @@ async function readPrevious(platform: string | undefined): Promise<{ previous?: 
   const read = async (key: string): Promise<unknown> =>
     (await self.getOutputDetails(outputName(key, platform))).secretValue;
   const previous = unpackDeployed(await read("deployed"));
-  return { previous, observed: previous && (await observeUpdate(String(await read("kubeconfig")), previous)) };
+  const seconds = pulumi.runtime.isDryRun() ? 0 : 60;
+  return { previous, observed: previous && (await observeUpdate(String(await read("kubeconfig")), previous, seconds)) };
 }
 
 export interface PlatformOptions {
@@ -109,7 +110,13 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
       }),
     });
 
-  const deployed: Deployed = { format: 1, objects, protected: protectedNamesOf(stack), secrets: hashSecrets(secrets) };
+  const deployed: Deployed = {
+    format: 1,
+    objects,
+    protected: protectedNamesOf(stack),
+    secrets: hashSecrets(secrets),
+    revision: nextRevision(previous, observed),
+  };
   return {
     id,
     stack,

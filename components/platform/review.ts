@@ -30,6 +30,8 @@ export interface Reviewed {
   readonly objects: KubeObject[];
   /** What `up` applies. Undefined only if the plan has a refusal. */
   readonly rendered?: Rendered;
+  /** The baseline's. */
+  readonly live?: KubeObject[];
 }
 
 /** What runs, or why the review has to do without. */
@@ -79,7 +81,7 @@ export async function reviewStack(
   try {
     await requireCrdFit(stack, upstream);
     const rendered = await renderStack(stack, upstream, secrets ? revealFrom(secrets) : placeholders);
-    return { plan, objects, rendered: renderedWithoutChecks(rendered, checks.withheld) };
+    return { plan, objects, live: baseline?.live, rendered: renderedWithoutChecks(rendered, checks.withheld) };
   } catch (error) {
     if (!(error instanceof CoppiceError)) throw error;
     return { plan: { ...plan, refusals: [...plan.refusals, ...messageOf(error).split("\n")] }, objects };

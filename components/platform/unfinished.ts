@@ -4,6 +4,7 @@ import { fingerprint, fromBase64 } from "../../lib/data";
 import { messageOf } from "../../lib/errors";
 import { openKube, QUICK } from "../../lib/kube";
 import { asKind, type KubeObject, secret } from "../../lib/objects";
+import { retry } from "../../lib/progress";
 import { observeLive } from "../plan/live";
 import type { Plan } from "../plan/plan";
 import { unsettledClusters } from "../plan/unsettled";
@@ -21,13 +22,16 @@ export interface Observed {
   readonly isFinished: boolean;
 }
 
-export async function observeUpdate(kubeconfig: string, previous: Deployed): Promise<Observed> {
+export const nextRevision = (previous: Deployed | undefined, observed: Observed | undefined): number | undefined =>
+  !previous || observed?.isFinished ? previous?.revision : (previous.revision ?? 0) + 1;
+
+/** Asks again for `seconds`, since an API is often away for a moment while its control plane rolls. */
+export async function observeUpdate(kubeconfig: string, previous: Deployed, seconds = 0): Promise<Observed> {
   try {
     const kube = openKube("the management cluster", kubeconfig, QUICK);
-    const [live, marker] = await Promise.all([
-      observeLive(kube, previous.objects),
-      kube.get("secret", MARKER.name, MARKER.namespace),
-    ]);
+    const read = (): Promise<[KubeObject[], KubeObject | undefined]> =>
+      Promise.all([observeLive(kube, previous.objects), kube.get("secret", MARKER.name, MARKER.namespace)]);
+    const [live, marker] = await (seconds > 0 ? retry("the management cluster", { seconds }, read) : read());
     return { live, isFinished: fromBase64(asKind(marker, "Secret")?.data?.stack ?? "") === fingerprint(previous) };
   } catch (error) {
     return { unreachable: messageOf(error), isFinished: false };
@@ -36,7 +40,7 @@ export async function observeUpdate(kubeconfig: string, previous: Deployed): Pro
 
 /** What an update must do again, although its input is as the state has it. */
 export interface Unfinished {
-  /** Every step but the rollouts. */
+  /** Every step but the rollouts and the backups. */
   readonly steps: boolean;
   /** The clusters whose machines have yet to change. One that is only unhealthy must not hold up those after it. */
   readonly rollouts: readonly string[];
@@ -52,5 +56,7 @@ export function unfinishedOf(observed: Observed | undefined, plan: Plan, objects
 export function isRepeated({ steps, rollouts, check }: Unfinished, step: string): boolean {
   const cluster = /^([^/]+)\/rollout\//.exec(step)?.[1];
   if (cluster !== undefined) return rollouts.includes(cluster);
+  // Each snapshot prunes the oldest, so a pipeline that kept failing would lose those from before the trouble.
+  if (step.endsWith("/first-backup")) return false;
   return step === "check" ? check : steps;
 }

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
+import { when } from "../../lib/data";
 import { PACKAGE_ROOT } from "../../lib/files";
 import { type StepName, toStoredInput } from "../model/steps";
 
@@ -42,7 +43,7 @@ export function step(name: string, args: StepArgs, opts: pulumi.CustomResourceOp
     {
       ...opts,
       additionalSecretOutputs: ["stdout"],
-      ignoreChanges: args.frozen ? ["stdin", "create"] : ["environment"],
+      ignoreChanges: [...when(args.frozen, "stdin", "create"), "environment"],
     },
   );
 }
@@ -51,7 +52,7 @@ export function step(name: string, args: StepArgs, opts: pulumi.CustomResourceOp
 export function repeating(isDue: (name: string) => boolean): pulumi.ResourceTransformation {
   const environment = { COPPICE_UPDATE: new Date().toISOString() };
   return ({ type, name, props, opts }) =>
-    type === "command:local:Command" && props.create && opts.ignoreChanges?.includes("environment") && isDue(name)
+    type === "command:local:Command" && props.create && opts.ignoreChanges?.join() === "environment" && isDue(name)
       ? { props: { ...props, environment }, opts: { ...opts, ignoreChanges: [] } }
       : undefined;
 }

@@ -9,9 +9,15 @@ export interface Subject {
   readonly management: string;
   readonly cluster: Cluster;
   readonly now: Date;
+  /** Whether `flux.managedBy` is `git`, so that no repair touches Flux. */
+  readonly isFluxInGit: boolean;
 }
 
 export const start = ({ stack }: Subject): string => `coppice start ${stack}`;
+
+/** For what `start` would replace machines for, or may refuse to make again. */
+export const planThenStart = (subject: Subject): string =>
+  `see what coppice plan ${subject.stack} says of it, then run ${start(subject)}`;
 
 export const coppice = (verb: string, { stack, cluster }: Subject): string =>
   `coppice ${verb} ${stack}${cluster.isManagement ? "" : ` --cluster ${cluster.name}`}`;

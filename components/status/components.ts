@@ -53,7 +53,10 @@ const replicasOf = (item: KubeObject): number => asKind(item, "Deployment")?.spe
 
 function objectFindings(subject: Subject, area: string, wanted: KubeObject, home: Home): Finding[] {
   const live = home.view.find(wanted);
-  const repair = `run ${start(subject)}`;
+  const repair =
+    area === "flux" && subject.isFluxInGit
+      ? "apply Flux's folder in your Git repository with kubectl apply --server-side -k"
+      : `run ${start(subject)}`;
   if (!live) return [problem(area, `${fullNameOf(wanted)} does not exist`, repair)];
   if (live.metadata.deletionTimestamp)
     return [problem(area, `${fullNameOf(live)} is being deleted`, `once it is gone, ${repair}`)];

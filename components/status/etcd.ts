@@ -18,8 +18,9 @@ const why = (condition: Partial<Condition> | undefined): string =>
 export function judgeEtcd(subject: Subject, wanted: KubeObject, view: View): Judged<Tally | null> {
   const { cluster, management } = subject;
   const machines = machinesOf(wanted, view.in(cluster.name)).filter(hasNode);
-  if (!machines.some(memberOf)) {
-    const text = `etcd's members: the control plane provider of ${cluster.settings.distribution} reports nothing on them`;
+  const isDoubted = machines.some((machine) => memberOf(machine)?.status === "False");
+  if (!machines.some(memberOf) || (cluster.distribution.assumesEtcdHealthy && !isDoubted)) {
+    const text = `etcd's members: the control plane provider of ${cluster.settings.distribution} does not check them`;
     return { value: null, findings: [skipped("etcd", text)] };
   }
   const sick = machines.filter((machine) => memberOf(machine)?.status !== "True");

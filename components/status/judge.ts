@@ -3,7 +3,7 @@ import { when } from "../../lib/data";
 import { type KubeObject, nameOf, ofKind, typeOf, unmet } from "../../lib/objects";
 import { isPool, typesFor, wantedBy } from "../cluster/machines";
 import { isControlPlane, isPaused, MACHINE_TYPE } from "../model/kinds";
-import { coppice, describe, kubectl, start, type Subject } from "./advice";
+import { coppice, describe, kubectl, planThenStart, start, type Subject } from "./advice";
 import { judgeBackup } from "./backups";
 import { judgeCertificates } from "./certificates";
 import { judgeOwnCni, judgeParts, judgeSynced } from "./components";
@@ -27,7 +27,8 @@ const clusterIn = (view: View, name: string): KubeObject | undefined =>
 
 /** A phase in which the rest is not yet meant to run. */
 function earlyPhase(
-  { expected, managed }: Observation,
+  subject: Subject,
+  { expected, managed, inside }: Observation,
   { hasBootstrap }: Recorded,
 ): { phase: string; finding: Finding } | undefined {
   const absent = { phase: "not deployed", finding: problem("cluster", "it does not exist", "run pulumi up") };
@@ -46,7 +47,10 @@ function earlyPhase(
       : "managed by the bootstrap cluster";
     return { phase, finding: problem("cluster", "the pivot is not complete", RESUME) };
   }
-  return view.knows("Cluster.cluster.x-k8s.io") && !clusterIn(view, expected.cluster.name) ? absent : undefined;
+  if (!view.knows("Cluster.cluster.x-k8s.io") || clusterIn(view, expected.cluster.name)) return undefined;
+  // The state has credentials only for a cluster that has run.
+  const lost = problem("cluster", "it was deployed, and its Cluster does not exist any more", planThenStart(subject));
+  return inside ? { phase: "unknown", finding: lost } : absent;
 }
 
 function apiFindings(subject: Subject, { managed, inside }: Observation): Finding[] {
@@ -96,7 +100,7 @@ function clusterFindings(subject: Subject, objects: readonly KubeObject[], view:
     ),
     ...objects
       .filter((item) => isInfrastructureCluster(cluster, item) && view.knows(typeOf(item)) && !view.find(item))
-      .map((item) => problem("cluster", `${nameOf(item)} does not exist`, `run ${start(subject)}`)),
+      .map((item) => problem("cluster", `${nameOf(item)} does not exist`, planThenStart(subject))),
   ];
 }
 
@@ -162,7 +166,7 @@ export function judgeCluster(subject: Subject, observation: Observation, recorde
     certificates: [],
     findings: [],
   };
-  const early = earlyPhase(observation, recorded);
+  const early = earlyPhase(subject, observation, recorded);
   if (early) return { ...unobserved, phase: early.phase, findings: [early.finding] };
 
   const outer = managed?.value && judgeManaged(subject, observation, managed.value.view);

@@ -1,6 +1,6 @@
 import { mapValues, nonEmpty, sortedEntries, when } from "../../lib/data";
 import type { Field } from "../../lib/kinds";
-import { type KubeObject, type Metadata, object, ownedBy, secret } from "../../lib/objects";
+import { componentOf, isKind, type KubeObject, type Metadata, object, ownedBy, secret } from "../../lib/objects";
 import { type Reveal, usernameAndPassword } from "../../lib/secrets";
 import { FLUX_NAMESPACE } from "../flux/components";
 import { kustomizationObjects, SOURCE_API } from "../flux/source";
@@ -109,3 +109,7 @@ export function unitObjects(units: Units, workload: string | undefined, reveal: 
     return { name, dependsOn: unit.dependsOn, objects: ownedBy("units", objects) };
   });
 }
+
+/** Whether this is a unit's HelmRelease as an earlier Coppice rendered it. */
+export const lacksDriftDetection = (item: KubeObject): boolean =>
+  isKind(item, "HelmRelease") && componentOf(item) === "units" && !item.spec?.driftDetection;

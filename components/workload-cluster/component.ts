@@ -18,6 +18,8 @@ export interface WorkloadClusterArgs extends Timed {
   readonly after: pulumi.Resource[];
   /** Its place in a cloud that it shares with other stacks. */
   readonly tenant?: Tenant;
+  /** By this, its deletes find today's stack file. */
+  readonly stackId?: string;
 }
 
 /** A cluster that the management cluster manages. Unlike that one's, its objects are really deleted. */
@@ -28,7 +30,7 @@ export class WorkloadCluster extends pulumi.ComponentResource {
 
   constructor(name: string, args: WorkloadClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("coppice:index:WorkloadCluster", name, {}, opts);
-    const { management, rendered, after, tenant } = args;
+    const { management, rendered, after, tenant, stackId: id } = args;
     const timeout = timeoutIn(args);
     const { cluster, objects, essentials } = rendered;
     const parent = { parent: this };
@@ -59,13 +61,13 @@ export class WorkloadCluster extends pulumi.ComponentResource {
       ? [
           step(
             `${name}/cloud`,
-            { create: "attach", delete: "release", input: { ...inCloud, timeout } },
+            { create: "attach", delete: "release", input: { ...inCloud, id, timeout } },
             { ...parent, dependsOn: root },
           ),
         ]
       : [];
 
-    const retiring = hostsStep("retire", hosts, { ...parent, dependsOn: root });
+    const retiring = hostsStep("retire", { ...hosts, id }, { ...parent, dependsOn: root });
 
     const owned = { ...management, deletedWith: root };
     const controlPlane = applyObjects(owned, stages.controlPlane, {

@@ -136,7 +136,7 @@ test("the bundle holds no secret and no key, in plain text or in base64", async 
 
 test("up is not green while a pool has been scaled by hand", async () => {
   const { code, output } = await stack.tryUp();
-  expect([code === 0, output]).toEqual([false, expect.stringContaining("has replicas 2, and the stack says 1")]);
+  expect([code === 0, output]).toEqual([false, expect.stringContaining("has replicas 2, and the stack has 1")]);
 });
 
 test("start repairs all of it", async () => {

@@ -71,7 +71,8 @@ function addMachines(management: FakeKube, inside: FakeKube, pool) {
 }
 
 export async function fakeFleet(name, changes = {}) {
-  const rendered = await renderStack(stackOf(name, changes), upstream, placeholders);
+  const stack = stackOf(name, changes);
+  const rendered = await renderStack(stack, upstream, placeholders);
   const clusters = [rendered.management, ...rendered.workloads];
   const management = rendered.management.cluster.name;
   const kubes = Object.fromEntries(clusters.map(({ cluster }) => [cluster.name, new FakeKube(cluster.name)]));
@@ -98,7 +99,13 @@ export async function fakeFleet(name, changes = {}) {
   const observe = (expected = expectedOf(rendered)) => observeFleet(expected, sources);
   const judge = (observations, kubeconfig?) => {
     const reports = observations.map((observation) => {
-      const subject = { stack: "prod", management, cluster: observation.expected.cluster, now: NOW };
+      const subject = {
+        stack: "prod",
+        management,
+        cluster: observation.expected.cluster,
+        now: NOW,
+        isFluxInGit: stack.settings.flux.managedBy === "git",
+      };
       return judgeCluster(subject, observation, { hasBootstrap: true, kubeconfig });
     });
     const healthy = reports.every((report) => report.healthy);

@@ -24,7 +24,7 @@ const changes = {
   cluster: { protect: true, backup: BACKUP, nodeAnnotations: { a: "b" }, units },
   workloadClusters: {
     "edge-1": { ...edge, protect: true, units },
-    "edge-2": edge,
+    "edge-2": { ...edge, workers: { default: { healthCheck: false } } },
     metal: config("capm3-ck8s").cluster,
   },
   flux: { sync: { url: "https://example.net/fleet" }, managedBy: "git" },
@@ -133,6 +133,14 @@ test("the gate comes after every other resource, and only markers that depend on
       .sort(),
   ).toEqual(["edge-1/protection", "management/protection", "metal/protection"]);
   expect(ancestorsOf(named("management/protection")).size).toBe(0);
+});
+
+test("a health check that is turned off goes after the pivot, and waits for no machine", () => {
+  const drop = named("drop-checks");
+  expect([comesAfter(drop, named("pivot")), comesAfter(drop, named("management/rollout/control-plane"))]).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test("the management Cluster is adopted after the pivot and is never deleted by Pulumi", () => {

@@ -1,5 +1,10 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { dropHealthChecks, isControlPlaneCheck } from "../../components/cluster/health-checks";
+import {
+  checksTurnedOff,
+  deleteOwnChecks,
+  dropHealthChecks,
+  isControlPlaneCheck,
+} from "../../components/cluster/health-checks";
 import { clusterObjects } from "../../components/cluster/objects";
 import { restoreCluster } from "../../components/etcd-backup/restore";
 import { unsettledClusters } from "../../components/plan/unsettled";
@@ -19,6 +24,7 @@ jest.mock("node:timers/promises");
 
 const PLANE = "management-control-plane";
 const three = (more = {}) => ({ cluster: { controlPlane: { replicas: 3, ...more } } });
+const foreign = (item, name = item.metadata.name) => ({ ...item, metadata: { name, namespace: "management" } });
 const checkIn = (objects) => objects.find(isControlPlaneCheck);
 
 test("a control plane of three or more has a health check, which never acts on half of its members", async () => {
@@ -44,6 +50,34 @@ test("the bootstrap cluster never gets it, even where a patch names it", async (
   });
   expect(checkIn(await clusterObjects(stackOf("capd", settings).management, placeholders))).toBeUndefined();
   expect(checkIn(await rendered("capd", settings)).spec.checks.unhealthyNodeConditions[1].timeoutSeconds).toBe(30);
+});
+
+test("a patch that does not name it, as one for the workers' checks, leaves it alone", async () => {
+  const patch = [
+    { op: "remove", path: "/spec/selector/matchLabels/cluster.x-k8s.io~1deployment-name" },
+    { op: "replace", path: "/spec/checks/unhealthyNodeConditions/1/timeoutSeconds", value: 60 },
+  ];
+  const patches = [{ target: { kind: "MachineHealthCheck" }, patch }];
+  const objects = await rendered("capd", merge(three(), { cluster: { patches } }));
+  expect(checkIn(objects)).toEqual(checkIn(await rendered("capd", three())));
+  expect(find(objects, "MachineHealthCheck", "management-default").spec.selector.matchLabels).toEqual({});
+});
+
+test("a check that is turned off is deleted, unless it is not Coppice's", async () => {
+  const objects = await rendered("capd", merge(three(), { cluster: { workers: { other: {} } } }));
+  const kube = new FakeKube("management");
+  kube.define(resource("cluster.x-k8s.io/v1beta2", "MachineHealthCheck"));
+  kube.store.create(find(objects, "Namespace", "management"));
+  for (const item of liveOf(objects).filter(({ kind }) => kind === "MachineHealthCheck"))
+    kube.store.create(isControlPlaneCheck(item) ? foreign(item) : item);
+  const workers = { default: { healthCheck: false }, other: {} };
+  const { management } = stackOf("capd", merge(three({ healthCheck: false }), { cluster: { workers } }));
+  await deleteOwnChecks(kube, checksTurnedOff(management));
+  expect(kube.store.all("MachineHealthCheck").map(({ metadata }) => metadata.name)).toEqual([
+    "management-other",
+    PLANE,
+  ]);
+  expect(checksTurnedOff(stackOf("capd").management)).toEqual([]);
 });
 
 test("the move before a destroy leaves no check of that cluster", async () => {
@@ -102,6 +136,22 @@ describe("a stack that was deployed without it", () => {
     expect(await review({ objects, secrets: {}, live })).toEqual({ has: true, changes: 0, said: "" });
     expect((await review({ objects, secrets: {}, unreachable: "No answer." })).has).toBe(true);
     expect((await review({ objects: await earlier(), secrets: {}, live })).has).toBe(true);
+  });
+
+  test.each([
+    [PLANE, { matchLabels: { other: "" } }, false],
+    ["reboot", { matchLabels: { "cluster.x-k8s.io/control-plane": "" } }, false],
+    ["reboot", { matchExpressions: [{ key: "cluster.x-k8s.io/deployment-name", operator: "DoesNotExist" }] }, false],
+    [
+      "reboot",
+      { matchExpressions: [{ key: "cluster.x-k8s.io/deployment-name", operator: "In", values: ["a"] }] },
+      true,
+    ],
+  ])("beside the user's own check %s for %j: %s", async (name, selector, expected) => {
+    const objects = await earlier();
+    const own = { ...foreign(checkIn(await ownObjects(stack)), name), spec: { selector } };
+    const { has, said } = await review({ objects, secrets: {}, live: [...liveOf(objects), own] });
+    expect([has, said.includes(`MachineHealthCheck ${name} is not Coppice's`)]).toEqual([expected, !expected]);
   });
 
   test("shows it in a plan against a rendering, and a new stack has it without a word", async () => {

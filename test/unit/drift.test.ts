@@ -9,6 +9,7 @@ import { configMap, namespace, secret } from "../../lib/objects";
 import { toYamlStream } from "../../lib/yaml";
 import { appliedStack } from "../support/applied-stack";
 import { useFakeClock } from "../support/fake-clock";
+import { machine } from "../support/live";
 import { CHART, FOLDER } from "../support/plans";
 import { find, problems, rendered, secretsNamed, SHIPPED, stackOf } from "../support/stacks";
 import { withUpstream } from "../support/suites";
@@ -213,6 +214,50 @@ withUpstream("drift", () => {
     expect(store.find(host).spec).toEqual({ ...host.spec, online: false });
   });
 
+  test.each([
+    [
+      "scaled",
+      (pool) => store.patch(pool, { spec: { replicas: 9 } }),
+      { workers: { storage: { capm3: { keepDisks: false } } } },
+    ],
+    [
+      "deleted",
+      (pool) => store.delete(pool),
+      { capm3: { hosts: { "server-4": { rootDeviceHints: { deviceName: "/dev/sdc" } } } } },
+    ],
+  ])("a pool that was %s waits until the update has applied today's hosts and disks", async (_, edit, cluster) => {
+    await deploy("capm3-kubeadm", {});
+    edit(live("MachineDeployment", "management-storage"));
+    expect(await drift()).toMatchObject([{ repair: "start" }]);
+    setStack("capm3-kubeadm", { cluster });
+    expect(await drift()).toMatchObject([{ repair: "skipped", advice: expect.stringContaining("hosts") }]);
+    await repair();
+    expect(writes()).toEqual([]);
+  });
+
+  test.each([
+    [true, "start"],
+    [false, "skipped"],
+  ])("a deleted health check, where its machine's readiness is %s: %s", async (ready, expected) => {
+    await deploy();
+    store.delete(live("MachineHealthCheck", "management"));
+    store.put(machine(mockWorld.state.deployed.objects, "management-default", 0, { ready })[0]);
+    expect(await drift()).toMatchObject([{ repair: expected }]);
+  });
+
+  test("an autoscaler's count is no drift, is what a repair replaces, and stays", async () => {
+    await deploy();
+    const annotations = { "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size": "20" };
+    store.patch(live("MachineDeployment", "management"), { metadata: { annotations }, spec: { replicas: 10 } });
+    expect(await drift()).toEqual([]);
+    store.patch(live("MachineDeployment", "management"), {
+      spec: { template: { spec: { infrastructureRef: { name: "x" } } } },
+    });
+    expect(await drift()).toMatchObject([{ machines: { replaced: 10, deleted: 0 } }]);
+    await repair();
+    expect(live("MachineDeployment", "management").spec.replicas).toBe(10);
+  });
+
   test("an upgrade by hand is not undone", async () => {
     await deploy();
     store.patch(live("KubeadmControlPlane", "management"), { spec: { version: "v1.35.0" } });
@@ -322,6 +367,16 @@ withUpstream("drift", () => {
       };
       await repair();
       expect(writes()).toEqual(["patch HelmRelease demo"]);
+    });
+
+    test("is reported, with a warning, before the update that brings drift detection undoes it", async () => {
+      await install();
+      const { applied, deployed } = mockWorld.state;
+      for (const objects of [applied.map(({ object }) => object), deployed.objects])
+        delete find(objects, "HelmRelease").spec.driftDetection;
+      const report = JSON.parse(await planned({ format: "json" }));
+      expect(report.drift.map((item) => item.repair)).toEqual(["up", "up"]);
+      expect(report.warnings).toEqual([expect.stringMatching(/^edge: .*demo.*driftIgnore/)]);
     });
 
     test.each([

@@ -178,6 +178,9 @@ test("the phases before the pivot, and a cluster that is not there yet", async (
   const phases = async () => (await fleet.status()).clusters.map(({ phase }) => phase);
   expect(await phases()).toEqual(["self-managed", "managed by core"]);
   fleet.remove("Cluster", "edge");
+  expect(await phases()).toEqual(["self-managed", "unknown"]);
+  delete fleet.sources.kubes.edge;
+  delete fleet.sources.credentials.edge;
   expect(await phases()).toEqual(["self-managed", "not deployed"]);
   fleet.remove("ConfigMap", "coppice-pivot");
   expect((await phases())[0]).toBe("managed by the bootstrap cluster");
@@ -201,6 +204,27 @@ test("more clusters cost the management cluster one request each", async () => {
     return fleet.kube.calls.made.length;
   };
   expect((await requests(14)) - (await requests(4))).toBe(10);
+});
+
+test("RKE2's provider never asks etcd, so its members are not counted as healthy", async () => {
+  const report = await (await fakeFleet("capo-rke2")).status();
+  expect([report.clusters[0].etcd, messages(report, "skipped")]).toEqual([
+    null,
+    expect.arrayContaining([expect.stringContaining("etcd")]),
+  ]);
+});
+
+test.each([
+  ["capd", WHOLE, "Cluster", "edge", "coppice plan"],
+  ["capd", {}, "KubeadmControlPlane", "", "coppice plan"],
+  ["capd", {}, "DevCluster", "", "coppice plan"],
+  ["capm3-kubeadm", {}, "BareMetalHost", "", "coppice plan"],
+  ["capd", { flux: { sync: { url: "https://example.net/fleet" }, managedBy: "git" } }, "Deployment", "source-", "Git"],
+])("on %s with %j, start alone is not the advice for a lost %s", async (name, changes, kind, start, advice) => {
+  const fleet = await fakeFleet(name, changes);
+  fleet.remove(kind, start);
+  const findings = (await fleet.status()).clusters.flatMap((cluster) => cluster.findings);
+  expect(findings.find(({ message }) => message.includes("does not exist")).next).toContain(advice);
 });
 
 test("a provider that says nothing of etcd or of certificates is named, and a kubeconfig's expiry is read", async () => {

@@ -5,6 +5,7 @@ import { openCurrentSession, withToday } from "../../cli/steps/today";
 import { claimNamespace } from "../../components/bootstrap-cluster/access";
 import { tenantOf } from "../../components/cluster/tenancy";
 import { renewSecrets } from "../../components/management-cluster/renewal";
+import { teardown } from "../../components/management-cluster/teardown";
 import { openSession } from "../../components/platform/session";
 import { base64, fromBase64 } from "../../lib/data";
 import { privateFile, scratchFolder, writeTree } from "../../lib/files";
@@ -164,6 +165,14 @@ describe("the bootstrap cluster's kubeconfig", () => {
     ["the machines may be in the old cluster's care", () => {}],
     ["a move is under way", () => mockApis.management.store.create(cluster({ paused: true }))],
     ["today's does not answer", () => (mockApis.other.isUp = () => false)],
+    [
+      "today's has another stack's cluster of that name, whatever the user says",
+      () => {
+        process.env.COPPICE_SAME_SITE = "management";
+        mockApis.management.store.create(cluster());
+        mockApis.other.store.create(namespace("management"));
+      },
+    ],
   ])("stays the stored one where %s", async (_, arrange) => {
     arrange();
     writeToday("capd", existing, { k: kubeconfig("other", "new") });
@@ -180,6 +189,15 @@ describe("the bootstrap cluster's kubeconfig", () => {
       OLD,
       expect.stringMatching(/secret k: .*missing.*\nUsing today's timeouts/),
     ]);
+  });
+
+  test("a teardown deletes no namesake in a bootstrap cluster that stacks share", async () => {
+    const { old } = mockApis;
+    installProviders(old);
+    await claimNamespace({ kube: old }, openSession({ ...input(), id: "p/other" }));
+    old.store.create(cluster());
+    await expect(teardown(openSession(input()), credentials)).rejects.toThrow("not this stack's");
+    expect(old.store.all("Cluster")).toHaveLength(1);
   });
 
   test("is neither added nor dropped", async () => {
@@ -202,6 +220,11 @@ test("a rotated BMC password reaches the Secrets that exist, and no other is mad
     ["management"],
     ["new"],
   ]);
+});
+
+test("a BMC password that has not changed in the stack overwrites no Secret that was mended by hand", async () => {
+  writeToday("capm3-kubeadm", {}, { bmc: "admin:old" });
+  expect((await openCurrentSession(storedInput("capm3-kubeadm", {}, { bmc: "admin:old" }))).renewed).toEqual([]);
 });
 
 describe("clouds.yaml", () => {
@@ -256,11 +279,26 @@ describe("clouds.yaml", () => {
       {},
       "stacks/Pulumi.dev.yaml",
     );
-    const stored = { credentials, timeout: { seconds: 1 }, tenant: tenantOf(stack.workloads[0], reveal) };
+    const stored = { id: "p/prod", credentials, timeout: { seconds: 1 }, tenant: tenantOf(stack.workloads[0], reveal) };
     const { tenant } = await withToday("edge", stored);
     expect([tenant.site.cloudsYaml, fromBase64(store.all("Secret")[0].data["clouds.yaml"])]).toEqual([
       expected(),
       expected(),
     ]);
   });
+
+  test.each([["p/staging"], [undefined]])(
+    "a workload cluster of the stack %s never reads another's file",
+    async (id) => {
+      const { stack, reveal } = openSession(input());
+      process.env.COPPICE_SAME_SITE = "edge";
+      writeToday("capo-kubeadm", settings(), { openstack: elsewhere() });
+      writeToday("capo-kubeadm", {}, {}, "stacks/Pulumi.staging.yaml");
+      const stored = { id, credentials, timeout: { seconds: 1 }, tenant: tenantOf(stack.workloads[0], reveal) };
+      expect([await withToday("edge", stored), said]).toEqual([
+        stored,
+        expect.stringMatching(/^Using the stored settings/),
+      ]);
+    },
+  );
 });

@@ -2,8 +2,16 @@ import { awaitMachines } from "../../components/cluster/check";
 import { isPool } from "../../components/cluster/machines";
 import { planBetween } from "../../components/plan/plan";
 import { runningAmong } from "../../components/plan/running";
-import { isRepeated, observeUpdate, unfinishedOf, updateMarker } from "../../components/platform/unfinished";
+import { unsettledClusters } from "../../components/plan/unsettled";
+import {
+  isRepeated,
+  nextRevision,
+  observeUpdate,
+  unfinishedOf,
+  updateMarker,
+} from "../../components/platform/unfinished";
 import { repeating } from "../../components/resources/step";
+import { merge } from "../../lib/data";
 import { namespace } from "../../lib/objects";
 import { FakeKube, resource } from "../support/fake-kube";
 import { liveOf, machine } from "../support/live";
@@ -13,7 +21,7 @@ let mockKube;
 jest.mock("../../lib/kube", () => ({ ...jest.requireActual("../../lib/kube"), openKube: () => mockKube }));
 
 const [PLANE, POOL] = ["management-control-plane", "management-default"];
-const STEPS = ["check", "keep-data", "management/rollout/control-plane", "edge/rollout/workers"];
+const STEPS = ["check", "keep-data", "edge/first-backup", "management/rollout/control-plane", "edge/rollout/workers"];
 const capd = (cluster = {}) =>
   rendered("capd", { cluster, workloadClusters: { edge: { infrastructure: "capd", workers: { default: {} } } } });
 const deployedOf = (objects, secrets = {}) => ({ format: 1, objects, protected: [], secrets });
@@ -66,6 +74,12 @@ describe("an update with no edit runs again", () => {
     expect(await repeated(liveOf(objects), await begun())).toEqual(["check", "keep-data"]),
   );
 
+  test("the steps and the check where a revert has failed too", async () => {
+    const begun = { ...deployedOf(objects), revision: nextRevision(deployedOf(objects), { isFinished: false }) };
+    expect(await repeated(liveOf(objects), begun)).toEqual(["check", "keep-data"]);
+    expect(nextRevision(begun, { isFinished: true })).toBe(begun.revision);
+  });
+
   test("the steps and the check where the cluster does not answer", async () =>
     expect(await repeated(liveOf(objects), undefined, false)).toEqual(["check", "keep-data"]));
 
@@ -81,10 +95,20 @@ describe("an update with no edit runs again", () => {
   });
 });
 
+test("an update waits for an API that is away for a moment, where a preview does not", async () => {
+  const seen = [];
+  for (const seconds of [0, 5]) {
+    const [kube, back] = [clusterWith(served(liveOf(objects))), Date.now() + 300];
+    kube.isUp = () => Date.now() > back;
+    seen.push((await observeUpdate("", deployedOf(objects), seconds)).live !== undefined);
+  }
+  expect(seen).toEqual([false, true]);
+});
+
 test.each([
   ["a step that is due", { create: "c" }, ["environment"], true, true],
   ["a step that is not due", { create: "c" }, ["environment"], false, false],
-  ["a frozen step", { create: "c" }, ["stdin", "create"], true, false],
+  ["a frozen step", { create: "c" }, ["stdin", "create", "environment"], true, false],
   ["a step that only deletes", { delete: "d" }, ["environment"], true, false],
 ])("whether %s gets a new input", (_, props, ignoreChanges, isDue, expected) => {
   const result = repeating(() => isDue)({ type: "command:local:Command", name: "s", props, opts: { ignoreChanges } });
@@ -118,7 +142,15 @@ describe("the check at the end of an update", () => {
   });
 
   test("fails at once on a pool that was scaled by hand", async () =>
-    expect(check(await scaled())).rejects.toThrow(/changed outside Coppice: .*has replicas 2, and the stack says 1/));
+    expect(check(await scaled())).rejects.toThrow(/changed outside Coppice: .*has replicas 2, and the stack has 1/));
+
+  test("leaves the count to an autoscaler where the pool has its annotations", async () => {
+    const annotations = { "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size": "9" };
+    const live = (await scaled()).map((item) => (isPool(item) ? merge(item, { metadata: { annotations } }) : item));
+    await expect(check(live)).resolves.toBeUndefined();
+    expect(unsettledClusters(objects, live)).toEqual([]);
+    expect(planBetween(objects, objects, [], undefined, runningAmong(live)).deletions).toEqual([]);
+  });
 
   test("leaves the count to an autoscaler where a patch has removed it", async () => {
     const pools = poolsOf(objects).map((pool) =>

@@ -88,6 +88,7 @@ export const rke2: Distribution = {
   calicoTunnel: "vxlan",
   cni: "calico",
   installsCni: true,
+  assumesEtcdHealthy: true,
   schedulableControlPlane: true,
   clientCa: "cca",
   ownKubeletFlags: KLOG_FLAGS,

@@ -40,7 +40,11 @@ export function assess(wanted: readonly KubeObject[], live: readonly KubeObject[
     findings: [
       ...[...fleet.hosts.values()]
         .filter((host) => !includesHost(existing, host))
-        .map((host) => ({ isProblem: true, text: `${nameOf(host)} does not exist`, next: APPLY })),
+        .map((host) => ({
+          isProblem: true,
+          text: `${nameOf(host)} does not exist`,
+          next: `see what coppice plan says of it, then ${APPLY}`,
+        })),
       ...hosts.flatMap(findingsOf),
       ...waiting.map((machine) => ({
         isProblem: false,

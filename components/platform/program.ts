@@ -9,13 +9,13 @@ import { downloadToolsFrom } from "../../lib/tools";
 import { clustersAmong } from "../cluster/view";
 import { clustersOf, protectedNamesOf, type Stack } from "../model/stack";
 import { Refusal } from "../resources/refusal";
+import { tuneRuntime } from "../resources/runtime";
 import { outputName, Platform, type PlatformArgs, type PlatformOutputs } from "./component";
 import { type Deployed, hashSecrets, packDeployed, unpackDeployed } from "./deployed";
 import { type Parsed, parseStack } from "./parse";
 import { machineChecks, requireChecks, siteChecks } from "./preflight";
 import { NAMESPACE, ownKeys, parseDelivered, projectRoot } from "./project";
 import { reviewStack } from "./review";
-import { tuneRuntime } from "./runtime";
 import { outsideOf, upstreamOf } from "./session";
 import { nextRevision, type Observed, observeUpdate, unfinishedOf, updateMarker } from "./unfinished";
 

@@ -50,7 +50,7 @@ export interface Unfinished {
 export function unfinishedOf(observed: Observed | undefined, plan: Plan, objects: readonly KubeObject[]): Unfinished {
   const steps = !observed?.isFinished;
   const rollouts = [...plan.replacements, ...plan.creations, ...plan.deletions].map(({ cluster }) => cluster);
-  return { steps, rollouts, check: steps || unsettledClusters(objects, observed?.live ?? []).length > 0 };
+  return { steps, rollouts, check: steps || unsettledClusters(objects, observed.live ?? []).length > 0 };
 }
 
 export function isRepeated({ steps, rollouts, check }: Unfinished, step: string): boolean {

@@ -24,7 +24,7 @@ const changes = {
   cluster: { protect: true, backup: BACKUP, nodeAnnotations: { a: "b" }, units },
   workloadClusters: {
     "edge-1": { ...edge, protect: true, units },
-    "edge-2": { ...edge, workers: { default: { healthCheck: false } } },
+    "edge-2": { ...edge, workers: { default: {}, off: { healthCheck: false } } },
     metal: config("capm3-ck8s").cluster,
   },
   flux: { sync: { url: "https://example.net/fleet" }, managedBy: "git" },

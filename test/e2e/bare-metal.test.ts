@@ -163,8 +163,8 @@ test("a rerun ends the pivot, and no host was inspected or provisioned twice", a
   expect(await stack.hasKind()).toBe(false);
 });
 
-test("a preview has no change", async () => {
-  expect(await stack.pulumi(["preview", "--expect-no-changes"])).toMatch(/\d+ unchanged/);
+test("there is no drift, and a preview has no change", async () => {
+  await stack.expectAtRest();
 });
 
 test("a server has no block device but its own two loop devices", async () => {

@@ -85,6 +85,7 @@ test("a second up, and refresh then up, change nothing", async () => {
   await stack.pulumi(["up", "--yes", "--expect-no-changes"]);
   await stack.pulumi(["refresh", "--yes", "--skip-preview"]);
   await stack.pulumi(["up", "--yes", "--expect-no-changes"]);
+  await stack.expectAtRest();
   expect(await stack.containers()).toEqual(containers);
 });
 

@@ -145,7 +145,7 @@ describe("behind Octavia, on a network of its own", () => {
   });
 
   test("a preview has no change", async () => {
-    expect(await stack.pulumi(["preview", "--expect-no-changes"])).toMatch(/\d+ unchanged/);
+    await stack.expectAtRest();
   });
 
   test("a second stack of the same name is refused, and its destroy leaves the first healthy", async () => {
@@ -278,7 +278,7 @@ describe("with a virtual IP on an existing network", () => {
     const { ports, floatingIps: addresses } = await inventory();
     const attached = addresses.find((item) => item.floating_ip_address === API_IP);
     expect(ids(ports.filter(({ name }) => name === "vip-api"))).toEqual([attached.port_id]);
-    expect(await stack.pulumi(["preview", "--expect-no-changes"])).toMatch(/\d+ unchanged/);
+    await stack.expectAtRest();
   });
 
   test("destroy leaves the project as it was, with the floating IP still the tenant's", async () => {

@@ -84,6 +84,13 @@ export class TestStack {
     );
   }
 
+  /** Nothing has drifted, nothing is sick, and nothing would change. */
+  async expectAtRest() {
+    expect(await this.coppice("plan", "--fail-on", "drift")).toContain("Nothing changes");
+    expect(await this.coppice("status")).toMatch(RegExp(`^${this.cluster} +healthy `, "m"));
+    expect(await this.pulumi(["preview", "--expect-no-changes"])).toMatch(/\d+ unchanged/);
+  }
+
   hasKind = async () => (await containersOf(this.kindName)).length > 0;
 
   /** Clears away whatever a test left, without relying on the product. */

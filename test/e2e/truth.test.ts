@@ -28,12 +28,6 @@ const isControlPlane = ({ metadata }) => "cluster.x-k8s.io/control-plane" in met
 const planned = async () => JSON.parse((await stack.tryCoppice("plan", "--format", "json")).stdout);
 const kubectl = (...args) => run("kubectl", args, { env: kube.env });
 
-async function expectAtRest() {
-  expect(await stack.coppice("plan", "--fail-on", "drift")).toContain("Nothing changes");
-  expect(await stack.coppice("status")).toMatch(/^truth +healthy /m);
-  await stack.pulumi(["preview", "--expect-no-changes"]);
-}
-
 /** Gives the stack a login to the bootstrap cluster. Deleting the returned account revokes it. */
 async function logInAs(name) {
   const account = object("v1", "ServiceAccount", { name, namespace: "default" }, {});
@@ -82,7 +76,7 @@ test("start shows each phase with its time, and not the resources", async () => 
   await docker("pause", "durable-control-plane");
 });
 
-test("a cluster that nobody touched has no drift, is healthy, and previews no change", expectAtRest);
+test("a cluster that nobody touched has no drift, is healthy, and previews no change", () => stack.expectAtRest());
 
 test("each kind of drift is reported, with who did it and what a repair costs", async () => {
   const [secret] = (await kube.list("secrets", { namespace: "flux-system" })).filter(({ data }) =>
@@ -144,7 +138,7 @@ test("start repairs all of it", async () => {
   await stack.coppice("start");
   expect(await machineNames(kube, "truth")).toEqual([controlPlane.metadata.name, expect.any(String)]);
   expect((await kube.get("configmap", "demo", "demo")).data).toEqual({ password: PASSWORD });
-  await expectAtRest();
+  await stack.expectAtRest();
 });
 
 test("after a failed rollout and its revert, up returns only once the dead Machine is gone", async () => {
@@ -159,7 +153,7 @@ test("after a failed rollout and its revert, up returns only once the dead Machi
   expect(await planned()).toMatchObject({ refusals: [], replacements: [], deletions: [] });
   expect(await stack.up()).toContain("Checking the machines");
   expect(await machineNames(kube, "truth")).toEqual(before);
-  await expectAtRest();
+  await stack.expectAtRest();
 });
 
 test("SIGTERM during an upgrade ends the steps, and leaves no lock", async () => {
@@ -203,7 +197,7 @@ test("finishing it replaces only the machine that is left, and the rollout leave
   const { code, output } = await stack.tryCoppice("start");
   expect([code, /pending/i.test(output) && !/clear/i.test(output)]).toEqual([0, false]);
   expect((await machines()).map(({ spec }) => spec.version)).toEqual([NEW, NEW]);
-  await expectAtRest();
+  await stack.expectAtRest();
 });
 
 const name = "truth-control-plane";

@@ -119,7 +119,7 @@ export function isOutdated(
 function deletionOf(machine: KubeObject): string {
   const message = conditionOf(machine, "Deleting")?.message?.replace(/\s+/g, " ") ?? "";
   const state = message.includes("disruption budget") ? "waits for a PodDisruptionBudget" : "is being deleted";
-  return `${nameOf(machine)} ${state}: ${message}`;
+  return `${nameOf(machine)} ${state}${message && `: ${message}`}`;
 }
 
 /**

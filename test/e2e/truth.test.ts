@@ -27,6 +27,8 @@ const machines = () => kube.list("machines.cluster.x-k8s.io", { namespace: "trut
 const isControlPlane = ({ metadata }) => "cluster.x-k8s.io/control-plane" in metadata.labels;
 const planned = async () => JSON.parse((await stack.tryCoppice("plan", "--format", "json")).stdout);
 const kubectl = (...args) => run("kubectl", args, { env: kube.env });
+/** Pulumi's update would remove what kubectl has set under its own name. */
+const annotatePool = (edit) => kubectl("-n", "truth", "annotate", "md/truth-default", edit, "--field-manager=test");
 
 /** Gives the stack a login to the bootstrap cluster. Deleting the returned account revokes it. */
 async function logInAs(name) {
@@ -157,8 +159,8 @@ test("after a failed rollout and its revert, up returns only once the dead Machi
 });
 
 test("SIGTERM during an upgrade ends the steps, and leaves no lock", async () => {
-  // The pool waits for this hook, so that the upgrade cannot get past the control plane.
-  await kubectl("-n", "truth", "annotate", "machinedeployment", "truth-default", "cluster.x-k8s.io/paused=");
+  // So that the upgrade cannot get past the control plane.
+  await annotatePool("cluster.x-k8s.io/paused=");
   await stack.configure(upgraded);
   const log = fs.openSync(LOG, "a");
   const child = spawn("node", ["bin/coppice.js", "start", stack.name], {
@@ -193,7 +195,7 @@ test("a revert of that upgrade is refused, with the way forward", async () => {
 test("finishing it replaces only the machine that is left, and the rollout leaves no drift", async () => {
   await stack.configure(upgraded);
   expect((await planned()).replacements).toMatchObject([{ pool: "default", machines: 1 }]);
-  await kubectl("-n", "truth", "annotate", "machinedeployment", "truth-default", "cluster.x-k8s.io/paused-");
+  await annotatePool("cluster.x-k8s.io/paused-");
   const { code, output } = await stack.tryCoppice("start");
   expect([code, /pending/i.test(output) && !/clear/i.test(output)]).toEqual([0, false]);
   expect((await machines()).map(({ spec }) => spec.version)).toEqual([NEW, NEW]);

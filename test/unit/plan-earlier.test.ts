@@ -17,6 +17,7 @@ const deployed = { ...rendering, protected: ["edge"], hasCalico: () => true };
 const planFor = async (baseline, changes) =>
   (await reviewStack(stackOf(fixture("renderings/6f888a4.yaml"), changes), baseline, noUpstream)).plan;
 const both = (settings) => ({ cluster: settings, workloadClusters: { edge: settings } });
+const driftIn = (...names) => names.map((name) => expect.stringContaining(`${name}: Flux will now undo edits`));
 const lost = ({ uninstalls }) => uninstalls.map(({ cluster, name }) => `${cluster} ${name}`);
 
 describe.each([
@@ -29,7 +30,7 @@ describe.each([
       uninstalls: [],
       replacements: [],
       deletions: [],
-      warnings: [],
+      warnings: driftIn("management", "edge"),
     });
   });
 
@@ -59,6 +60,7 @@ test("what is deployed tells which clusters have protect and Calico", async () =
   ]);
   expect((await planFor(deployed, both({ protect: false }))).warnings).toEqual([
     expect.stringMatching(/^edge: protect is turned off/),
+    ...driftIn("management", "edge"),
   ]);
   expect(lost(await planFor(deployed, both({ network: { cni: "none" } })))).toEqual([
     "management calico",
@@ -69,12 +71,12 @@ test("what is deployed tells which clusters have protect and Calico", async () =
 test("where a rendering does not tell, the plan says so", async () => {
   expect(await planFor(rendering, { workloadClusters: null })).toMatchObject({
     refusals: [],
-    warnings: [expect.stringContaining("edge: an earlier Coppice did not record protect")],
+    warnings: [expect.stringContaining("edge: an earlier Coppice did not record protect"), ...driftIn("management")],
   });
   const plan = await planFor(rendering, both({ network: { cni: "none" } }));
   expect([lost(plan), plan.warnings]).toEqual([
     ["edge calico"],
-    [expect.stringContaining("did not record network.cni")],
+    [expect.stringContaining("did not record network.cni"), ...driftIn("management", "edge")],
   ]);
 });
 
@@ -91,6 +93,9 @@ test("the upgrade names a unit's secret that loses its final newline", async () 
   const cluster = { units: { storage: { secretValues: { password: { secret: "a" } } } } };
   const stack = stackOf(fixture("renderings/6f888a4.yaml"), { cluster });
   const warningsFor = async (baseline) => (await reviewStack(stack, baseline, noUpstream, { a: "x\n" })).plan.warnings;
-  expect(await warningsFor(deployed)).toEqual([expect.stringContaining("password of the unit storage changes")]);
+  expect(await warningsFor(deployed)).toEqual([
+    ...driftIn("management", "edge"),
+    expect.stringContaining("password of the unit storage changes"),
+  ]);
   expect(await warningsFor(await reviewStack(stack, undefined, noUpstream))).toEqual([]);
 });

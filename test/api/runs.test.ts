@@ -93,7 +93,7 @@ test("after a kill, the command in the error clears the lock, and start clears o
     ["creating", expect.stringMatching(/::foreign$/)],
   ]);
   // Pulumi leaves out empty lists of these when it writes the state again.
-  const contents = ({ resources }) => resources.map(({ propertyDependencies, ...rest }) => rest);
+  const contents = ({ resources }) => resources.map((item) => ({ ...item, propertyDependencies: undefined }));
   expect(contents(after)).toEqual(contents(before));
 });
 

@@ -26,7 +26,8 @@ export const ETCD_CLIENT = [
 ];
 
 /** What checks and restores a snapshot. Kubernetes' images of etcd 3.5 have no etcdutl, and from 3.6 etcdctl cannot. */
-export const snapshotProgramOf = (etcdImage: string): string => (/:v?3\.[0-5]\./.test(etcdImage) ? "etcdctl" : "etcdutl");
+export const snapshotProgramOf = (etcdImage: string): string =>
+  /:v?3\.[0-5]\./.test(etcdImage) ? "etcdctl" : "etcdutl";
 
 const pkiMount = (flag: keyof typeof CLIENT_FILES): VolumeMount => ({
   name: flag,

@@ -30,7 +30,11 @@ test.each([
   [{ version: "v1.34.3", kubeadm: { etcdImageTag: "v3.5.24" } }, "etcdctl"],
   [{ version: "v1.33.4", kubeadm: { etcdImageTag: "3.6.5-0" } }, "etcdutl"],
 ])("with %j the job verifies with %s, which its image has", async (cluster, program) => {
-  expect((await jobPod({ cluster })).initContainers.at(-1).command.slice(0, 3)).toEqual([program, "snapshot", "status"]);
+  expect((await jobPod({ cluster })).initContainers.at(-1).command.slice(0, 3)).toEqual([
+    program,
+    "snapshot",
+    "status",
+  ]);
 });
 
 function snapshotBytes() {

@@ -1,4 +1,5 @@
 // Reads the live form of what was applied. Nothing here writes or judges.
+import { mapConcurrently } from "../../lib/concurrency";
 import { unique, when } from "../../lib/data";
 import { messageOf } from "../../lib/errors";
 import { apiVersionOf } from "../../lib/kube/discovery";
@@ -127,13 +128,9 @@ export async function observeApplied(
     return { ...seen, charts: await chartsIn(kube, seen.served, own) };
   }
 
-  const results: (Seen | Observation["unreachable"][number])[] = [];
-  const queue = names.entries();
-  const work = async (): Promise<void> => {
-    for (const [index, cluster] of queue)
-      results[index] = await observe(cluster).catch((error: unknown) => ({ cluster, reason: messageOf(error) }));
-  };
-  await Promise.all(Array.from({ length: CLUSTERS_AT_ONCE }, work));
+  const results = await mapConcurrently(names, CLUSTERS_AT_ONCE, (cluster) =>
+    observe(cluster).catch((error: unknown) => ({ cluster, reason: messageOf(error) })),
+  );
   return {
     clusters: results.filter((item) => "served" in item),
     unreachable: results.filter((item) => "reason" in item),

@@ -19,11 +19,14 @@ export const goTask = (
     const linker = ["-s", "-w", ...Object.entries(versions).map(([name, value]) => `-X ${name}=${value}`)].join(" ");
     // No inlining, no debug data and a lazier collector shorten the compilation, which is most of the lab's cost.
     const flags = ["-trimpath", "-gcflags=all=-l -dwarf=false", "-ldflags", linker];
-    for (const [name, source] of Object.entries(programs))
+    for (const [name, source] of Object.entries(programs)) {
+      // Go would write through a link that another version of the lab left.
+      fs.rmSync(labPath("bin", name), { force: true });
       await run("go", ["build", ...flags, "-o", labPath("bin", name), source], {
         cwd: sourcePath("go", module),
         env: { CGO_ENABLED: "0", GOGC: "400" },
       });
+    }
   },
 });
 

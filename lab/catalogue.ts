@@ -1,9 +1,10 @@
+import { mapValues } from "../lib/data";
 import { required } from "../lib/errors";
 import { run } from "../lib/process";
 import { IMAGES, KUBERNETES_MINORS } from "../lib/releases";
 import { minorOf } from "../lib/version";
 import { goTask, pluginsTask } from "./binaries";
-import { haproxyTask, type Image, imagesTask, importTask } from "./images";
+import { type Image, imagesTask, importTask } from "./images";
 import { installTask } from "./installs";
 import { aptTask, condaTask, rootTask } from "./packages";
 import { labPath, sourcePath } from "./paths";
@@ -11,6 +12,8 @@ import { hashFolder, type Task } from "./tasks";
 
 /** Debian's etcd, which is not the one that kubeadm picks. */
 export const ETCD_TAG = "3.5.16-0";
+/** The one that kubeadm 1.34 picks, for the scenarios that ask for it. */
+export const NEWER_ETCD_TAG = "3.6.5-0";
 
 /** The Kubernetes versions that conda-forge has. */
 export const KUBERNETES = ["v1.34.3", "v1.33.4"];
@@ -40,7 +43,7 @@ const engineRoot = rootTask(
   "engine",
   "extract",
   ["docker.io", "docker-cli", "containerd", "etcd-server", "etcd-client"],
-  ["docker", "dockerd", "docker-proxy", "containerd", "containerd-shim-runc-v2", "ctr", "etcd", "etcdctl", "etcdutl"],
+  ["docker", "dockerd", "docker-proxy", "containerd", "containerd-shim-runc-v2", "ctr"],
 );
 export const baseRoot = rootTask("base", "essential", ["iptables", "conntrack", "ca-certificates", "haproxy", "git"]);
 const nodeRoot = rootTask(
@@ -73,6 +76,12 @@ const clusterApi = goTask(
   { [`${CAPI}/version.gitVersion`]: "v1.13.5", [`${CAPI}/version.gitMajor`]: "1", [`${CAPI}/version.gitMinor`]: "13" },
 );
 const crictl = goTask("cri", 1.5, { crictl: "sigs.k8s.io/cri-tools/cmd/crictl" });
+const ETCD_PROGRAMS = { etcd: "server", etcdctl: "etcdctl", etcdutl: "etcdutl" };
+const etcd = goTask(
+  "etcd",
+  1.5,
+  mapValues(ETCD_PROGRAMS, (module) => `go.etcd.io/etcd/${module}/v3`),
+);
 const coredns = goTask("coredns", 2, { coredns: "." });
 const certManager = goTask("certmanager", 3.5, { "cert-manager": "." });
 const flux = goTask("flux", 7, {
@@ -101,12 +110,34 @@ const pause: Task = {
   run: () => run("gcc", ["-static", "-O2", "-x", "c", "-o", bin("pause"), "-"], { input: PAUSE }),
 };
 
+const under = (folder: string, names: string[], source: (name: string) => string): Record<string, string> =>
+  Object.fromEntries(names.map((name) => [`${folder}/${name}`, source(name)]));
+
+const distroless = (name: string, programs: string[], source: (name: string) => string, ...only: string[]): Image => ({
+  name,
+  from: "lab/base",
+  user: 0,
+  files: under("usr/local/bin", programs, source),
+  only,
+});
+
+const IPTABLES = ["/usr/sbin/ip*tables*", "/usr/sbin/conntrack", "/usr/lib/x86_64-linux-gnu/xtables"];
+
+const haproxy: Image = {
+  // CAPD writes its configuration with mkdir and cp. The shell is for the flag below.
+  ...distroless("lab/haproxy:latest", [], bin, "/usr/sbin/haproxy", "/usr/bin/mkdir", "/usr/bin/cp", "/bin/sh", "/usr/local/bin", "/usr/local/etc"),
+  instructions: [
+    // CAPD starts haproxy before it writes a configuration, so the image needs a valid one.
+    String.raw`RUN mkdir -p /usr/local/etc/haproxy && printf 'frontend idle\n  bind *:6443\n' >/usr/local/etc/haproxy/haproxy.cfg`,
+    // CAPD's configuration asks for 200,000 file descriptors, which needs CAP_SYS_RESOURCE. The flag overrides it.
+    String.raw`RUN printf '#!/bin/sh\nexec /usr/sbin/haproxy -n 4000 "$@"\n' >/usr/local/bin/haproxy && chmod +x /usr/local/bin/haproxy`,
+  ],
+  stopSignal: "SIGUSR1",
+};
+
 function kubernetesImages(version: string, packages: Task): Task {
   const tags = required(KUBERNETES_MINORS[minorOf(version)], version);
   const program = (name: string): string => labPath("conda", version, "bin", name);
-  const under = (folder: string, names: string[], source: (name: string) => string): Record<string, string> =>
-    Object.fromEntries(names.map((name) => [`${folder}/${name}`, source(name)]));
-  const asRoot = { from: "lab/base", user: 0 };
   const task = imagesTask(
     `Kubernetes ${version}`,
     [packages, baseRoot, nodeRoot, crictl, coredns],
@@ -125,21 +156,14 @@ function kubernetesImages(version: string, packages: Task): Task {
           "RUN systemctl enable kubelet containerd && systemctl mask console-getty getty.target systemd-logind systemd-binfmt" +
             ` && mkdir -p /kind /opt/cni /etc/kubernetes/manifests && cp -a /usr/lib/cni /opt/cni/bin && echo ${version} >/kind/version`,
           "ENV container=docker",
-          "STOPSIGNAL SIGRTMIN+3",
         ],
+        stopSignal: "SIGRTMIN+3",
         entrypoint: ["/usr/local/bin/entrypoint", "/sbin/init"],
       },
-      ...["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"].map((name) => ({
-        name: `registry.k8s.io/${name}:${version}`,
-        files: under("usr/local/bin", [name], program),
-        ...asRoot,
-      })),
-      {
-        name: `registry.k8s.io/etcd:${ETCD_TAG}`,
-        // Kubernetes' images of etcd 3.5 have no etcdutl.
-        files: under("usr/local/bin", ["etcd", "etcdctl"], bin),
-        ...asRoot,
-      },
+      ...["kube-apiserver", "kube-controller-manager", "kube-scheduler"].map((name) =>
+        distroless(`registry.k8s.io/${name}:${version}`, [name], program),
+      ),
+      distroless(`registry.k8s.io/kube-proxy:${version}`, ["kube-proxy"], program, ...IPTABLES),
       {
         name: `registry.k8s.io/coredns/coredns:${tags.coredns}`,
         files: { coredns: bin("coredns") },
@@ -164,7 +188,7 @@ export const ipam = goTask("ipam", 0.5, { "metal3-ipam": "github.com/metal3-io/i
 
 const previousPackages = kubernetesPackages("v1.33.4");
 const fluxImage = (name: string, version: string): Image =>
-  manager(`ghcr.io/fluxcd/${name}:${version}`, name, { from: "lab/base" });
+  manager(`ghcr.io/fluxcd/${name}:${version}`, name, { from: "lab/base", only: [] });
 const kyvernoImage = (name: string, program: string): Image =>
   manager(`reg.kyverno.io/kyverno/${name}:v1.19.0`, program);
 
@@ -172,6 +196,7 @@ const tools = [
   host,
   engineRoot,
   currentPackages,
+  etcd,
   goTask(
     "pulumi",
     7,
@@ -204,7 +229,16 @@ export const PARTS = {
     flux,
     importTask("base", baseRoot),
     importTask("node-base", nodeRoot),
-    haproxyTask(baseRoot),
+    imagesTask("HAProxy", [baseRoot], [haproxy]),
+    imagesTask(
+      "etcd",
+      [baseRoot, engineRoot, etcd],
+      [
+        // Kubernetes' images of etcd 3.5 have no etcdutl.
+        distroless(`registry.k8s.io/etcd:${ETCD_TAG}`, ["etcd", "etcdctl"], (name) => labPath("engine", "usr", "bin", name)),
+        distroless(`registry.k8s.io/etcd:${NEWER_ETCD_TAG}`, Object.keys(ETCD_PROGRAMS), bin),
+      ],
+    ),
     currentImages,
     imagesTask(
       "Cluster API",
@@ -257,6 +291,7 @@ export const PARTS = {
           user: 0,
           files: { "usr/local/bin/rclone": bin("rclone"), "usr/local/bin/busybox": "/bin/busybox" },
           instructions: ["RUN busybox --install -s /usr/local/bin && ln -sf /usr/local/bin/busybox /bin/sh"],
+          only: ["/usr/local/bin", "/bin/sh"],
         },
       ],
     ),

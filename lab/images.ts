@@ -4,8 +4,8 @@ import { lines } from "../lib/data";
 import { scratchFolder } from "../lib/files";
 import { run } from "../lib/process";
 import { docker, startEngine } from "./engine";
-import { labPath, sourcePath } from "./paths";
-import { hashFolder, type Task } from "./tasks";
+import { labPath } from "./paths";
+import type { Task } from "./tasks";
 
 export interface Image {
   /** An official name is pushed to the registry under its own path, so upstream's manifests run unchanged. */
@@ -16,12 +16,27 @@ export interface Image {
   readonly entrypoint?: string[];
   readonly user?: number;
   readonly instructions?: string[];
+  readonly stopSignal?: string;
+  /** Keeps only `files`, these paths, the public authorities, and the libraries that any of them loads. */
+  readonly only?: string[];
 }
 
 /** The lab is short of cores and not of memory, so Go collects garbage less often. */
 const ENVIRONMENT = "ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin GOGC=300";
 
 const isOfficial = (name: string): boolean => !name.startsWith("lab/");
+
+/** An image that holds more than its original would hide that Coppice relies on something which users lack. */
+function trimmedTo(paths: readonly string[]): string[] {
+  const kept = [...paths, "/etc/ssl/certs/ca-certificates.crt", "/etc/passwd", "/etc/group"].join(" ");
+  const libraries = `$(find -L ${kept} -type f -exec ldd {} + 2>/dev/null | grep -o '/[^ ]* (0x' | cut -d' ' -f1 | sort -u)`;
+  return [
+    `RUN mkdir -p /kept/run && mkdir -m 1777 /kept/tmp && for file in ${libraries}; do cp --parents $file /kept; done && cp -Rn --parents -H ${kept} /kept`,
+    "FROM scratch",
+    "COPY --from=0 /kept/ /",
+    ENVIRONMENT,
+  ];
+}
 
 async function build({
   name,
@@ -30,6 +45,8 @@ async function build({
   entrypoint = [],
   user = 65532,
   instructions = [],
+  only,
+  stopSignal,
 }: Image): Promise<void> {
   const context = scratchFolder();
   fs.mkdirSync(path.join(context, "root"));
@@ -40,6 +57,8 @@ async function build({
     "COPY root/ /",
     ENVIRONMENT,
     ...instructions,
+    ...(only ? trimmedTo([...Object.keys(files).map((file) => `/${file}`), ...only]) : []),
+    ...(stopSignal ? [`STOPSIGNAL ${stopSignal}`] : []),
     `ENTRYPOINT ${JSON.stringify(entrypoint)}`,
     "CMD []",
     `USER ${user}`,
@@ -78,15 +97,5 @@ export const importTask = (name: string, root: Task): Task => ({
     await run("tar", ["-C", labPath(name), "-cf", archive, "."]);
     await docker(["import", archive, `lab/${name}`]);
     fs.rmSync(archive);
-  },
-});
-
-export const haproxyTask = (base: Task): Task => ({
-  name: "Image lab/haproxy",
-  minutes: 0.1,
-  inputs: [base.inputs, hashFolder(sourcePath("haproxy"))],
-  async run() {
-    await startEngine();
-    await docker(["build", "--quiet", "--tag", "lab/haproxy:latest", sourcePath("haproxy")]);
   },
 });

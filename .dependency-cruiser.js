@@ -16,6 +16,7 @@ const LAYERS = [
     "plan",
     "drift",
     "platform",
+    "recovery",
     "status",
   ].map((folder) => `components/${folder}`),
   "cli",

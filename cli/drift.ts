@@ -1,4 +1,6 @@
+import { storeOf } from "../components/cluster/backup-store";
 import { awaitMachines } from "../components/cluster/check";
+import { kindOf } from "../components/cluster/credentials";
 import { advanceRollout, inventoryIn } from "../components/cluster/inventory";
 import { isPool } from "../components/cluster/machines";
 import { awaitCluster } from "../components/cluster/rollout";
@@ -7,6 +9,7 @@ import type { Decision } from "../components/drift/decide";
 import { changesAny, changesMachines } from "../components/drift/intent";
 import { type Observation, observeApplied, resourceOf } from "../components/drift/observe";
 import { objectOf, putAllBack, repairCharts, repairObjects, type Stage, stageOf } from "../components/drift/repair";
+import { snapshotBeforeRollout } from "../components/etcd-backup/before-rollout";
 import { type Drift, losesMachines } from "../components/model/drift";
 import { isControlPlane } from "../components/model/kinds";
 import { timeoutOf } from "../components/model/session";
@@ -77,13 +80,16 @@ async function repairPools(
   decisions: readonly Decision[],
 ): Promise<void> {
   const kube = await connect(accessTo(state, stack.management.name));
-  for (const { cluster, objects } of [rendered.management, ...rendered.workloads]) {
+  for (const { cluster, objects, backup } of [rendered.management, ...rendered.workloads]) {
     const own = decisions.filter((item) => objectOf(item).metadata.namespace === cluster.name);
     if (own.length === 0) continue;
     const timeout = timeoutOf(stack, "machines", cluster);
     // Today's change may be the very cure for its machines, and then the update waits for them.
     const waits = !changesMachines(objects, state.applied);
     const plane = own.filter((item) => isControlPlane(objectOf(item)));
+    for (const { drift, finding } of plane)
+      if (storeOf(cluster) && finding.live && drift.machines.replaced > 0)
+        await snapshotBeforeRollout(kube, kindOf(cluster), finding.live, backup);
     await putAllBack(kube, plane, timeout);
     const pools = plane.map(objectOf);
     if (waits && plane.length > 0 && plane.length < own.length)

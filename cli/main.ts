@@ -16,6 +16,9 @@ const program = new Command("coppice")
 const verb = (parent: Command, usage: string, description: string): Command =>
   parent.command(usage).description(description);
 const cluster = (): Option => new Option("--cluster <name>", "a workload cluster, in place of the management cluster");
+const yes = (): Option => new Option("--yes", "do not ask for confirmation");
+const verbose = (): Option => new Option("--verbose", "also show each of Pulumi's resources");
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 verb(program, "validate <stack>", "check the settings").action(
   lazy(async () => (await import("./validate.js")).validate),
@@ -54,7 +57,7 @@ verb(program, "doctor [stack]", "check that this machine can run the stack").act
   lazy(async () => (await import("./doctor.js")).doctor),
 );
 verb(program, "start <stack>", "repair drift and run `pulumi up`, with a local backend unless you have your own")
-  .option("--verbose", "also show each of Pulumi's resources")
+  .addOption(verbose())
   .action(lazy(async () => (await import("./start.js")).start));
 
 verb(program, "pulumi [args...]", "run Pulumi with the backend that `start` uses")
@@ -73,13 +76,31 @@ verb(backup, "list <stack>", "list the snapshots")
 verb(backup, "verify <stack>", "download the newest snapshot; exit with 1 if it is corrupt or overdue")
   .addOption(cluster())
   .option("--all", "check every cluster of the stack that has backups")
+  .option("--restore", "also restore it into a throw-away etcd on this machine, and read what `recover` needs")
   .option("--snapshot <id>", "check this one instead, whatever its age")
   .action(lazy(async () => (await import("./backup.js")).verify));
 verb(backup, "restore <stack>", "put the cluster back to a snapshot")
   .addOption(cluster())
-  .requiredOption("--snapshot <id>", "as `backup list` shows it")
-  .option("--yes", "do not ask for confirmation")
-  .action(lazy(async () => (await import("./backup.js")).restore));
+  .option("--snapshot <id>", "as `backup list` shows it")
+  .option("--from-member <node>", "use the data of an etcd member that has lost its quorum, in place of a snapshot")
+  .option("--ssh <destination>", "a control plane node that runs; repeat it for each", collect)
+  .option("--without-api", "restore on the nodes that can be reached, even if the API answers")
+  .addOption(yes())
+  .action(lazy(async () => (await import("./restore.js")).restore));
+
+verb(program, "adopt <stack>", "rebuild a lost state from the running cluster")
+  .requiredOption("--kubeconfig <file>", "an administrator's, for the management cluster")
+  .addOption(yes())
+  .addOption(verbose())
+  .action(lazy(async () => (await import("./adopt.js")).adopt));
+verb(program, "recover <stack>", "build a cluster whose machines are gone again, from a snapshot")
+  .addOption(cluster())
+  .option("--snapshot <id>", "as `backup list` shows it; the newest by default")
+  .option("--recovery <file>", "the stack's saved `recovery` output, if the state is lost too")
+  .option("--accept <cluster>", "resume a workload cluster although it differs from the snapshot", collect)
+  .addOption(yes())
+  .addOption(verbose())
+  .action(lazy(async () => (await import("./recover.js")).recover));
 
 verb(verb(program, "flux", "Flux's own files"), "export <stack> <dir>", "write the flux-system folder for Git")
   .option("--check", "write nothing; exit with 1 if the folder is out of date")

@@ -5,7 +5,8 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { hasOwnBackend } from "../components/platform/project";
 import { dig } from "../lib/data";
-import { writeAtomically } from "../lib/files";
+import { CoppiceError } from "../lib/errors";
+import { readText, writeAtomically } from "../lib/files";
 import { run, type RunOptions } from "../lib/process";
 import { tool } from "../lib/tools";
 
@@ -41,11 +42,17 @@ export function backendEnv(root: string): NodeJS.ProcessEnv {
 }
 
 /** Gives the project a local backend and a passphrase, unless the user has a backend. No login is changed. */
-export function ensureBackend(root: string): void {
+export function ensureBackend(root: string, stackFile?: string): void {
   if (process.env.PULUMI_BACKEND_URL || process.env.PULUMI_ACCESS_TOKEN || hasOwnBackend(root) || isLoggedIn()) return;
+  const lacksPassphrase = !hasPassphrase() && !fs.existsSync(localPath(root, "passphrase"));
+  // Pulumi would refuse a new one, which would then hide that the old one is missing.
+  if (lacksPassphrase && stackFile !== undefined && /^encryptionsalt:/m.test(readText(stackFile)))
+    throw new CoppiceError(
+      `${stackFile} has been used with a passphrase, and there is none here. Set PULUMI_CONFIG_PASSPHRASE. ` +
+        "If it is lost, remove encryptionsalt from that file, and set each encrypted secret again.",
+    );
   fs.mkdirSync(localPath(root, "state"), { recursive: true, mode: 0o700 });
-  if (!hasPassphrase() && !fs.existsSync(localPath(root, "passphrase")))
-    writeAtomically(localPath(root, "passphrase"), randomBytes(32).toString("base64url"), 0o600);
+  if (lacksPassphrase) writeAtomically(localPath(root, "passphrase"), randomBytes(32).toString("base64url"), 0o600);
 }
 
 export const optionsFor = (root: string, env: NodeJS.ProcessEnv = {}): RunOptions => ({

@@ -1,5 +1,5 @@
 import { kubeconfigOf } from "../lib/credentials";
-import { count } from "../lib/data";
+import { count, when } from "../lib/data";
 import { writeAtomically } from "../lib/files";
 import { interruption } from "../lib/interrupt";
 import { log, warnOnlyOnce } from "../lib/progress";
@@ -50,37 +50,58 @@ async function takeOver(target: Target, pending: readonly Pending[]): Promise<vo
     );
 }
 
-/** From nothing to a running stack. Its kubeconfig is left in .coppice/, and nothing outside the project is changed. */
-export async function start(argument: string, { verbose }: { verbose?: boolean } = {}): Promise<void> {
-  const started = Date.now();
-  warnOnlyOnce();
-  const target = openTarget(argument);
-  const { root, name, stack } = target;
-  ensureBackend(root);
+/** Makes sure that Pulumi has the stack, and all that it needs in order to run it. */
+export async function prepareStack(target: Target): Promise<void> {
+  const { root, name, file } = target;
+  ensureBackend(root, file);
   await pulumi(root, "stack", "select", "--create", name);
   await installPlugins(root, await outsideFor(target));
-  await recordDetected(target);
+}
+
+export interface Run {
+  readonly verbose?: boolean;
+  /** The user has agreed to this update already. */
+  readonly isAgreed?: boolean;
+  /** For an update of a cluster whose objects have all been written anew. */
+  readonly refresh?: boolean;
+  /** For the program and its steps. */
+  readonly adoption?: NodeJS.ProcessEnv;
+}
+
+/** Repairs drift and runs `pulumi up`. The kubeconfig is left in .coppice/, and nothing outside the project is changed. */
+export async function update(target: Target, { verbose, isAgreed, refresh, adoption }: Run): Promise<void> {
+  const { root, name, stack } = target;
   const secrets = await secretsFor(target, stack.management.proxy);
-  const env = inBothCases(proxyVariables(stack.management.proxy, revealFrom(secrets)));
+  const env = { ...inBothCases(proxyVariables(stack.management.proxy, revealFrom(secrets))), ...adoption };
 
   // Only a first run skips the preview: a later one may replace machines, and on a terminal it asks.
   const [state, pending] = await Promise.all([readState(target), readPending(root, name)]);
   const isNew = state.steps.length === 0;
-  const asks = !isNew && process.stdin.isTTY;
+  const asks = !isNew && !isAgreed && process.stdin.isTTY;
   const isKnown = (warning: string): boolean =>
     asks && state.deployed !== undefined && warning.includes(": this uninstalls ");
   const options = { env, verbose, isKnown };
   const isPreviewed = asks && (await review(target, state, options));
   if (!isNew || pending.length > 0) await takeOver(target, pending);
   // Another run may have ended since the state was read.
-  if (!isNew) await (await import("./drift.js")).repairDrift(target, await readState(target));
+  if (!isNew && !adoption) await (await import("./drift.js")).repairDrift(target, await readState(target));
   // Within one command, Pulumi forgets a signal that comes as its preview ends, and goes on to the update.
-  if (!isNew && !isPreviewed) await follow(target, ["preview"], options);
-  await follow(target, ["up", "--yes", "--skip-preview"], options);
+  if (!isNew && !isPreviewed && !isAgreed) await follow(target, ["preview"], options);
+  await follow(target, ["up", "--yes", "--skip-preview", ...when(refresh, "--refresh")], options);
   writeAtomically(
     localPath(root, "kubeconfig"),
     await kubeconfigOf(credentialsOf(await readState(target), stack.management)),
     0o600,
   );
-  log(`The stack ${name} is up to date, after ${Math.round((Date.now() - started) / 1000)} s.`);
+}
+
+/** From nothing to a running stack. */
+export async function start(argument: string, { verbose }: { verbose?: boolean } = {}): Promise<void> {
+  const started = Date.now();
+  warnOnlyOnce();
+  const target = openTarget(argument);
+  await prepareStack(target);
+  await recordDetected(target);
+  await update(target, { verbose });
+  log(`The stack ${target.name} is up to date, after ${Math.round((Date.now() - started) / 1000)} s.`);
 }

@@ -1,9 +1,10 @@
 import { type Applied, appliedIn } from "../components/drift/applied";
 import type { Cluster } from "../components/model/cluster";
+import type { Session } from "../components/model/session";
 import { clustersOf, type Stack } from "../components/model/stack";
 import { type Deployed, unpackDeployed } from "../components/platform/deployed";
-import { findStackFile, loadStack, NAMESPACE, type StackFile } from "../components/platform/project";
-import { downloadSettings, outsideOf } from "../components/platform/session";
+import { findStackFile, loadStack, NAMESPACE, projectName, type StackFile } from "../components/platform/project";
+import { downloadSettings, outsideOf, upstreamOf } from "../components/platform/session";
 import type { Access } from "../lib/credentials";
 import { type Data, dig, isData } from "../lib/data";
 import type { Outside } from "../lib/download";
@@ -118,4 +119,12 @@ export function credentialsOf({ credentials }: State, { name }: Cluster): Access
   const found = credentials[name];
   if (found) return found;
   throw new CoppiceError(`The cluster ${name} does not exist yet. Run pulumi up.`);
+}
+
+/** The stack as its steps have it, with all its secrets. */
+export async function sessionFor(target: Target): Promise<{ session: Session; secrets: Strings }> {
+  const { stack, root, name } = target;
+  const [secrets, outside] = [await secretsFor(target, stack.settings), await outsideFor(target)];
+  const id = `${projectName(root)}/${name}`;
+  return { session: { id, stack, reveal: revealFrom(secrets), upstream: upstreamOf(stack, outside) }, secrets };
 }

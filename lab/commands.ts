@@ -18,6 +18,9 @@ const SCENARIOS: Record<string, Part[]> = {
   core: [],
   flux: ["git"],
   backup: ["backup", "s3"],
+  quorum: ["backup", "s3"],
+  recovery: ["backup", "s3"],
+  upgrade: ["backup", "s3", "git", "kyverno"],
   annotations: ["kyverno"],
   workloads: ["helm", "git", "previousKubernetes"],
   rollouts: ["backup", "s3", "git", "previousKubernetes"],
@@ -28,11 +31,17 @@ const SCENARIOS: Record<string, Part[]> = {
   settings: ["kyverno"],
   cloud: [],
   openstack: [],
+  "lost-cloud": ["backup", "s3"],
   "bare-metal": [],
 };
 
 /** The scenarios whose machines do not come from capd. */
-const INFRASTRUCTURE_OF: Record<string, string> = { cloud: "capo", openstack: "capo", "bare-metal": "capm3" };
+const INFRASTRUCTURE_OF: Record<string, string> = {
+  cloud: "capo",
+  openstack: "capo",
+  "lost-cloud": "capo",
+  "bare-metal": "capm3",
+};
 
 async function buildAndStart(parts: readonly Part[], providers: readonly LabProvider[] = []): Promise<void> {
   await build(parts, providers);

@@ -191,7 +191,7 @@ export interface CoreKinds {
       }[];
     };
   };
-  Node: { apiVersion: "v1"; spec?: { unschedulable?: boolean } };
+  Node: { apiVersion: "v1"; spec?: { unschedulable?: boolean; providerID?: string } };
   PersistentVolumeClaim: {
     apiVersion: "v1";
     spec: { accessModes: string[]; storageClassName?: string; resources: { requests: { storage: string } } };

@@ -91,3 +91,11 @@ export const fromBase64 = (encoded: string): string => Buffer.from(encoded, "bas
 export const lines = (...items: readonly string[]): string => items.map((line) => `${line}\n`).join("");
 
 export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+
+/** Puts values in place of their placeholders. */
+export const fillIn = (text: string, values: Readonly<Record<string, string>>): string =>
+  Object.entries(values).reduce((filled, [key, value]) => filled.replaceAll(key, value), text);
+
+/** The data that has a value at a path, and nothing else. */
+export const nested = (path: readonly string[], value: unknown): Data =>
+  path.reduceRight((inner, key) => ({ [key]: inner }), value) as Data;

@@ -27,7 +27,10 @@ export async function engineSocket(): Promise<string> {
 }
 
 /** The containers of a cluster that kind or CAPD made, running or not. */
-export const containersOf = async (cluster: string): Promise<string[]> =>
-  (await docker("ps", "--all", "--filter", `label=io.x-k8s.kind.cluster=${cluster}`, "--format", "{{.Names}}"))
-    .split("\n")
-    .filter(Boolean);
+export const containersOf = (cluster: string): Promise<string[]> => containersWith(cluster);
+
+/** Those of them that pass more of `docker ps`'s filters. */
+export async function containersWith(cluster: string, ...filters: string[]): Promise<string[]> {
+  const flags = [`label=io.x-k8s.kind.cluster=${cluster}`, ...filters].flatMap((filter) => ["--filter", filter]);
+  return (await docker("ps", "--all", ...flags, "--format", "{{.Names}}")).split("\n").filter(Boolean);
+}

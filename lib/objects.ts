@@ -15,7 +15,7 @@ export interface Metadata {
   creationTimestamp?: string;
   deletionTimestamp?: string;
   finalizers?: string[];
-  ownerReferences?: { uid: string; kind: string; name: string }[];
+  ownerReferences?: { uid: string; apiVersion?: string; kind: string; name: string }[];
 }
 
 export interface KubeObject extends Data {

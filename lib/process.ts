@@ -14,6 +14,8 @@ export interface RunOptions {
   /** Files to connect to stdin and stdout, for data that is large or binary. */
   readonly inputFile?: string;
   readonly outputFile?: string;
+  /** Kills the child. */
+  readonly signal?: AbortSignal;
   /** Hands the terminal to the child, and leaves it to the child to end on a signal. */
   readonly interactive?: boolean;
 }
@@ -37,6 +39,8 @@ export function attempt(program: string, args: readonly string[], options: RunOp
   const files = [inputFile && fs.openSync(inputFile, "r"), outputFile && fs.openSync(outputFile, "w", 0o600)];
   const child = spawn(program, args, {
     cwd: options.cwd,
+    signal: options.signal,
+    killSignal: "SIGKILL",
     env: { ...process.env, ...options.env },
     stdio: options.interactive ? "inherit" : [files[0] || "pipe", files[1] || "pipe", "pipe"],
   });
@@ -83,3 +87,7 @@ export const onPath = (name: string): string | undefined =>
     .split(path.delimiter)
     .map((folder) => path.resolve(folder, name))
     .find((file) => ((fs.statSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o100111) > 0o100000);
+
+/** Whether an environment variable lists a name, among others that commas separate. */
+export const isListedIn = (variable: string, name: string): boolean =>
+  (process.env[variable] ?? "").split(",").some((item) => item.trim() === name);

@@ -17,6 +17,8 @@ interface Tool {
   readonly versionArgs: readonly string[];
   /** Whether a copy on PATH will do, from its major and minor version. */
   readonly suits: (major: number, minor: number) => boolean;
+  /** Programs of the same release that must lie beside it. */
+  readonly companions?: readonly string[];
   readonly source: (version: string, platform: Platform) => Pick<Artifact, "url" | "checksums">;
 }
 
@@ -68,6 +70,17 @@ export const TOOLS = {
       checksums: github("rclone/rclone", version, "SHA256SUMS"),
     }),
   },
+  // It also reads the snapshots of 3.5, which cannot read its own.
+  etcd: {
+    version: "v3.6.5",
+    versionArgs: ["--version"],
+    suits: (major, minor) => major === 3 && minor >= 6,
+    companions: ["etcdctl", "etcdutl"],
+    source: (version, { os, arch }) => ({
+      url: github("etcd-io/etcd", version, `etcd-${version}-${os}-${arch}.${os === "linux" ? "tar.gz" : "zip"}`),
+      checksums: github("etcd-io/etcd", version, "SHA256SUMS"),
+    }),
+  },
 } satisfies Record<string, Tool>;
 
 export type ToolName = keyof typeof TOOLS;
@@ -91,7 +104,8 @@ export function toolArtifact(name: ToolName, { os, arch }: Platform): Artifact {
 
 async function suitableOnPath(name: ToolName): Promise<string | undefined> {
   const file = onPath(name);
-  if (!file) return undefined;
+  const { companions = [] }: Tool = TOOLS[name];
+  if (!file || companions.some((other) => !fs.existsSync(path.join(path.dirname(file), other)))) return undefined;
   const env = { ...CLUSTERCTL_QUIET, PULUMI_SKIP_UPDATE_CHECK: "true" };
   const { stdout } = await attempt(file, TOOLS[name].versionArgs, { env, timeoutSeconds: 30 });
   const [, major, minor] = /(\d+)\.(\d+)\.\d+/.exec(stdout) ?? [];
@@ -118,7 +132,7 @@ async function install(name: ToolName): Promise<string> {
   const archive = privateFile("archive", content);
   fs.mkdirSync(path.dirname(folder), { recursive: true });
   const unpacked = fs.mkdtempSync(`${folder}.partial-`);
-  if (artifact.url.endsWith(".zip")) await run("unzip", ["-qj", archive, "-d", unpacked]);
+  if (artifact.url.endsWith(".zip")) await run("unzip", ["-qjo", archive, "-d", unpacked]);
   else await run("tar", ["-xzf", archive, "--strip-components=1", "-C", unpacked]);
   fs.renameSync(unpacked, folder);
   return program;

@@ -47,3 +47,11 @@ export function previewSummary(planned: Display["planned"]): string {
 export async function requireConsent(): Promise<void> {
   if (!/^y(es)?$/i.test(await ask("Go ahead? [y/N] "))) throw new CoppiceError("Nothing was changed.");
 }
+
+/** For a command that acts on a whole cluster. `what` says what it will do. */
+export async function requireName(cluster: string, what: string, yes: boolean | undefined): Promise<void> {
+  log(what);
+  if (yes) return;
+  if (!process.stdin.isTTY) throw new CoppiceError("This needs confirmation: run it on a terminal, or add --yes.");
+  if ((await ask("Type the cluster's name to go on: ")) !== cluster) throw new CoppiceError("Nothing was changed.");
+}

@@ -27,6 +27,7 @@ const STEPS = {
   access: async () => (await cluster()).accessStep,
   "start-sources": async () => (await cluster()).startSourcesStep,
   backup: async () => (await cluster()).backupStep,
+  snapshot: async () => (await import("./snapshot.js")).snapshotStep,
   "prepare-hosts": async () => (await cluster()).prepareHostsStep,
   "retire-hosts": async () => (await cluster()).retireHostsStep,
   claim: async () => (await tenancy()).claimStep,

@@ -1,6 +1,11 @@
 import { ensureBootstrap, findBootstrap, identityOf } from "../../components/bootstrap-cluster/access";
 import { letGo, pivot } from "../../components/management-cluster/pivot";
-import { provision, type Provisioned, refuseSecondCluster } from "../../components/management-cluster/provision";
+import {
+  provision,
+  type Provisioned,
+  refuseRecovering,
+  refuseSecondCluster,
+} from "../../components/management-cluster/provision";
 import {
   cleanup,
   isAbandoned,
@@ -13,6 +18,7 @@ import {
 import type { Session, StackInput } from "../../components/model/session";
 import { clustersOf, protectedNamesOf } from "../../components/model/stack";
 import { refuseProtected } from "../../components/plan/protect";
+import { adoptionOf } from "../../components/platform/adoption";
 import { openSession } from "../../components/platform/session";
 import type { Credentials } from "../../lib/credentials";
 
@@ -22,15 +28,21 @@ const current = async (input: StackInput): Promise<Session> => (await import("./
 
 export async function bootstrapStep(input: StackInput): Promise<string> {
   const session = openSession(input);
+  if (adoptionOf(session.stack)) return "adopted";
   const found = await findBootstrap(session);
   await refuseSecondCluster(session, found);
   return identityOf(found ?? (await ensureBootstrap(session)));
 }
 
-export const provisionStep = (input: StackInput & { readonly bootstrap: string }): Promise<Provisioned> =>
-  provision(openSession(input), input.bootstrap);
+export async function provisionStep(input: StackInput & { readonly bootstrap: string }): Promise<Provisioned> {
+  const session = openSession(input);
+  return adoptionOf(session.stack)?.provisioned ?? provision(session, input.bootstrap);
+}
 
-export const pivotStep = (input: WithCredentials): Promise<boolean> => pivot(openSession(input), input.credentials);
+export async function pivotStep(input: WithCredentials): Promise<boolean> {
+  const session = openSession(input);
+  return !adoptionOf(session.stack) && pivot(session, input.credentials);
+}
 
 /** `due` is what the pivot printed. That of an earlier release printed nothing, and did this itself. */
 export async function letGoStep(input: StackInput & { readonly due: string }): Promise<void> {
@@ -41,6 +53,7 @@ export async function gateStep(input: WithCredentials): Promise<void> {
   const stored = openSession(input);
   if (!isAbandoned(stored)) refuseProtected(protectedNamesOf(stored.stack));
   const session = await current(input);
+  if (!isAbandoned(session)) await refuseRecovering(session, await findBootstrap(session));
   await refuseOtherClusters(
     session,
     input.credentials,

@@ -1,8 +1,10 @@
-import type { KubeObject } from "../../lib/objects";
+import { fillIn, mapValues } from "../../lib/data";
+import type { KubeObject, Strings } from "../../lib/objects";
 import { editWorkload, setEnv } from "../../lib/pods";
 import type { Reveal } from "../../lib/secrets";
 import type { Upstream } from "../../lib/upstream";
 import type { Cluster } from "../model/cluster";
+import { tenancyOf, tenantOf } from "./tenancy";
 
 /** The pod network, where the distribution does not bring its own. */
 export async function cniObjects(cluster: Cluster, upstream: Upstream): Promise<KubeObject[]> {
@@ -21,4 +23,19 @@ export async function cloudControllerObjects(
   reveal: Reveal,
 ): Promise<KubeObject[]> {
   return (await cluster.infrastructure.cloudController?.(cluster, upstream, reveal)) ?? [];
+}
+
+/** Gives Secrets the values of their placeholders, which only the cloud knows. */
+export async function withLookUps(
+  objects: readonly KubeObject[],
+  cluster: Cluster,
+  reveal: Reveal,
+): Promise<KubeObject[]> {
+  const tenant = tenantOf(cluster, reveal);
+  const values = tenant ? await tenancyOf(tenant).lookUp(tenant.site) : {};
+  return objects.map((item) =>
+    item.stringData
+      ? { ...item, stringData: mapValues(item.stringData as Strings, (text) => fillIn(text, values)) }
+      : item,
+  );
 }

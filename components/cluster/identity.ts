@@ -1,4 +1,4 @@
-import { dig, sortKeys } from "../../lib/data";
+import { type Data, dig, sortKeys } from "../../lib/data";
 import { type KubeObject, ofKind } from "../../lib/objects";
 import { infrastructureOf } from "./infrastructure";
 
@@ -21,6 +21,14 @@ export function clusterIdentity(objects: readonly KubeObject[]): Identity {
     "network.services": spec?.clusterNetwork?.services?.cidrBlocks,
     "network.domain": spec?.clusterNetwork?.serviceDomain,
   });
+}
+
+/** The same for a stack and the objects of a cluster that has run, where a provider has filled in the endpoint. */
+export function identityMismatches(path: string, live: readonly KubeObject[], wanted: readonly KubeObject[]): string[] {
+  const [was, now] = [clusterIdentity(live), clusterIdentity(wanted)];
+  const isFilledIn = dig(now, "endpoint", "host") === undefined;
+  const endpoint = isFilledIn ? { ...(was.endpoint as Data), host: undefined } : was.endpoint;
+  return identityChanges(path, { ...was, endpoint }, now);
 }
 
 /** One refusal for each part of an identity that differs. `path` is where the cluster's settings are. */

@@ -45,8 +45,8 @@ export async function deleteLoadBalancers(tenant: Tenant, inside: Kube): Promise
 }
 
 /** A workload cluster, through the kubeconfig that Cluster API keeps for it, if it has got that far. */
-export async function workloadOf(management: Kube, name: string): Promise<Kube | undefined> {
-  const kubeconfig = asKind(await management.get("secret", `${name}-kubeconfig`, name), "Secret")?.data?.value;
+export async function workloadOf(management: Kube, name: string, namespace = name): Promise<Kube | undefined> {
+  const kubeconfig = asKind(await management.get("secret", `${name}-kubeconfig`, namespace), "Secret")?.data?.value;
   return typeof kubeconfig === "string" ? openKube(`the cluster ${name}`, fromBase64(kubeconfig)) : undefined;
 }
 

@@ -23,7 +23,7 @@ export interface Context {
   readonly live: readonly KubeObject[] | undefined;
 }
 
-const RESTORE = "restore the management cluster's backup (docs/backups.md)";
+const RESTORE = "restore the management cluster's backup (docs/recovery.md)";
 
 /** Why an object that is gone must not simply be made again. */
 export function dangerOf(finding: Finding, { management }: Context): string | undefined {

@@ -2,8 +2,11 @@ import * as pulumi from "@pulumi/pulumi";
 import { fingerprint } from "../../lib/data";
 import type { KubeObject } from "../../lib/objects";
 import { storeOf } from "../cluster/backup-store";
+import { kindOf } from "../cluster/credentials";
+import { stagesOf } from "../cluster/stages";
 import type { Cluster } from "../model/cluster";
-import type { Connection } from "../resources/connection";
+import type { RenderedCluster } from "../model/rendered";
+import { type Connection, timeoutIn } from "../resources/connection";
 import { applyObjects } from "../resources/objects";
 import { step } from "../resources/step";
 
@@ -33,4 +36,21 @@ export class EtcdBackup extends pulumi.ComponentResource {
     step(`${connection.name}/first-backup`, { create: "backup", input }, { parent: this, dependsOn });
     this.registerOutputs();
   }
+}
+
+/** For a cluster with backups, the step that takes a snapshot if its control plane is about to be replaced. */
+export function snapshotStep(
+  management: Connection,
+  { cluster, objects, backup }: RenderedCluster,
+  opts: pulumi.CustomResourceOptions,
+): pulumi.Resource[] {
+  if (!storeOf(cluster)) return [];
+  const input = {
+    credentials: management.credentials,
+    cluster: kindOf(cluster),
+    objects: stagesOf(objects).controlPlane.filter(({ kind }) => kind !== "Secret"),
+    job: backup,
+    timeout: timeoutIn(management),
+  };
+  return [step(`${cluster.name}/snapshot`, { create: "snapshot", input }, opts)];
 }

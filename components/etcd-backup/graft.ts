@@ -1,19 +1,19 @@
 import path from "node:path";
-import { dig } from "../../lib/data";
 import { scratchFolder } from "../../lib/files";
 import type { Kube } from "../../lib/kube/types";
 import { object } from "../../lib/objects";
 import { retry, type Timeout } from "../../lib/progress";
+import { deleteKeys, type Entry, type Etcdctl, putEntries, readKeys, SCRATCH_FLAGS } from "./keys";
 import { execIn, liveEtcdctl, type Member, onNode, removePods, SYSTEM, withPods, WORK } from "./members";
 import { snapshotProgramOf } from "./objects";
 
 const SCRATCH = "coppice-restore-etcd";
-const BATCH_BYTES = 1_000_000;
 
-const MACHINE_GROUPS = [
+/** The keys of the objects that describe machines. */
+export const MACHINE_KEYS = [
   ...["", "infrastructure.", "controlplane.", "bootstrap.", "ipam."].map((prefix) => `${prefix}cluster.x-k8s.io`),
   ...["metal3.io", "ipam.metal3.io", "openstack.k-orc.cloud"],
-];
+].map((group) => `/registry/${group}/`);
 
 /**
  * The keys that describe machines as they are now, which no restore can turn back. With the snapshot's Machines,
@@ -24,7 +24,7 @@ export const presentKeys = (clusterNamespaces: readonly string[]): string[] => [
   "/registry/csinodes/",
   "/registry/leases/kube-node-lease/",
   ...["kubeadm-config", "kubelet-config"].map((name) => `/registry/configmaps/${SYSTEM}/${name}`),
-  ...(clusterNamespaces.length > 0 ? MACHINE_GROUPS.map((group) => `/registry/${group}/`) : []),
+  ...(clusterNamespaces.length > 0 ? MACHINE_KEYS : []),
   ...clusterNamespaces.flatMap((name) => [
     `/registry/namespaces/${name}`,
     `/registry/secrets/${name}/`,
@@ -32,24 +32,13 @@ export const presentKeys = (clusterNamespaces: readonly string[]): string[] => [
   ]),
 ];
 
-const selecting = (key: string): string[] => (key.endsWith("/") ? ["--prefix", key] : [key]);
+/** Changes a copy of a snapshot before it is restored. */
+export type Edit = (etcd: Etcdctl) => Promise<void>;
 
-/** Any bytes as a string that `etcdctl txn` reads. */
-const quoted = (encoded: string): string =>
-  `"${Buffer.from(encoded, "base64").toString("hex").replace(/../g, "\\x$&")}"`;
-
-function batchesOf(entries: readonly { key: string; value: string }[]): string[][] {
-  const batches: string[][] = [];
-  let size = Infinity;
-  for (const { key, value } of entries) {
-    if (size + value.length > BATCH_BYTES) {
-      batches.push([]);
-      size = 0;
-    }
-    size += value.length;
-    batches.at(-1)?.push(`put ${quoted(key)} ${quoted(value)}`);
-  }
-  return batches;
+/** Gives some keys the entries that another etcd has for them. */
+export async function replaceKeys(etcd: Etcdctl, keys: readonly string[], entries: readonly Entry[]): Promise<void> {
+  await deleteKeys(etcd, keys);
+  await putEntries(etcd, entries);
 }
 
 /** Makes a copy of a snapshot in which some keys have their live values. The cluster's own etcd image does the work. */
@@ -59,6 +48,7 @@ export async function graft(
   snapshot: string,
   keys: readonly string[],
   timeout: Timeout,
+  edit?: Edit,
 ): Promise<{ file: string; revision: number }> {
   // It listens on its own pod's loopback, which nothing else can reach.
   const pod = object(
@@ -74,12 +64,7 @@ export async function graft(
           {
             name: "etcd",
             image: member.image,
-            command: [
-              "etcd",
-              `--data-dir=${WORK}/scratch`,
-              "--max-txn-ops=100000",
-              "--quota-backend-bytes=17179869184",
-            ],
+            command: ["etcd", `--data-dir=${WORK}/scratch`, ...SCRATCH_FLAGS],
             securityContext: { runAsUser: 0 },
             volumeMounts: [{ name: "work", mountPath: WORK }],
           },
@@ -99,20 +84,12 @@ export async function graft(
     `--data-dir=${WORK}/scratch`,
   ]);
   return withPods(kube, [pod], timeout, async () => {
-    const transact = (operations: string[]): Promise<string> =>
-      execIn(kube, SCRATCH, ["etcdctl", "txn", "--command-timeout=5m"], { input: `\n${operations.join("\n")}\n\n\n` });
-    await retry("the snapshot to open", timeout, () => execIn(kube, SCRATCH, ["etcdctl", "endpoint", "health"]));
-    await transact(keys.map((key) => `del ${selecting(key).join(" ")}`));
-    let revision = 0;
-    for (const key of keys) {
-      const live: unknown = JSON.parse(
-        await liveEtcdctl(kube, member, "get", ...selecting(key), "--write-out=json", "--command-timeout=5m"),
-      );
-      revision = Number(dig(live, "header", "revision"));
-      for (const batch of batchesOf((dig(live, "kvs") ?? []) as { key: string; value: string }[]))
-        await transact(batch);
-    }
-    await execIn(kube, SCRATCH, ["etcdctl", "snapshot", "save", `${WORK}/grafted.db`]);
+    const scratch: Etcdctl = (args, input) => execIn(kube, SCRATCH, ["etcdctl", ...args], { input });
+    await retry("the snapshot to open", timeout, () => scratch(["endpoint", "health"]));
+    const { entries, revision } = await readKeys((args) => liveEtcdctl(kube, member, ...args), keys);
+    await replaceKeys(scratch, keys, entries);
+    await edit?.(scratch);
+    await scratch(["snapshot", "save", `${WORK}/grafted.db`]);
     const file = path.join(scratchFolder(), "grafted.db");
     await onNode(kube, member, `cat ${WORK}/grafted.db`, { outputFile: file });
     return { file, revision };

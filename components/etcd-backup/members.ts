@@ -6,7 +6,7 @@ import type { RunOptions } from "../../lib/process";
 import { log, retry, type Timeout, waitFor } from "../../lib/progress";
 import { awaitGone } from "../../lib/readiness";
 import { hostPod } from "./host-pod";
-import { ETCD_CLIENT } from "./objects";
+import { ETCD_CLIENT, snapshotProgramOf } from "./objects";
 
 export const SYSTEM = "kube-system";
 /** Inside etcd's own folder: its pod sees it, and the swap is a rename within one file system. */
@@ -20,25 +20,48 @@ export interface Member {
   readonly image: string;
 }
 
+/** Reads a member from its pod, or from that pod's manifest. kubeadm names each member after its node. */
+export function memberIn(pod: KubeObject | undefined, where: string): Member {
+  const container = asKind(pod, "Pod")?.spec?.containers?.[0];
+  const { command = [], image = "" } = required(container, `The etcd pod of ${where}`);
+  const flag = (name: string): string =>
+    required(
+      command.find((arg) => arg.startsWith(`--${name}=`)),
+      `etcd's --${name}`,
+    ).slice(name.length + 3);
+  if (flag("data-dir") !== "/var/lib/etcd")
+    throw new CoppiceError(`A restore needs etcd's data in /var/lib/etcd, found ${flag("data-dir")}`);
+  return { node: flag("name"), name: flag("name"), peerUrl: flag("initial-advertise-peer-urls"), image };
+}
+
 export async function membersOf(kube: Kube): Promise<Member[]> {
   const nodes = await kube.list("nodes", { selector: CONTROL_PLANE_ROLE });
   const problems = nodes.flatMap((node) => unmet(node, "Ready"));
-  if (problems.length > 0) throw new CoppiceError(`A restore needs every control plane node: ${problems.join("; ")}`);
+  if (problems.length > 0)
+    throw new CoppiceError(
+      `A restore through the API needs every control plane node: ${problems.join("; ")}\nTo restore on those that are left, add --without-api.`,
+    );
   return Promise.all(
-    nodes.map(async ({ metadata: { name: node } }) => {
-      const pod = asKind(await kube.get("pod", `etcd-${node}`, SYSTEM), "Pod");
-      const { command = [], image = "" } = required(pod?.spec?.containers?.[0], `The etcd pod of ${node}`);
-      const flag = (name: string): string =>
-        required(
-          command.find((arg) => arg.startsWith(`--${name}=`)),
-          `etcd's --${name}`,
-        ).slice(name.length + 3);
-      if (flag("data-dir") !== "/var/lib/etcd")
-        throw new CoppiceError(`A restore needs etcd's data in /var/lib/etcd, found ${flag("data-dir")}`);
-      return { node, name: flag("name"), peerUrl: flag("initial-advertise-peer-urls"), image };
-    }),
+    nodes.map(async ({ metadata: { name: node } }) => ({
+      ...memberIn(await kube.get("pod", `etcd-${node}`, SYSTEM), node),
+      node,
+    })),
   );
 }
+
+/** Every watcher must see the revision go forward, or it would keep its newer cache. */
+const REVISION_MARGIN = 1_000_000_000;
+
+/** Makes a member's data for a new etcd cluster, from the snapshot in its work folder. `revision` is the last one served. */
+export const restoreCommand = (member: Member, members: readonly Member[], id: string, revision: number): string[] => [
+  ...[snapshotProgramOf(member.image), "snapshot", "restore", `${WORK}/snapshot.db`],
+  `--data-dir=${WORK}/restored`,
+  `--name=${member.name}`,
+  `--initial-advertise-peer-urls=${member.peerUrl}`,
+  `--initial-cluster=${members.map(({ name, peerUrl }) => `${name}=${peerUrl}`).join(",")}`,
+  `--initial-cluster-token=${id}`,
+  ...[`--bump-revision=${revision + REVISION_MARGIN}`, "--mark-compacted"],
+];
 
 export const execIn = (
   kube: Kube,

@@ -1,3 +1,4 @@
+import { unique } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import { asKind, nameOf, unmet } from "../../lib/objects";
@@ -6,10 +7,10 @@ import { MIN_CHECKED_MEMBERS } from "../cluster/health-checks";
 import { awaitCluster } from "../cluster/rollout";
 import type { Cluster } from "../model/cluster";
 import { CONTROL_PLANE_LABEL, CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
-import { graft, presentKeys } from "./graft";
-import { execIn, type Member, membersOf, onNode, withHelpers, WORK } from "./members";
-import { snapshotProgramOf } from "./objects";
+import { type Edit, graft, presentKeys } from "./graft";
+import { execIn, type Member, membersOf, onNode, restoreCommand, withHelpers, WORK } from "./members";
 import { affectedClusters, pauseClusters, resumeClusters } from "./pause";
+import { type Reached, switchAll } from "./shells";
 import {
   awaitSettled,
   deleteRecord,
@@ -21,10 +22,7 @@ import {
   recordForGraft,
   startListeners,
 } from "./switch";
-import { SCRIPT, switchScript } from "./switch-script";
-
-/** Every watcher must see the revision go forward, or it would keep its newer cache. */
-const REVISION_MARGIN = 1_000_000_000;
+import { CLEAR_ATTEMPT, REMOVE_ALL, SCRIPT, switchScript, WRITE_SCRIPT } from "./switch-script";
 
 export interface Restore {
   readonly cluster: Cluster;
@@ -34,6 +32,11 @@ export interface Restore {
   /** A file that has been verified. */
   readonly snapshot: string;
   readonly timeout: Timeout;
+  /** The members that can be reached without the API. With all of them, a restore that fails is taken back. */
+  readonly reached?: readonly Reached[];
+  /** More keys that keep their live values, and a last change to the snapshot's copy. */
+  readonly liveKeys?: readonly string[];
+  readonly edit?: Edit;
 }
 
 interface Attempt extends Restore {
@@ -41,19 +44,23 @@ interface Attempt extends Restore {
   readonly members: readonly [Member, ...Member[]];
 }
 
-const explained = (error: unknown, ...advice: string[]): CoppiceError =>
+export const explained = (error: unknown, ...advice: string[]): CoppiceError =>
   new CoppiceError([messageOf(error), ...advice].join("\n"), { cause: error });
 
-const byHand = ({ members }: Attempt): string[] => [
+export const byHand = (members: readonly Member[]): string[] => [
   `If the API stays away or a member stays unhealthy, run the same one of these as root on each of ${members.map(({ node }) => node).join(", ")}:`,
   `  sh ${SCRIPT} old        # the data from before the restore`,
   `  sh ${SCRIPT} restored   # the snapshot's data`,
-  "Once the API answers and the nodes are Ready, run the restore again. To resume without it, see docs/backups.md.",
+  "Once the API answers and the nodes are Ready, run the restore again. To resume without it, see docs/recovery.md.",
 ];
 
 /** For Cluster API, a member on other data is a broken machine to replace, and with it would go both of its copies. */
 const leftPaused = (attempt: Attempt, error: unknown): CoppiceError =>
-  explained(error, "Cluster API stays paused, and each node keeps both copies of its data.", ...byHand(attempt));
+  explained(
+    error,
+    "Cluster API stays paused, and each node keeps both copies of its data.",
+    ...byHand(attempt.members),
+  );
 
 /** Ends an attempt that has left every member on its old data for good. */
 async function abandon({ cluster, kube, management, timeout }: Attempt, error: unknown): Promise<never> {
@@ -84,35 +91,19 @@ async function checkControlPlane({ cluster, management, members }: Attempt): Pro
 }
 
 /** Puts the restored data beside the live data on every member. */
-async function stage({ cluster, kube, management, snapshot, timeout, id, members }: Attempt): Promise<void> {
-  // The old data of an earlier attempt stays until a restore has ended healthy. Its script goes first: it would take
-  // half-written data for whole.
-  for (const member of members)
-    await onNode(kube, member, `mkdir -p -m 700 ${WORK}; cd ${WORK}; rm -rf ${SCRIPT} progress restored rejected`);
+async function stage(attempt: Attempt): Promise<void> {
+  const { cluster, kube, management, snapshot, timeout, id, members, liveKeys = [], edit } = attempt;
+  for (const member of members) await onNode(kube, member, CLEAR_ATTEMPT);
   const namespaces = cluster.isManagement
     ? (await affectedClusters(management, cluster)).map(({ metadata }) => metadata.namespace ?? "")
     : [];
   await recordForGraft(kube, id);
-  const { file, revision } = await graft(kube, members[0], snapshot, [...presentKeys(namespaces), RECORD_KEY], timeout);
+  const keys = [...presentKeys(unique(namespaces)), RECORD_KEY, ...liveKeys];
+  const { file, revision } = await graft(kube, members[0], snapshot, keys, timeout, edit);
   for (const member of members) {
     await onNode(kube, member, `cat >${WORK}/snapshot.db`, { inputFile: file });
-    await execIn(kube, `etcd-${member.node}`, [
-      ...[
-        snapshotProgramOf(member.image),
-        "snapshot",
-        "restore",
-        `${WORK}/snapshot.db`,
-        `--data-dir=${WORK}/restored`,
-        `--name=${member.name}`,
-      ],
-      `--initial-advertise-peer-urls=${member.peerUrl}`,
-      `--initial-cluster=${members.map(({ name, peerUrl }) => `${name}=${peerUrl}`).join(",")}`,
-      `--initial-cluster-token=${id}`,
-      ...[`--bump-revision=${revision + REVISION_MARGIN}`, "--mark-compacted"],
-    ]);
-    await onNode(kube, member, `mkdir -p ${WORK}/progress; cat >${SCRIPT}`, {
-      input: switchScript(id, members.length),
-    });
+    await execIn(kube, `etcd-${member.node}`, restoreCommand(member, members, id, revision));
+    await onNode(kube, member, WRITE_SCRIPT, { input: switchScript(id, members.length) });
   }
 }
 
@@ -126,7 +117,7 @@ function prepare(attempt: Attempt): Promise<void> {
       throw explained(
         error,
         "This restore has changed nothing. If an earlier one was cut short, its pause stays.",
-        ...byHand(attempt),
+        ...byHand(attempt.members),
       );
     });
     try {
@@ -144,7 +135,7 @@ function prepare(attempt: Attempt): Promise<void> {
  * A health check counts a node's time from its last change, pause or not. Resumed while the nodes come back one by one,
  * it would replace the last of them at once.
  */
-const awaitMembersReady = ({ kube, members, timeout }: Attempt): Promise<void> =>
+export const awaitMembersReady = (kube: Kube, members: readonly Member[], timeout: Timeout): Promise<void> =>
   waitFor("the control plane's nodes to be Ready", timeout, async () => {
     const nodes = await kube.list("nodes");
     return members.flatMap(({ node }) => {
@@ -155,7 +146,7 @@ const awaitMembersReady = ({ kube, members, timeout }: Attempt): Promise<void> =
 
 async function finish({ cluster, kube, management, timeout, members }: Attempt): Promise<void> {
   await resumeClusters(management, cluster, timeout).catch((error: unknown) => {
-    throw explained(error, "The data is restored, but Cluster API stays paused. To resume it, see docs/backups.md.");
+    throw explained(error, "The data is restored, but Cluster API stays paused. To resume it, see docs/recovery.md.");
   });
   await phase("Waiting for the cluster to be healthy", () =>
     awaitCluster(management, cluster.name, "the restored cluster", timeout, async () => {
@@ -164,9 +155,18 @@ async function finish({ cluster, kube, management, timeout, members }: Attempt):
     }),
   );
   log("The cluster is healthy, so the old data is removed.");
-  // The script goes first: it would put half-deleted data in place.
-  for (const member of members) await onNode(kube, member, `rm -f ${SCRIPT}; rm -rf ${WORK}`);
+  for (const member of members) await onNode(kube, member, REMOVE_ALL);
   await deleteRecord(kube);
+}
+
+/** A lone member goes back by itself. Several go back together or not at all, or they would differ. */
+async function goBack({ id, members, reached = [] }: Attempt, error: unknown): Promise<void> {
+  if (members.length === 1)
+    return log(`${messageOf(error)}\nWaiting for ${members[0].node} to go back to its old data.`);
+  const own = reached.filter(({ name }) => members.some((member) => member.name === name));
+  if (own.length < members.length) throw error;
+  log(messageOf(error));
+  await phase("Going back to the old data", () => switchAll(own, id, "old"));
 }
 
 /** Puts a kubeadm cluster back to a snapshot, on the machines that it has now. */
@@ -181,16 +181,15 @@ export async function restoreCluster(restore: Restore): Promise<void> {
   const stayPaused = (error: unknown): never => {
     throw leftPaused(attempt, error);
   };
-  await phase("Switching to the restored data", () => orderSwitch(kube, members, id)).catch((error: unknown) => {
-    if (members.length > 1) stayPaused(error);
-    log(`${messageOf(error)}\nWaiting for ${first.node} to go back to its old data.`);
-  });
+  await phase("Switching to the restored data", () => orderSwitch(kube, members, id, timeout))
+    .catch((error: unknown) => goBack(attempt, error))
+    .catch(stayPaused);
   let hasSettled = false;
   await withHelpers(kube, members, timeout, async () => {
     // That the API serves the restored data is not enough: a node may lag behind, or be just about to give up.
     await awaitSettled(kube, members, timeout);
     const restored = await retry("the API to answer", timeout, () => isRestored(kube, id));
-    if (members.length >= MIN_CHECKED_MEMBERS) await awaitMembersReady(attempt);
+    if (members.length >= MIN_CHECKED_MEMBERS) await awaitMembersReady(kube, members, timeout);
     hasSettled = true;
     if (restored) return finish(attempt);
     return abandon(

@@ -93,3 +93,14 @@ fi
 use_old
 exit 1
 `;
+
+/**
+ * Clears what an earlier attempt prepared. Its old data stays until a restore has ended healthy. Its script goes first:
+ * it would take half-written data for whole.
+ */
+export const CLEAR_ATTEMPT = `mkdir -p -m 700 ${WORK}; cd ${WORK}; rm -rf ${SCRIPT} progress restored rejected`;
+
+export const WRITE_SCRIPT = `mkdir -p ${WORK}/progress; cat >${SCRIPT}`;
+
+/** The script goes first: it would put half-deleted data in place. */
+export const REMOVE_ALL = `rm -f ${SCRIPT}; rm -rf ${WORK}`;

@@ -56,13 +56,20 @@ export async function isRestored(kube: Kube, id: string): Promise<boolean> {
 }
 
 /** Gives the order, and waits until the API serves the restored data. An order that seems to fail may have arrived. */
-export const orderSwitch = (kube: Kube, members: readonly Member[], id: string): Promise<void> =>
-  waitFor("the restored cluster", { seconds: graceSeconds(members.length) + SWITCH_SECONDS + 60 }, async () => {
-    const state = await readRecord(kube);
-    if (state?.id === id && state.copy === "restored") return [];
-    if (state?.id === id && state.order === "wait") await kube.patch(recordOf(), { data: { order: "switch" } });
-    return ["the old data is being served"];
-  });
+export function orderSwitch(kube: Kube, members: readonly Member[], id: string, timeout: Timeout): Promise<void> {
+  const seconds = graceSeconds(members.length) + SWITCH_SECONDS + 60;
+  // A lone member keeps its own time.
+  return waitFor(
+    "the restored cluster",
+    members.length > 1 && timeout.seconds < seconds ? timeout : { seconds },
+    async () => {
+      const state = await readRecord(kube);
+      if (state?.id === id && state.copy === "restored") return [];
+      if (state?.id === id && state.order === "wait") await kube.patch(recordOf(), { data: { order: "switch" } });
+      return ["the old data is being served"];
+    },
+  );
+}
 
 /**
  * Waits until no node can still change its data, and all have the same. Each member is asked for its own health, which

@@ -29,6 +29,8 @@ export interface ManagementClusterArgs extends Timed<Readonly<Record<"ready" | "
   readonly services: readonly KubeObject[];
   /** Installs what the cluster needs in order to manage itself. The pivot waits for what this returns. */
   readonly install: (connection: Connection) => pulumi.Resource[];
+  /** Registers what must be done before the control plane changes. */
+  readonly beforeRollout?: (connection: Connection, opts: pulumi.CustomResourceOptions) => pulumi.Resource[];
 }
 
 /** The management cluster: built from the bootstrap cluster, then handed its own objects. */
@@ -86,10 +88,11 @@ export class ManagementCluster extends pulumi.ComponentResource {
     const services = applyObjects(this.connection, args.services, { ...parent, areRunning: true, dependsOn: [pivot] });
     const hosts = { name, objects, connection: this.connection, timeout: timeout.machines };
     const prepared = hostsStep("prepare", hosts, { ...parent, dependsOn: [pivot, ...services] });
+    const saved = args.beforeRollout?.(this.connection, { ...parent, dependsOn: [pivot] }) ?? [];
     const controlPlane = applyObjects(
       this.connection,
       [...stages.foundation, ...stages.cluster, ...stages.controlPlane],
-      { ...options, dependsOn: [pivot, ...services, ...prepared] },
+      { ...options, dependsOn: [pivot, ...services, ...prepared, ...saved] },
     );
     this.rolledOut = rollOut({
       ...options,

@@ -32,14 +32,15 @@ export function movableAmong(objects: readonly KubeObject[], name: string): Kube
   return [...found];
 }
 
-export async function movableIn(kube: Kube, name: string): Promise<KubeObject[]> {
+/** All that clusterctl would look at in a namespace. */
+export async function objectsIn(kube: Kube, namespace: string): Promise<KubeObject[]> {
   const types = (await kube.crdNames(CLUSTERCTL_LABEL)).filter((type) => !type.endsWith("cert-manager.io"));
-  const objects = await kube.list([...types, "secrets", "configmaps"].join(","), { namespace: name });
-  return movableAmong(
-    objects.filter(({ metadata }) => metadata.namespace === name),
-    name,
-  );
+  const objects = await kube.list([...types, "secrets", "configmaps"].join(","), { namespace });
+  return objects.filter(({ metadata }) => metadata.namespace === namespace);
 }
+
+export const movableIn = async (kube: Kube, name: string): Promise<KubeObject[]> =>
+  movableAmong(await objectsIn(kube, name), name);
 
 export function holdingsOf(objects: readonly KubeObject[]): Holdings {
   const cluster = ofKind(objects, "Cluster")[0];

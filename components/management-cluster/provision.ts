@@ -14,7 +14,7 @@ import {
   identityOf,
 } from "../bootstrap-cluster/access";
 import { installFlux, installProviders } from "../bootstrap-cluster/install";
-import { awaitCredentials } from "../cluster/credentials";
+import { awaitCredentials, kindOf } from "../cluster/credentials";
 import { clusterIdentity, type Identity, identityChanges } from "../cluster/identity";
 import { traitsOfKind } from "../cluster/infrastructure";
 import { prepareHosts } from "../cluster/inventory";
@@ -36,6 +36,18 @@ export interface Provisioned {
 
 /** Set on the claimed namespace once the providers run, and before any of the cluster's objects exists. */
 export const IDENTITY = "coppice.dev/identity";
+
+/** Set on a cluster's namespace, in the cluster that builds it, for as long as it is being recovered. */
+export const RECOVERY = "coppice.dev/recovery";
+
+/** An update would take the new, empty cluster for a first one, and build every workload cluster again. */
+export async function refuseRecovering(session: Session, side: Side | undefined): Promise<void> {
+  const claimed = side ? await claimedNamespaces(side, session) : [];
+  if (claimed.some(({ metadata }) => metadata.annotations?.[RECOVERY]))
+    throw new CoppiceError(
+      `${session.stack.management.name} is being recovered. Run coppice recover again to finish that.`,
+    );
+}
 
 /** Signs that the management cluster exists, seen from outside. */
 async function tracesOf(session: Session, side: Side | undefined): Promise<string[]> {
@@ -68,6 +80,7 @@ export const isKnownEmpty = async ({ stack: { management } }: Session): Promise<
 /** A new bootstrap cluster would build a second management cluster on top of one that it knows nothing about. */
 export async function refuseSecondCluster(session: Session, side: Side | undefined): Promise<KubeObject | undefined> {
   const { name } = session.stack.management;
+  await refuseRecovering(session, side);
   const [held] = side ? await clustersIn(side.kube, name) : [];
   const traces = held ? [] : await tracesOf(session, side);
   if (traces.length > 0) throw nameTaken(name, traces);
@@ -83,20 +96,24 @@ async function refuseChangedIdentity(session: Session, side: Side, identity: Ide
   }
 }
 
-/** Applies the cluster's objects in the bootstrap cluster: first what must exist before any machine does. */
-export async function applyCluster(session: Session, kube: Kube, objects: readonly KubeObject[]): Promise<void> {
-  const { management } = session.stack;
+/** Applies a cluster's objects in the cluster that builds it: first what must exist before any machine does. */
+export async function applyCluster(
+  session: Session,
+  kube: Kube,
+  objects: readonly KubeObject[],
+  target = session.stack.management,
+): Promise<void> {
   const timeout = timeoutOf(session.stack, "ready");
   const apply = (part: readonly KubeObject[]): Promise<void> =>
     retry("the providers to accept the cluster", timeout, () => kube.applyThroughWebhooks(part));
   const { foundation, cluster, controlPlane, workers } = stagesOf(objects);
-  const prepare = (): Promise<void> => prepareHosts(kube, objects, timeoutOf(session.stack, "machines"));
+  const prepare = (): Promise<void> => prepareHosts(kube, objects, timeoutOf(session.stack, "machines", target));
   await prepare();
   await apply(foundation);
   // Again, for the hosts that are new.
   await prepare();
-  await management.infrastructure.lifecycle.awaitSupport?.(management.name, kube, timeout);
-  const tenant = tenantOf(management, session.reveal);
+  await target.infrastructure.lifecycle.awaitSupport?.(target.name, kube, timeout);
+  const tenant = tenantOf(target, session.reveal);
   if (tenant) await tenancyOf(tenant).attach(tenant.site);
   await apply([...cluster, ...controlPlane, ...workers]);
 }
@@ -147,9 +164,8 @@ export async function provision(session: Session, bootstrapIdentity: string): Pr
 
   // Flux is installed while the first machine boots.
   await installFlux(side, session);
-  const kind = { ...management.settings, name: management.name };
   const credentials = await phase("Starting the first control plane machine", () =>
-    awaitCredentials(side.kube, kind, objects, timeoutOf(stack, "machines")),
+    awaitCredentials(side.kube, kindOf(management), objects, timeoutOf(stack, "machines")),
   );
   return { credentials, identity };
 }

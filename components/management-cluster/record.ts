@@ -3,7 +3,7 @@ import { CoppiceError } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import { asKind, configMap } from "../../lib/objects";
 
-const NAME = "coppice-pivot";
+export const RECORD_NAME = "coppice-pivot";
 
 const recordSchema = z.object({
   format: z.literal(1),
@@ -20,13 +20,15 @@ const recordSchema = z.object({
 export type MoveRecord = z.output<typeof recordSchema>;
 
 export async function readRecord(kube: Kube, namespace: string, authority: string): Promise<MoveRecord | undefined> {
-  const stored = await kube.get("configmap", NAME, namespace);
+  const stored = await kube.get("configmap", RECORD_NAME, namespace);
   if (!stored) return undefined;
   const { data } = recordSchema.safeParse(JSON.parse(String(asKind(stored, "ConfigMap")?.data?.record)));
   if (!data)
-    throw new CoppiceError(`The ConfigMap ${namespace}/${NAME} in ${kube.name} is damaged, or from a newer Coppice.`);
+    throw new CoppiceError(
+      `The ConfigMap ${namespace}/${RECORD_NAME} in ${kube.name} is damaged, or from a newer Coppice.`,
+    );
   return data.authority === authority ? data : undefined;
 }
 
 export const writeRecord = (kube: Kube, namespace: string, record: MoveRecord): Promise<void> =>
-  kube.apply([configMap({ name: NAME, namespace }, { record: JSON.stringify(record) })]);
+  kube.apply([configMap({ name: RECORD_NAME, namespace }, { record: JSON.stringify(record) })]);

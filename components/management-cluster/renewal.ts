@@ -6,6 +6,7 @@ import { messageOf, required } from "../../lib/errors";
 import { caOf, readContext } from "../../lib/kube/kubeconfig";
 import type { Kube } from "../../lib/kube/types";
 import { forApply, idOf, nameOf, ofKind } from "../../lib/objects";
+import { isListedIn } from "../../lib/process";
 import { log } from "../../lib/progress";
 import type { Reveal } from "../../lib/secrets";
 import { claimedNamespaces, clustersIn, findBootstrap, refuseNamesake } from "../bootstrap-cluster/access";
@@ -17,8 +18,7 @@ import type { Session } from "../model/session";
 import { isKnownEmpty } from "./provision";
 
 /** The user's word stands in for evidence that is gone. */
-export const isVouchedFor = (cluster: string): boolean =>
-  (process.env.COPPICE_SAME_SITE ?? "").split(",").includes(cluster);
+export const isVouchedFor = (cluster: string): boolean => isListedIn("COPPICE_SAME_SITE", cluster);
 
 async function addressOf(session: Session): Promise<{ server: string; ca?: string }> {
   const { kubeconfig, name } = required(await findBootstrap(session), "The bootstrap cluster").kube;

@@ -31,6 +31,8 @@ export interface KindTraits {
   readonly isPruned?: boolean;
   /** Its deletion waits for a machine. */
   readonly deletesSlowly?: boolean;
+  /** The annotation that stops its controller, which does not heed the Cluster's pause. */
+  readonly pausedBy?: string;
   /** The fields that Coppice sets at first, and that a controller owns from then on. */
   readonly controllerFields?: readonly string[];
 }

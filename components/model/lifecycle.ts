@@ -1,5 +1,6 @@
 import type { Kube } from "../../lib/kube/types";
 import type { KubeObject, Strings } from "../../lib/objects";
+import type { RunOptions } from "../../lib/process";
 import type { Timeout } from "../../lib/progress";
 import type { Problem } from "../../lib/schema";
 import type { Reveal } from "../../lib/secrets";
@@ -64,6 +65,14 @@ export interface Side {
   readonly host: Host;
 }
 
+/** A way to a machine that needs no API. */
+export interface Shell {
+  /** How messages refer to it. */
+  readonly name: string;
+  /** Runs a script as root, stopping at its first failure, and returns its stdout. */
+  run(script: string, options?: RunOptions): Promise<string>;
+}
+
 /** What an infrastructure does around the pivot and the teardown. Every hook may run again after a kill. */
 export interface Lifecycle<Own = unknown, Machine = unknown> {
   /** Fails if this machine cannot build the cluster. */
@@ -75,6 +84,10 @@ export interface Lifecycle<Own = unknown, Machine = unknown> {
   readonly tenancy?: Tenancy<Own, Machine>;
   /** Names the cluster's machines, where the infrastructure can be asked directly. */
   machines?(name: string): Promise<string[]>;
+  /** The servers that the cluster still has, running or not. Its load balancer is none of them. */
+  servers?(cluster: Cluster<Own, Machine>, reveal: Reveal): Promise<string[]>;
+  /** A shell on each control plane machine that runs, where the infrastructure has its own way in. */
+  shells?(name: string): Promise<Shell[]>;
   /** Whether this object is a machine that has run its last start-up command, where the infrastructure knows. */
   hasBooted?(item: KubeObject): boolean;
   /** The URL by which this machine reaches an API that the cluster publishes at `host:port`. */

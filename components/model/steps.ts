@@ -17,6 +17,7 @@ export type StepName =
   | "access"
   | "start-sources"
   | "backup"
+  | "snapshot"
   | "prepare-hosts"
   | "retire-hosts"
   | "claim"

@@ -10,7 +10,7 @@ import { checksTurnedOff } from "../cluster/health-checks";
 import { inventoryIn } from "../cluster/inventory";
 import { isPool } from "../cluster/machines";
 import { tenantOf } from "../cluster/tenancy";
-import { EtcdBackup } from "../etcd-backup/component";
+import { EtcdBackup, snapshotStep } from "../etcd-backup/component";
 import { Flux } from "../flux/component";
 import { ManagementCluster } from "../management-cluster/component";
 import type { RenderedCluster } from "../model/rendered";
@@ -18,9 +18,11 @@ import { type StackInput, timeoutOf } from "../model/session";
 import { clustersOf, type Stack } from "../model/stack";
 import { NodeAnnotations } from "../node-annotations/component";
 import type { Connection } from "../resources/connection";
+import { patching } from "../resources/objects";
 import { repeating, step } from "../resources/step";
 import { Units } from "../units/component";
 import { WorkloadCluster } from "../workload-cluster/component";
+import type { Adoption } from "./adoption";
 import type { Rendered } from "./objects";
 import { isRepeated, type Unfinished } from "./unfinished";
 
@@ -36,6 +38,7 @@ export interface PlatformArgs {
   /** Tells the next update that this one began. */
   readonly marker?: KubeObject;
   readonly unfinished?: Unfinished;
+  readonly kept?: Adoption["kept"];
 }
 
 /** `plan` and the upgrade checks read `deployed` back. */
@@ -66,11 +69,11 @@ export class Platform extends pulumi.ComponentResource {
 
   constructor(
     name: string,
-    { id, stack, rendered, input, deployed, marker, unfinished }: PlatformArgs,
+    { id, stack, rendered, input, deployed, marker, unfinished, kept }: PlatformArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
     const repeats = unfinished ? [repeating((stepName) => isRepeated(unfinished, stepName))] : [];
-    const transformations = [...(opts?.transformations ?? []), ...repeats];
+    const transformations = [...(opts?.transformations ?? []), ...repeats, ...(kept ? [patching(kept)] : [])];
     // A URN has the types of its parents and not their names, so only the type can keep two platforms' children apart.
     super(
       id === undefined ? "coppice:index:Platform" : `coppice:index/${id}:Platform`,
@@ -97,6 +100,7 @@ export class Platform extends pulumi.ComponentResource {
         services: rendered.services,
         tenant: tenantOf(cluster, reveal),
         timeout: { ready: timeoutOf(stack, "ready"), machines: timeoutOf(stack, "machines") },
+        beforeRollout: (connection, options) => snapshotStep(connection, rendered.management, options),
         install: (connection) => {
           const { installed } = new ClusterApi(
             "cluster-api",

@@ -10,6 +10,7 @@ import { clustersAmong } from "../cluster/view";
 import { clustersOf, protectedNamesOf, type Stack } from "../model/stack";
 import { Refusal } from "../resources/refusal";
 import { tuneRuntime } from "../resources/runtime";
+import { adoptionOf } from "./adoption";
 import { outputName, Platform, type PlatformArgs, type PlatformOutputs } from "./component";
 import { type Deployed, hashSecrets, packDeployed, unpackDeployed } from "./deployed";
 import { type Parsed, parseStack } from "./parse";
@@ -99,7 +100,8 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
   for (const { cluster, name, reasons, data } of plan.uninstalls)
     await pulumi.log.warn(`${cluster}: this uninstalls ${name}, because ${reasons.join(", ")}; ${data}.`);
   for (const warning of plan.warnings) await pulumi.log.warn(warning);
-  if (!pulumi.runtime.isDryRun())
+  const adoption = adoptionOf(stack);
+  if (!pulumi.runtime.isDryRun() && !adoption)
     await requireChecks({
       ...machineChecks(stack, root, previous !== undefined),
       ...siteChecks(stack, {
@@ -130,6 +132,7 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
     deployed: packDeployed(deployed),
     marker: updateMarker(deployed),
     unfinished: unfinishedOf(observed, plan, objects),
+    kept: adoption?.kept,
   };
 }
 

@@ -35,6 +35,8 @@ function projectSettings(root: string): Data {
 
 export const hasOwnBackend = (root: string): boolean => dig(projectSettings(root), "backend", "url") !== undefined;
 
+export const projectName = (root: string): string => String(dig(projectSettings(root), "name"));
+
 export interface StackFile {
   readonly name: string;
   readonly file: string;

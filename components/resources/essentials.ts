@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { base64, mapValues } from "../../lib/data";
+import { base64, fillIn, mapValues } from "../../lib/data";
 import type { KubeObject, Strings } from "../../lib/objects";
 import type { Connection } from "./connection";
 import { applyObjects } from "./objects";
@@ -7,11 +7,7 @@ import { step } from "./step";
 
 /** Gives a Secret the values of its placeholders, which are known only once the cloud has been asked. */
 function filledIn({ stringData }: KubeObject, values: pulumi.Output<Strings>): pulumi.CustomResourceOptions {
-  const data = values.apply((known) =>
-    mapValues(stringData as Strings, (text) =>
-      base64(Object.entries(known).reduce((filled, [key, value]) => filled.replaceAll(key, value), text)),
-    ),
-  );
+  const data = values.apply((known) => mapValues(stringData as Strings, (text) => base64(fillIn(text, known))));
   return { transformations: [({ props, opts }) => ({ props: { ...props, data: pulumi.secret(data) }, opts })] };
 }
 

@@ -2,9 +2,19 @@ import { existsSync } from "node:fs";
 import type { local } from "@pulumi/command";
 import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
-import { type Data, sha256, unique } from "../../lib/data";
+import { type Data, merge, sha256, unique } from "../../lib/data";
 import { cachePath, writeAtomically } from "../../lib/files";
-import { FIELD_MANAGER, forApply, groupOf, isCrd, type KubeObject, type Strings, typeOf } from "../../lib/objects";
+import {
+  FIELD_MANAGER,
+  forApply,
+  groupOf,
+  idOf,
+  isCrd,
+  isObject,
+  type KubeObject,
+  type Strings,
+  typeOf,
+} from "../../lib/objects";
 import { podOf, SECRET_CHECKSUM } from "../../lib/pods";
 import { isCustom, WAVE, waveOf } from "../../lib/waves";
 import type { Infrastructure } from "../model/infrastructure";
@@ -152,3 +162,11 @@ export function applyObjects(
   }, options.dependsOn ?? []);
   return [...last, ...crdsApplied];
 }
+
+/** Merges a patch into each of some objects, by its ID. */
+export const patching =
+  (patches: Readonly<Record<string, Data>>): pulumi.ResourceTransformation =>
+  ({ props, opts }) => {
+    const patch = isObject(props) ? patches[idOf(props)] : undefined;
+    return patch && { props: merge(props, patch) as Data, opts };
+  };

@@ -4,6 +4,7 @@ import { required } from "../../lib/errors";
 import { hostsStep, rollOut } from "../cluster/component";
 import { stagesOf } from "../cluster/stages";
 import type { Tenant } from "../cluster/tenancy";
+import { snapshotStep } from "../etcd-backup/component";
 import { isControlPlane } from "../model/kinds";
 import type { RenderedCluster } from "../model/rendered";
 import { connect, type Connection, type Timed, timeoutIn } from "../resources/connection";
@@ -70,9 +71,10 @@ export class WorkloadCluster extends pulumi.ComponentResource {
     const retiring = hostsStep("retire", { ...hosts, id }, { ...parent, dependsOn: root });
 
     const owned = { ...management, deletedWith: root };
+    const snapshot = snapshotStep(management, rendered, { ...parent, dependsOn: root });
     const controlPlane = applyObjects(owned, stages.controlPlane, {
       ...parent,
-      dependsOn: [root, ...attached, ...retiring],
+      dependsOn: [root, ...attached, ...retiring, ...snapshot],
     });
     const { infrastructure, distribution } = cluster.settings;
     const input = {

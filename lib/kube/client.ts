@@ -134,29 +134,38 @@ export class KubeClient implements Kube {
     return crds.map(({ metadata }) => metadata.name);
   }
 
-  apply(objects: readonly KubeObject[], options: ApplyOptions = {}): Promise<void> {
+  private async applyOne(item: KubeObject, options: ApplyOptions, timeoutSeconds?: number): Promise<Answer> {
     const { dryRun, strict, fieldManager = FIELD_MANAGER } = options;
+    const resource = await this.resourceOf(item);
+    const namespace = resource.namespaced ? item.metadata.namespace || this.namespace : undefined;
+    return this.write(item, item, {
+      method: "PATCH",
+      path: this.pathOf(resource, namespace, item.metadata.name),
+      // An apply refuses unknown fields whatever the validation.
+      query: {
+        fieldManager,
+        force: "true",
+        fieldValidation: strict ? "Strict" : "Ignore",
+        dryRun: dryRun ? "All" : "",
+      },
+      headers: { "content-type": "application/apply-patch+yaml" },
+      body: asYaml({ ...item, metadata: { ...item.metadata, namespace } }),
+      timeoutSeconds,
+    });
+  }
+
+  apply(objects: readonly KubeObject[], options: ApplyOptions = {}): Promise<void> {
     const secondsLeft = budgetOf(300);
     return forEachThenReport(objects.map(forApply), async (item) => {
-      const timeoutSeconds = secondsLeft();
-      const resource = await this.resourceOf(item);
-      const namespace = resource.namespaced ? item.metadata.namespace || this.namespace : undefined;
-      const { headers } = await this.write(item, item, {
-        method: "PATCH",
-        path: this.pathOf(resource, namespace, item.metadata.name),
-        // An apply refuses unknown fields whatever the validation.
-        query: {
-          fieldManager,
-          force: "true",
-          fieldValidation: strict ? "Strict" : "Ignore",
-          dryRun: dryRun ? "All" : "",
-        },
-        headers: { "content-type": "application/apply-patch+yaml" },
-        body: asYaml({ ...item, metadata: { ...item.metadata, namespace } }),
-        timeoutSeconds,
-      });
-      if (strict && headers.warning) throw new CoppiceError(`${nameOf(item)}: Warning: ${String(headers.warning)}`);
+      const { headers } = await this.applyOne(item, options, secondsLeft());
+      if (options.strict && headers.warning)
+        throw new CoppiceError(`${nameOf(item)}: Warning: ${String(headers.warning)}`);
     });
+  }
+
+  async preview(item: KubeObject): Promise<KubeObject> {
+    const { text } = await this.applyOne(forApply(item), { dryRun: true });
+    return JSON.parse(text) as KubeObject;
   }
 
   async applyThroughWebhooks(objects: readonly KubeObject[]): Promise<void> {

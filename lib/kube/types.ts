@@ -78,6 +78,8 @@ export interface Kube {
 
   /** A forced server-side apply of each object in turn. It goes on past a failure, and then reports them all. */
   apply(objects: readonly KubeObject[], options?: ApplyOptions): Promise<void>;
+  /** The object as an apply would leave it, with the server's defaults and what others have set. Nothing is stored. */
+  preview(item: KubeObject): Promise<KubeObject>;
   /** For use in a wait: a webhook that is not up yet is worth another try, and a refusal is not. */
   applyThroughWebhooks(objects: readonly KubeObject[]): Promise<void>;
   /** A merge patch. It is recorded under kubectl's own manager, so a later apply leaves it alone. */

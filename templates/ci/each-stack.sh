@@ -10,7 +10,7 @@ status=0
 for stack in ${STACKS:-$(find stacks -name 'Pulumi.*.yaml' | sed 's/.*Pulumi\.\(.*\)\.yaml/\1/' | sort)}; do
   case $1 in
     up) npx coppice start "$stack" ;;
-    verify) npx coppice backup verify "$stack" --all || status=1 ;;
+    verify) npx coppice backup verify "$stack" --all --restore || status=1 ;;
     drift) npx coppice plan "$stack" --fail-on drift || status=1 ;;
     *) echo "usage: $0 up|verify|drift" >&2 && exit 1 ;;
   esac

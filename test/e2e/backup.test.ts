@@ -12,7 +12,6 @@ let s3, kube, settings;
 
 const inBucket = async () => (await s3.rclone(["lsf", "--format=psh", FOLDER])).trim().split("\n");
 const names = async () => (await inBucket()).map((row) => row.split(";")[0]);
-const backUp = async () => /uploaded (\S+),/.exec(await stack.coppice("backup now"))[1];
 const nodeIds = async () => (await kube.list("nodes")).map(({ metadata }) => metadata.uid).sort();
 async function download(name) {
   const outputFile = privateFile("snapshot", "");
@@ -92,7 +91,7 @@ test("retention keeps exactly the newest three, and leaves alone other clusters'
     "notes.txt",
   ];
   for (const name of [...older, ...foreign]) await s3.rclone(["rcat", `${FOLDER}/${name}`], { input: "x" });
-  const newest = await backUp();
+  const newest = await stack.backUp();
   expect((await names()).sort()).toEqual([...foreign, older[2], first, newest].sort());
   expect((await stack.coppice("backup list")).match(/^\S+/gm).slice(-3)).toEqual([older[2], first, newest]);
   for (const name of foreign) await s3.rclone(["deletefile", `${FOLDER}/${name}`]);
@@ -116,7 +115,7 @@ test("a truncated snapshot fails verify, and restore refuses it", async () => {
 test("a deleted ConfigMap comes back, and the next up succeeds and replaces no machine", async () => {
   const machines = await machineNames(kube, "shared");
   await kube.apply([precious]);
-  const snapshot = await backUp();
+  const snapshot = await stack.backUp();
   expect((await download(snapshot)).includes(precious.data.value)).toBe(true);
   await kube.delete([precious]);
 

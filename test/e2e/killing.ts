@@ -7,10 +7,10 @@ import { attempt } from "../../lib/process";
 import { until } from "../support/servers";
 import { LOG, wrapping } from "./stack";
 
-/** Runs `pulumi VERB`, and kills it and all that it started once `isDue`. Then clears the lock, as a user must. */
-export async function killed(stack, verb, isDue, env = {}) {
+/** Runs a command, and kills it and all that it started once `isDue`. */
+async function runUntil(stack, [program, ...args], isDue, env = {}) {
   const log = fs.openSync(LOG, "a");
-  const child = spawn("pulumi", [verb, "--yes", "--skip-preview", "--stack", stack.name], {
+  const child = spawn(program, args, {
     cwd: PACKAGE_ROOT,
     env: { ...process.env, ...stack.env, ...env },
     stdio: ["ignore", log, log],
@@ -21,7 +21,19 @@ export async function killed(stack, verb, isDue, env = {}) {
   } finally {
     if (child.exitCode === null) await attempt("kill", ["-9", ...familyOf(child.pid).map(String)]);
   }
+}
+
+/** Kills `pulumi VERB` once `isDue`. Then clears the lock, as a user must. */
+export async function killed(stack, verb, isDue, env = {}) {
+  await runUntil(stack, ["pulumi", verb, "--yes", "--skip-preview", "--stack", stack.name], isDue, env);
   await stack.pulumi(["cancel", "--yes"]);
+}
+
+/** Kills `coppice VERB` once it has printed some text. */
+export function killedAt(stack, text, verb, ...args) {
+  const from = fs.statSync(LOG).size;
+  const isDue = async () => fs.readFileSync(LOG).subarray(from).includes(text);
+  return runUntil(stack, ["node", "bin/coppice.js", ...verb.split(" "), stack.name, ...args], isDue);
 }
 
 /** The same, once a script that runs in place of a tool has created the file $DUE. */

@@ -13,60 +13,22 @@ import { object } from "../../lib/objects";
 import { run } from "../../lib/process";
 import { until } from "../support/servers";
 import { killed, killedInMove } from "./killing";
-import { isTrue, LOG, machineNames, TestStack } from "./stack";
+import {
+  API_IP,
+  before,
+  CLUSTER,
+  EDGE_IP,
+  expectProjectAsBefore,
+  gained,
+  onVirtualIp,
+  OTHER_IP,
+  stackOf,
+  using,
+} from "./project";
+import { isTrue, LOG, machineNames } from "./stack";
 
-const [API_IP, EDGE_IP, OTHER_IP] = SEED.floatingIps;
-const CLUSTER = {
-  infrastructure: "capo",
-  os: "ubuntu",
-  version: "v1.34.3",
-  protect: false,
-  controlPlane: { replicas: 1 },
-  capo: {
-    cloudsYaml: { secret: "openstack" },
-    image: { name: SEED.image },
-    flavor: "m1.medium",
-    externalNetwork: { name: SEED.external.name },
-  },
-};
-const onVirtualIp = (address, floatingIp) => ({
-  endpoint: { type: "virtualIp", address, floatingIp },
-  capo: { network: { name: SEED.network.name } },
-});
-const stackOf = (name, cluster) =>
-  new TestStack(name, { cluster: merge(CLUSTER, cluster), secrets: { openstack: { env: "OS_CLOUDS_YAML" } } });
-
-let before;
 const ids = (items) => items.map(({ id }) => id);
 const names = (items) => items.map(({ name }) => name).sort();
-const gained = async () => summaryOf(await inventory()).filter((line) => !summaryOf(before).includes(line));
-const floatingIps = ({ floatingIps: all }) => all.map((item) => [item.id, item.port_id, item.description]);
-
-async function expectProjectAsBefore() {
-  const now = await inventory();
-  expect([summaryOf(now), floatingIps(now)]).toEqual([summaryOf(before), floatingIps(before)]);
-}
-
-/** Clears the project without relying on the product. With KEEP_CLUSTER, a later run carries on where one failed. */
-function using(...stacks) {
-  const kept = labPath("openstack", "state", `before-${stacks[0].cluster}.json`);
-  const remove = () => Promise.all(stacks.map((stack) => stack.remove()));
-  beforeAll(async () => {
-    if (!fs.existsSync(kept)) {
-      await remove();
-      await deleteImages();
-      await createImage();
-      fs.writeFileSync(kept, JSON.stringify(await inventory()));
-    }
-    before = JSON.parse(fs.readFileSync(kept, "utf8"));
-  });
-  afterAll(async () => {
-    if (process.env.KEEP_CLUSTER) return;
-    await remove();
-    await removeAllBut(before);
-    fs.rmSync(kept);
-  });
-}
 
 describe("behind Octavia, on a network of its own", () => {
   const settings = {

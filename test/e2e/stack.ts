@@ -11,15 +11,18 @@ import { openKube } from "../../lib/kube";
 import { attempt } from "../../lib/process";
 
 export const LOG = labPath("log", "e2e");
-const BACKEND = path.join(PACKAGE_ROOT, ".coppice", "e2e");
+export const BACKEND = path.join(PACKAGE_ROOT, ".coppice", "e2e");
 
 /** A stack on the lab, driven by the real `pulumi` and `coppice`. All that they print goes to the lab's e2e log. */
 export class TestStack {
-  constructor(cluster, base = {}) {
+  constructor(cluster, base = {}, backend = BACKEND) {
+    this.backend = backend;
+    /** The checkout whose code runs. */
+    this.cwd = PACKAGE_ROOT;
     this.cluster = cluster;
     this.name = `e2e-${cluster}-lab`;
     this.base = merge({ cluster: { name: cluster, infrastructure: "capd" } }, base);
-    this.env = { PULUMI_BACKEND_URL: `file://${BACKEND}`, PULUMI_CONFIG_PASSPHRASE: "test" };
+    this.env = { PULUMI_BACKEND_URL: `file://${this.backend}`, PULUMI_CONFIG_PASSPHRASE: "test" };
     this.kindName = kindNameOf(`coppice/${this.name}`);
   }
 
@@ -34,7 +37,7 @@ export class TestStack {
       args.includes("render") ||
       args.includes("--json");
     const outcome = await attempt("bash", ["-c", script, isSecret ? "/dev/null" : LOG, program, ...args], {
-      cwd: PACKAGE_ROOT,
+      cwd: this.cwd,
       env: { ...this.env, ...env },
     });
     fs.appendFileSync(LOG, `exit ${outcome.code} after ${Math.round((Date.now() - started) / 1000)} s\n`);
@@ -48,13 +51,13 @@ export class TestStack {
 
   /** Writes the stack file: the base settings with these changes. */
   async configure(changes = {}) {
-    fs.mkdirSync(BACKEND, { recursive: true });
+    fs.mkdirSync(this.backend, { recursive: true });
     writeStack(this.name, forLab(JSON.parse(JSON.stringify(merge(this.base, changes)))));
     if (!this.exists()) succeeded(await this.run("pulumi", ["stack", "init", this.name]));
   }
 
   exists = () => fs.existsSync(this.stateFile());
-  stateFile = () => path.join(BACKEND, ".pulumi", "stacks", "coppice", `${this.name}.json`);
+  stateFile = () => path.join(this.backend, ".pulumi", "stacks", "coppice", `${this.name}.json`);
 
   async tryUp(changes, env) {
     await this.configure(changes);
@@ -91,6 +94,15 @@ export class TestStack {
     expect(await this.pulumi(["preview", "--expect-no-changes"])).toMatch(/\d+ unchanged/);
   }
 
+  /** Removes the containers of a cluster, or some of them, as a disaster would. */
+  async lose(cluster = this.cluster, which = (names) => names) {
+    await docker("rm", "--force", "--volumes", ...which(await containersOf(cluster)));
+  }
+
+  /** Takes a snapshot, and returns its id. */
+  backUp = async (cluster = this.cluster) =>
+    /uploaded (\S+),/.exec(await this.coppice("backup now", "--cluster", cluster))[1];
+
   hasKind = async () => (await containersOf(this.kindName)).length > 0;
 
   /** Clears away whatever a test left, without relying on the product. */
@@ -99,7 +111,7 @@ export class TestStack {
     if (names.length > 0) await docker("rm", "--force", "--volumes", ...names);
     for (const file of [this.stateFile(), `${this.stateFile()}.bak`, stackFileNamed(this.name, PACKAGE_ROOT).file])
       fs.rmSync(file, { force: true });
-    fs.rmSync(path.join(BACKEND, ".pulumi", "locks"), { recursive: true, force: true });
+    fs.rmSync(path.join(this.backend, ".pulumi", "locks"), { recursive: true, force: true });
   }
 }
 

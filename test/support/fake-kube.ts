@@ -270,6 +270,11 @@ export class FakeKube implements Kube {
     );
   }
 
+  preview(wanted) {
+    const item = this.placed(forApply(wanted));
+    return this.request("read", `a dry run of ${nameOf(item)}`, () => mergePatch(this.store.find(item), item));
+  }
+
   async applyThroughWebhooks(objects) {
     await this.apply(objects).catch((error) => {
       throw isRefusal(error) ? new PermanentError(error.message) : error;

@@ -1,7 +1,15 @@
-import { containersOf, DEFAULT_SOCKET, docker, engineSocket, requireDocker } from "../../../../lib/docker";
+import {
+  containersOf,
+  containersWith,
+  DEFAULT_SOCKET,
+  docker,
+  engineSocket,
+  requireDocker,
+} from "../../../../lib/docker";
 import { CoppiceError } from "../../../../lib/errors";
 import { answers } from "../../../../lib/network";
 import { isKind, type Strings } from "../../../../lib/objects";
+import { run } from "../../../../lib/process";
 import type { Lifecycle } from "../../../model/lifecycle";
 
 export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
@@ -25,6 +33,14 @@ export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
   },
 
   machines: containersOf,
+
+  servers: async ({ name }) => (await containersOf(name)).filter((container) => container !== `${name}-lb`),
+
+  shells: async (name) =>
+    (await containersWith(name, "label=io.x-k8s.kind.role=control-plane", "status=running")).map((container) => ({
+      name: container,
+      run: (script, options) => run("docker", ["exec", "--interactive", container, "/bin/sh", "-ec", script], options),
+    })),
 
   hasBooted: (item) =>
     isKind(item, "DevMachine") && !item.metadata.deletionTimestamp && item.spec?.backend?.docker?.bootstrapped === true,

@@ -12,7 +12,7 @@ import { keepsDisks, reusesDisks } from "./disks";
 import { MAINTENANCE, RUNS_IRONIC, shortfall, UNCLAIMABLE } from "./fleet";
 import { inventory } from "./inventory";
 import { IRONIC_PORTS, IRONIC_VERSION, ironicObjects, ironicPoolsOf, useIronicObject } from "./ironic";
-import { lifecycle } from "./lifecycle";
+import { lifecycle, PAUSED } from "./lifecycle";
 import { virtualIpInterface } from "./links";
 import { ipPools, networkData } from "./network-data";
 import { releases } from "./releases";
@@ -87,7 +87,13 @@ export const capm3: Infrastructure<Own, Machine> = {
   serviceOperator: IRONIC_OPERATOR,
   kinds: {
     // CAPM3 powers a host on and off.
-    BareMetalHost: { movesAlone: true, isPruned: true, deletesSlowly: true, controllerFields: ["spec.online"] },
+    BareMetalHost: {
+      movesAlone: true,
+      isPruned: true,
+      deletesSlowly: true,
+      pausedBy: PAUSED,
+      controllerFields: ["spec.online"],
+    },
     HardwareData: { movesAlone: true },
     IPPool: { isPruned: true },
   },

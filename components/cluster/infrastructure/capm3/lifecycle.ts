@@ -6,7 +6,7 @@ import { isInMaintenance } from "./fleet";
 import type { Machine, Own } from "./settings";
 import { survey } from "./survey";
 
-const PAUSED = "baremetalhost.metal3.io/paused";
+export const PAUSED = "baremetalhost.metal3.io/paused";
 const STATUS = "baremetalhost.metal3.io/status";
 /** CAPM3 lifts only its own pause, so this one lasts until Coppice lifts it. */
 const OUR_PAUSE = "coppice.dev/move";

@@ -10,6 +10,7 @@ import { attachFloatingIp } from "./floating-ip";
 import { deleteServices, sweepLoadBalancers } from "./load-balancers";
 import { ORC } from "./orc";
 import { renewal } from "./renewal";
+import { serversIn } from "./servers";
 import type { Machine, Own } from "./settings";
 import { type Site, siteOf } from "./site";
 import { survey } from "./survey";
@@ -28,7 +29,7 @@ async function setOnDelete(kube: Kube, objects: readonly KubeObject[], onDelete:
     await kube.patch(item, { spec: { managedOptions: { onDelete } } });
 }
 
-const serversIn = (kube: Kube, namespace: string): Promise<KubeObject[]> =>
+const serverObjects = (kube: Kube, namespace: string): Promise<KubeObject[]> =>
   kube.list(`openstackservers.${INFRASTRUCTURE_GROUP}`, { namespace });
 
 /** A stack of an earlier release has an ORC object for its floating IP. */
@@ -52,6 +53,9 @@ export const lifecycle: Lifecycle<Own, Machine> = {
   survey,
   tenancy,
 
+  servers: async (cluster, reveal) =>
+    (await serversIn(await Cloud.open(siteOf(cluster, reveal)), cluster.name)).map(({ name }) => name),
+
   awaitSupport: (name, kube, timeout) =>
     waitFor("the virtual IP's port and the server groups", timeout, async () =>
       (await orcObjects(kube, name, "ports", "servergroups")).flatMap((item) => unmet(item, "Available")),
@@ -62,7 +66,7 @@ export const lifecycle: Lifecycle<Own, Machine> = {
    * delete the server if one of them has since gone or got a namesake. So their IDs travel in an annotation.
    */
   async beforeMove({ name }, { kube }) {
-    for (const server of await serversIn(kube, name)) {
+    for (const server of await serverObjects(kube, name)) {
       const { imageID, flavorID, serverGroupID } = asKind(server, "OpenStackServer")?.status?.resolved ?? {};
       const ids = nonEmpty({ imageID, flavorID, serverGroupID });
       if (imageID) await kube.patch(server, { metadata: { annotations: { [RESOLVED]: JSON.stringify(ids) } } });
@@ -72,7 +76,7 @@ export const lifecycle: Lifecycle<Own, Machine> = {
   },
 
   async afterMove({ name }, { kube }) {
-    for (const server of await serversIn(kube, name)) {
+    for (const server of await serverObjects(kube, name)) {
       const ids = server.metadata.annotations?.[RESOLVED];
       if (ids) await kube.patch(server, { status: { resolved: JSON.parse(ids) as Data } }, { subresource: "status" });
     }

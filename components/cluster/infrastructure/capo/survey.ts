@@ -1,39 +1,29 @@
 // Asks the cloud for all that a stack names, and changes nothing.
 import { messageOf } from "../../../../lib/errors";
 import { type Problem, problemIf, under, warningIf } from "../../../../lib/schema";
-import { type Pool, poolsOf } from "../../../model/cluster";
+import { poolsOf } from "../../../model/cluster";
 import type { Survey } from "../../../model/lifecycle";
 import { Cloud, CloudError } from "./api";
 import { entryOf } from "./clouds-yaml";
 import { checkQuota } from "./quota";
-import type { Capo, Machine } from "./settings";
-import { namesOf, type Site, siteOf } from "./site";
+import { serversIn, serversOfPool } from "./servers";
+import type { Capo } from "./settings";
+import { type Site, siteOf } from "./site";
 import { checkMachines } from "./survey-machines";
 import { checkNetwork } from "./survey-network";
 import type { Tenant } from "./tenant";
 import { tracesIn } from "./traces";
 
-/** What follows a pool's name in its machines' names. */
-const SUFFIX = /^(-[a-z0-9]{5}){1,2}$/;
-
 async function observe(cluster: Capo, site: Site, { replaced }: Survey): Promise<Tenant> {
   const cloud = await Cloud.open(site);
-  const { securityGroups } = namesOf(cluster.name);
   const [traces, servers, flavors] = await Promise.all([
     tracesIn(cloud, cluster.name, true),
-    cloud.list("server", { name: `^${cluster.name}-` }),
+    serversIn(cloud, cluster.name),
     cloud.list("flavor"),
   ]);
-  const serversOf = ({ objectName }: Pool<Machine>): typeof servers =>
-    servers.filter(
-      ({ name, security_groups: groups }) =>
-        name.startsWith(objectName) &&
-        SUFFIX.test(name.slice(objectName.length)) &&
-        (groups?.some((group) => securityGroups.includes(group.name)) ?? true),
-    );
   const pools = poolsOf(cluster).map((pool) => ({
     pool,
-    servers: serversOf(pool),
+    servers: serversOfPool(servers, pool.objectName),
     flavor: flavors.find(({ name }) => name === pool.machine.flavor),
     isReplaced: replaced.some((item) => item.cluster === cluster.name && item.pool === pool.name),
   }));

@@ -1,0 +1,108 @@
+import { type Reached, reachMembers, shellsFor } from "../components/etcd-backup/shells";
+import { restoreCluster } from "../components/etcd-backup/restore";
+import { timeoutOf } from "../components/model/session";
+import { heldText, quickly } from "../components/recovery/census";
+import { type Rescue, restoreWithoutApi } from "../components/recovery/without-api";
+import { connect } from "../lib/credentials";
+import { when } from "../lib/data";
+import { CoppiceError, messageOf, required } from "../lib/errors";
+import { nameOf } from "../lib/objects";
+import { log, retry } from "../lib/progress";
+import { requireName } from "./run/confirm";
+import { authorityOf, fetchOwn, subjectOf } from "./snapshots";
+import { clusterOf, type ClusterOption, credentialsOf, openTarget, readState } from "./target";
+
+interface Options extends ClusterOption {
+  readonly snapshot?: string;
+  readonly fromMember?: string;
+  readonly withoutApi?: boolean;
+  readonly ssh?: string[];
+  readonly yes?: boolean;
+}
+
+/** Long enough for an API that is only restarting. */
+const BRIEFLY = { seconds: 15 };
+
+function memberNamed(members: readonly Reached[], name: string): Reached {
+  const found = members.find(({ node, shell }) => node === name || shell.name === name);
+  if (found) return found;
+  throw new CoppiceError(`--from-member: must be one of ${members.map(({ node }) => node).join(", ")}, found ${name}`);
+}
+
+export async function restore(argument: string, options: Options): Promise<void> {
+  const started = Date.now();
+  const { fromMember, ssh = [], yes } = options;
+  if ((options.snapshot === undefined) === (fromMember === undefined))
+    throw new CoppiceError("Give either --snapshot or --from-member.");
+  // A member's data needs no backups.
+  const subject = fromMember === undefined ? subjectOf(argument, options) : undefined;
+  const target = subject?.target ?? openTarget(argument);
+  const cluster = clusterOf(target, options);
+  const {
+    name,
+    distribution: { backups },
+  } = cluster;
+  if (subject && backups?.by === "distribution")
+    return void process.stdout.write(backups.restoreSteps(cluster, subject.store, options.snapshot ?? "", target.name));
+  if (backups?.by !== "job")
+    throw new CoppiceError(`--from-member: works only under kubeadm, and ${name} has ${cluster.settings.distribution}`);
+
+  const state = await readState(target);
+  const access = credentialsOf(state, cluster);
+  const authority = authorityOf(cluster, access.recovery);
+  const snapshot = subject && (await fetchOwn(subject, options.snapshot, authority));
+  const [kube, management] = [await connect(access), await connect(credentialsOf(state, target.stack.management))];
+  const timeouts = { ready: timeoutOf(target.stack, "ready"), machines: timeoutOf(target.stack, "machines", cluster) };
+  const isDown = (): Promise<boolean> =>
+    retry("the API", BRIEFLY, async () => (await quickly(access)).list("nodes")).then(
+      () => false,
+      (error: unknown) => (
+        log(`The API of ${name} does not answer, so the restore goes without it. ${messageOf(error)}`),
+        true
+      ),
+    );
+  const reach = async (): Promise<Reached[]> => reachMembers(await shellsFor(cluster, ssh), authority);
+  const undoes = snapshot && `This undoes every change in ${name} since ${snapshot.time.toISOString()}`;
+
+  if (snapshot && !options.withoutApi && !(await isDown())) {
+    // The infrastructure's own way in is only a safety net here, and this machine may not have it.
+    const reached = await (ssh.length > 0 ? reach() : reach().catch(() => []));
+    await requireName(name, `${undoes ?? ""}, and its API will be away for a while.`, yes);
+    await restoreCluster({ cluster, kube, management, snapshot: snapshot.file, timeout: timeouts.ready, reached });
+  } else {
+    const [first, ...others] = await reach();
+    if (!first)
+      throw new CoppiceError(
+        `No control plane node of ${name} was reached. Name each one that runs with --ssh USER@ADDRESS. If none is left, use \`coppice recover\`.`,
+      );
+    const members = [first, ...others] as const;
+    const confirm: Rescue["confirm"] = (dead) =>
+      requireName(
+        name,
+        [
+          `${undoes ?? `This gives ${name} the data of ${fromMember ?? ""}, without what only other members had`}.`,
+          `etcd starts anew on ${members.map(({ node }) => node).join(", ")}, and every container there restarts.`,
+          ...when(dead.length > 0, `Cluster API then deletes and replaces ${dead.map(nameOf).join(", ")}.`),
+        ].join("\n"),
+        yes,
+      );
+    const source = snapshot?.file ?? memberNamed(members, required(fromMember, "--from-member"));
+    const held = await restoreWithoutApi({
+      cluster,
+      kube,
+      management,
+      members,
+      areAll: ssh.length === 0,
+      source,
+      timeouts,
+      confirm,
+    });
+    if (held.length > 0) throw new CoppiceError(`${name} is restored.\n${heldText(held, target.name)}`);
+  }
+  const seconds = Math.round((Date.now() - started) / 1000);
+  console.log(
+    snapshot
+      ? `${name} is back at ${snapshot.time.toISOString()}, after ${seconds} s. To apply the stack's later changes again, run: coppice start ${target.name}`
+      : `${name} is back, after ${seconds} s.`,
+  );
+}

@@ -1,0 +1,233 @@
+// A restore of a kubeadm cluster that has no API: etcd has lost its quorum, or its data. The members that can be reached
+// become a new etcd cluster, and Cluster API replaces the others.
+import path from "node:path";
+import { unique } from "../../lib/data";
+import { CoppiceError, messageOf } from "../../lib/errors";
+import { scratchFolder } from "../../lib/files";
+import type { Kube } from "../../lib/kube/types";
+import { configMap, type KubeObject, nameOf, object, type ObjectOf, ofKind, unmet } from "../../lib/objects";
+import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
+import { shellWord } from "../cluster/node-text";
+import { awaitCluster, rolloutObstacles } from "../cluster/rollout";
+import { MACHINE_KEYS, presentKeys, replaceKeys } from "../etcd-backup/graft";
+import { entryOf, type Etcdctl, putEntries, type Reading, readKeys, readObjects } from "../etcd-backup/keys";
+import { restoreCommand, SYSTEM, WORK } from "../etcd-backup/members";
+import { copyOwnData, PROGRAMS, runProgram, unpackPrograms, withScratch } from "../etcd-backup/on-node";
+import { pauseClusters, resumeClusters } from "../etcd-backup/pause";
+import { awaitMembersReady, byHand, explained } from "../etcd-backup/restore";
+import { type Reached, switchAll } from "../etcd-backup/shells";
+import { deleteRecord, isRestored, newAttemptId, RECORD_KEY } from "../etcd-backup/switch";
+import { CLEAR_ATTEMPT, RECORD, REMOVE_ALL, switchScript, WRITE_SCRIPT } from "../etcd-backup/switch-script";
+import type { Cluster } from "../model/cluster";
+import { CLUSTER_TYPE, CONTROL_PLANE_LABEL, isControlPlane, MACHINE_TYPE } from "../model/kinds";
+import { type Census, resumeMatching } from "./census";
+import { namesUnder, nodesIn } from "./contents";
+import { deleteDeadMachines } from "./dead-machines";
+import { holdInData, release } from "./hold";
+import { addressesOf, KUBELET_PORT } from "./survivors";
+
+const ETCD_PEER_PORT = 2380;
+const [OWN, SOURCE, EDITED] = [`${WORK}/own.db`, `${WORK}/original.db`, `${WORK}/grafted.db`];
+
+export interface Rescue {
+  readonly cluster: Cluster;
+  readonly kube: Kube;
+  /** The cluster that holds its Cluster. */
+  readonly management: Kube;
+  readonly members: readonly [Reached, ...Reached[]];
+  /** Whether `members` are known to be all that run. Otherwise the others' addresses are tried. */
+  readonly areAll: boolean;
+  /** A snapshot's file that has been verified, or the member whose data is used. */
+  readonly source: string | Reached;
+  readonly timeouts: Readonly<Record<"ready" | "machines", Timeout>>;
+  /** Is given the Machines that will be deleted. It throws to call the restore off. */
+  readonly confirm: (dead: readonly KubeObject[]) => Promise<void>;
+}
+
+interface Present extends Reading {
+  readonly keys: string[];
+}
+
+/** What one member's own data says of the machines, if it can still be read. */
+async function presentOn({ cluster, timeouts }: Rescue, member: Reached): Promise<Present[]> {
+  try {
+    await copyOwnData(member, OWN);
+    return await withScratch(member, OWN, timeouts.ready, async (etcd) => {
+      const clusters = cluster.isManagement ? await namesUnder(etcd, "/registry/cluster.x-k8s.io/clusters/") : [];
+      const keys = presentKeys(unique(clusters.map((name) => path.posix.dirname(name))));
+      return [{ keys, ...(await readKeys(etcd, keys)) }];
+    });
+  } catch (error) {
+    log(`The old data of ${member.node} cannot be read: ${messageOf(error).slice(0, 300)}`);
+    return [];
+  }
+}
+
+const nodeOf = (machine: ObjectOf<"Machine">): string | undefined => machine.status?.nodeRef?.name;
+
+/** The control plane's Machines that no member is. It fails for a member that the data does not know. */
+export function deadAmong(
+  machines: readonly ObjectOf<"Machine">[],
+  nodes: readonly string[],
+  members: readonly Pick<Reached, "node">[],
+): ObjectOf<"Machine">[] {
+  const plane = machines.filter(({ metadata }) => CONTROL_PLANE_LABEL in (metadata.labels ?? {}));
+  const unknown = members.filter(
+    ({ node }) => !nodes.includes(node) || !plane.some((machine) => nodeOf(machine) === node),
+  );
+  if (unknown.length > 0)
+    throw new CoppiceError(
+      `The data does not know ${unknown.map(({ node }) => node).join(", ")} as a machine of the control plane, so nothing was changed. ` +
+        "Choose newer data, or delete all the cluster's machines and use `coppice recover`.",
+    );
+  return plane.filter((machine) => !members.some(({ node }) => node === nodeOf(machine)));
+}
+
+/** Two members that were only left out would keep a quorum on the old data, and their Machines would be deleted. */
+async function refuseRunning({ shell }: Reached, dead: readonly ObjectOf<"Machine">[]): Promise<void> {
+  for (const machine of dead)
+    for (const address of addressesOf(machine)) {
+      const probe = `timeout 3 bash -c ': </dev/tcp/$0/$1' ${shellWord(address)} $port 2>/dev/null`;
+      const open = await shell.run(
+        `bash -c :; for port in ${ETCD_PEER_PORT} ${KUBELET_PORT}; do if ${probe}; then echo $port; fi; done`,
+      );
+      if (open.trim())
+        throw new CoppiceError(
+          `${nameOf(machine)} still runs at ${address}, so nothing was changed. Add it with --ssh, or power it off.`,
+        );
+    }
+}
+
+interface Prepared {
+  readonly file: string;
+  /** No client has seen a later one. */
+  readonly revision: number;
+  readonly machines: ObjectOf<"Machine">[];
+  readonly nodes: string[];
+}
+
+/** Makes the data that every member will get. It changes nothing that runs. */
+async function prepare(rescue: Rescue, id: string): Promise<Prepared> {
+  const { cluster, management, members, source, timeouts } = rescue;
+  for (const member of members) {
+    await member.shell.run(`mkdir -p -m 700 ${WORK}`);
+    await unpackPrograms(member);
+  }
+  const isSnapshot = typeof source === "string";
+  const worker = isSnapshot ? members[0] : source;
+  await (isSnapshot ? worker.shell.run(`cat >${SOURCE}`, { inputFile: source }) : copyOwnData(worker, SOURCE));
+  const readings = isSnapshot ? await Promise.all(members.map((member) => presentOn(rescue, member))) : [];
+  const [present] = readings.flat().sort((a, b) => b.revision - a.revision);
+
+  const machinesIn = async (etcd: Etcdctl): Promise<KubeObject[]> =>
+    cluster.isManagement
+      ? [...(await readObjects(etcd, MACHINE_KEYS)).values()]
+      : management.list(MACHINE_TYPE, { namespace: cluster.name });
+  return withScratch(worker, SOURCE, timeouts.ready, async (etcd) => {
+    const { revision } = await readKeys(etcd, [RECORD_KEY]);
+    // A member that died long ago knows less than the snapshot.
+    const isGrafted = present !== undefined && present.revision >= revision;
+    if (isGrafted) await replaceKeys(etcd, present.keys, present.entries);
+    else if (isSnapshot)
+      log("warning: no member has later data that can be read, so the Nodes and Machines are the snapshot's too.");
+    if (cluster.isManagement) await holdInData(etcd);
+    const record = configMap({ name: RECORD, namespace: SYSTEM }, { id, order: "switch", copy: "restored" });
+    await putEntries(etcd, [entryOf(RECORD_KEY, record)]);
+    const file = path.join(scratchFolder(), "grafted.db");
+    await etcd(["snapshot", "save", EDITED]);
+    await worker.shell.run(`cat ${EDITED}`, { outputFile: file });
+    return {
+      file,
+      // With no data to say how far the cluster came, the time in milliseconds is beyond what any cluster counts to.
+      revision: isGrafted ? present.revision : Date.now(),
+      machines: ofKind(await machinesIn(etcd), "Machine").filter(({ metadata }) => metadata.namespace === cluster.name),
+      nodes: await nodesIn(etcd),
+    };
+  });
+}
+
+async function stage({ members }: Rescue, id: string, { file, revision }: Prepared): Promise<void> {
+  for (const member of members) {
+    // An earlier attempt's unit would switch the data once more.
+    await member.shell.run(`systemctl stop '${RECORD}-*'; ${CLEAR_ATTEMPT}`);
+    await member.shell.run(`cat >${WORK}/snapshot.db`, { inputFile: file });
+    await runProgram(member, restoreCommand(member, members, id, revision));
+    await member.shell.run(WRITE_SCRIPT, { input: switchScript(id, members.length) });
+  }
+}
+
+/** Leaves the cluster fit for Cluster API to act on. */
+async function settle(
+  rescue: Rescue,
+  id: string,
+  { machines }: Prepared,
+  dead: readonly ObjectOf<"Machine">[],
+): Promise<void> {
+  const { kube, management, members, timeouts } = rescue;
+  await waitFor("the restored cluster", timeouts.ready, async () =>
+    (await isRestored(kube, id)) ? [] : ["the old data is being served"],
+  );
+  // Their pods, which may be the providers', then start elsewhere at once.
+  const gone = dead.flatMap((machine) => nodeOf(machine) ?? []).map((name) => object("v1", "Node", { name }));
+  await retry("the dead nodes to be deleted", timeouts.ready, () => kube.delete(gone));
+  await awaitMembersReady(kube, members, timeouts.ready);
+  // A health check replaces a Machine whose Node is missing at once.
+  await waitFor("every Machine to have its Node", timeouts.ready, async () => {
+    const nodes = (await kube.list("nodes")).map(({ metadata }) => metadata.name);
+    const wanted = machines
+      .filter((item) => !dead.includes(item) && !item.metadata.deletionTimestamp)
+      .flatMap((item) => nodeOf(item) ?? []);
+    return wanted
+      .filter((name) => !nodes.includes(name))
+      .map((name) => `${name} is newer than the data; restart its kubelet`);
+  });
+  await retry("the dead Machines to be deleted", timeouts.ready, () => deleteDeadMachines(management, dead));
+}
+
+function awaitWhole({ cluster: { name, distribution }, management, timeouts }: Rescue): Promise<void> {
+  const types = `${CLUSTER_TYPE},${distribution.controlPlaneKind}.controlplane.cluster.x-k8s.io`;
+  return awaitCluster(management, name, "the restored cluster", timeouts.machines, async () => {
+    const objects = await management.list(types, { namespace: name });
+    const obstacles = await rolloutObstacles(management, objects.filter(isControlPlane), true);
+    return [...obstacles, ...ofKind(objects, "Cluster").flatMap((item) => unmet(item, "Available"))];
+  });
+}
+
+/** Returns the workload clusters that stay held, because they differ from a management cluster's restored data. */
+export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
+  const { cluster, kube, management, members, timeouts } = rescue;
+  const { name } = cluster;
+  const id = newAttemptId();
+  const prepared = await phase("Preparing the data", () => prepare(rescue, id));
+  const dead = deadAmong(prepared.machines, prepared.nodes, members);
+  if (!rescue.areAll) await refuseRunning(members[0], dead);
+  await rescue.confirm(dead);
+
+  if (!cluster.isManagement) await pauseClusters(management, cluster);
+  await phase("Switching to the restored data", async () => {
+    await stage(rescue, id, prepared);
+    await switchAll(members, id, "restored");
+    await settle(rescue, id, prepared, dead);
+  }).catch((error: unknown) => {
+    throw explained(
+      error,
+      "Cluster API stays paused, and each node keeps its old data. Run this again with --without-api.",
+      ...byHand(members).slice(0, -1),
+    );
+  });
+
+  if (cluster.isManagement) await release(management, { name, namespace: name }, timeouts.ready);
+  // This also lifts the pause of a restore through the API that was cut short.
+  await resumeClusters(management, cluster, timeouts.ready);
+  const held = cluster.isManagement ? await resumeMatching(management, name, [], timeouts.ready) : [];
+  await phase("Waiting for the control plane to be whole", () => awaitWhole(rescue)).catch((error: unknown) => {
+    throw explained(
+      error,
+      `The data is restored, and Cluster API is resumed. The nodes keep their old data in ${WORK}.`,
+    );
+  });
+  log("The cluster is healthy, so the old data is removed.");
+  for (const { shell } of members) await shell.run(`${REMOVE_ALL} ${PROGRAMS}`);
+  await deleteRecord(kube);
+  return held;
+}

@@ -1,26 +1,28 @@
 import { storeOf } from "../components/cluster/backup-store";
+import { clusterObjects } from "../components/cluster/objects";
 import { isOverdue, type Snapshot } from "../components/etcd-backup/snapshots";
 import { takeSnapshot } from "../components/etcd-backup/take";
 import { withThrowAway } from "../components/etcd-backup/throw-away";
 import { clustersOf } from "../components/model/stack";
-import { absentFrom, faultsOf, readContents } from "../components/recovery/contents";
+import { absentFrom, faultsOf, misfitsOf, readContents } from "../components/recovery/contents";
 import { connect } from "../lib/credentials";
 import { count, unique, when } from "../lib/data";
 import { CoppiceError, messageOf } from "../lib/errors";
 import { ofKind } from "../lib/objects";
 import { log } from "../lib/progress";
-import { authorityOf, choose, openBucket, type Subject, subjectOf } from "./snapshots";
+import { placeholders } from "../lib/secrets";
+import { authorityOf, choose, openBucket, openSubject, type Subject } from "./snapshots";
 import { type ClusterOption, credentialsOf, openTarget, readState } from "./target";
 
 export async function now(argument: string, options: ClusterOption): Promise<void> {
-  const { target, cluster } = subjectOf(argument, options);
+  const { target, cluster } = openSubject(argument, options);
   console.log(
     await takeSnapshot(await connect(credentialsOf(await readState(target), cluster)), cluster.settings.distribution),
   );
 }
 
 export async function list(argument: string, options: ClusterOption): Promise<void> {
-  for (const { id, time, bytes, isEncrypted } of (await openBucket(subjectOf(argument, options))).snapshots)
+  for (const { id, time, bytes, isEncrypted } of (await openBucket(openSubject(argument, options))).snapshots)
     console.log([id, time.toISOString(), `${bytes} bytes`, ...(isEncrypted ? ["encrypted"] : [])].join("  "));
 }
 
@@ -36,6 +38,9 @@ async function rehearse({ target, cluster }: Subject, { id }: Snapshot, file: st
   const faults = faultsOf(contents, cluster);
   if (faults.length > 0)
     throw new CoppiceError(`${cluster.name} cannot be recovered from ${id}: ${faults.join("; ")}.`);
+  const wanted = cluster.isManagement ? await clusterObjects(cluster, placeholders) : undefined;
+  for (const text of wanted ? misfitsOf(contents.objects, cluster, wanted) : [])
+    log(`warning: with today's stack, recover would refuse ${id}: ${text}`);
   for (const name of cluster.isManagement ? absentFrom(contents, target.stack) : [])
     log(`warning: ${id} does not have the workload cluster ${name}. Once that exists, run coppice backup now.`);
   const managed = (["Cluster", "Machine"] as const).map((kind) => count(ofKind(contents.objects, kind).length, kind));
@@ -66,7 +71,7 @@ async function verifyOne(subject: Subject, options: VerifyOptions): Promise<void
 }
 
 export async function verify(argument: string, options: VerifyOptions): Promise<void> {
-  if (!options.all) return verifyOne(subjectOf(argument, options), options);
+  if (!options.all) return verifyOne(openSubject(argument, options), options);
   if (options.cluster ?? options.snapshot) throw new CoppiceError("--all cannot go with --cluster or --snapshot.");
   const target = openTarget(argument);
   const failures: string[] = [];

@@ -18,6 +18,8 @@ const verb = (parent: Command, usage: string, description: string): Command =>
 const cluster = (): Option => new Option("--cluster <name>", "a workload cluster, in place of the management cluster");
 const yes = (): Option => new Option("--yes", "do not ask for confirmation");
 const verbose = (): Option => new Option("--verbose", "also show each of Pulumi's resources");
+const recovery = (): Option =>
+  new Option("--recovery <file>", "the stack's saved `recovery` output, if the state is lost too");
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 verb(program, "validate <stack>", "check the settings").action(
@@ -85,6 +87,7 @@ verb(backup, "restore <stack>", "put the cluster back to a snapshot")
   .option("--from-member <node>", "use the data of an etcd member that has lost its quorum, in place of a snapshot")
   .option("--ssh <destination>", "a control plane node that runs; repeat it for each", collect)
   .option("--without-api", "restore on the nodes that can be reached, even if the API answers")
+  .addOption(recovery())
   .addOption(yes())
   .action(lazy(async () => (await import("./restore.js")).restore));
 
@@ -96,8 +99,8 @@ verb(program, "adopt <stack>", "rebuild a lost state from the running cluster")
 verb(program, "recover <stack>", "build a cluster whose machines are gone again, from a snapshot")
   .addOption(cluster())
   .option("--snapshot <id>", "as `backup list` shows it; the newest by default")
-  .option("--recovery <file>", "the stack's saved `recovery` output, if the state is lost too")
-  .option("--accept <cluster>", "resume a workload cluster although it differs from the snapshot", collect)
+  .addOption(recovery())
+  .option("--accept <cluster>", "resume a cluster although it differs from the snapshot", collect)
   .addOption(yes())
   .addOption(verbose())
   .action(lazy(async () => (await import("./recover.js")).recover));

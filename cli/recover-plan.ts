@@ -6,7 +6,8 @@ import { withThrowAway } from "../components/etcd-backup/throw-away";
 import { objectsIn } from "../components/management-cluster/holdings";
 import { type Cluster, poolsOf } from "../components/model/cluster";
 import type { Session } from "../components/model/session";
-import { kindIn, machinesIn, quickly, takeCensus } from "../components/recovery/census";
+import { ownObjects } from "../components/platform/objects";
+import { kindIn, quickly, takeCensus } from "../components/recovery/census";
 import {
   absentFrom,
   clusterIn,
@@ -15,7 +16,7 @@ import {
   misfitsOf,
   readContents,
 } from "../components/recovery/contents";
-import { isAnswering, refuseSurvivors, stillAnswers } from "../components/recovery/survivors";
+import { isAnswering, refuseConnected, refuseSurvivors, stillAnswers } from "../components/recovery/survivors";
 import { count, fromBase64, when } from "../lib/data";
 import { CoppiceError, required } from "../lib/errors";
 import type { Kube } from "../lib/kube";
@@ -39,7 +40,8 @@ async function refuseLiving({ session, cluster, recovery }: Case, objects: reado
   const server = old && (await serverOf(old, kindOf(cluster)).catch(() => undefined));
   const access = server === undefined ? undefined : accessAt(server, kindOf(cluster), recovery[cluster.name] ?? {});
   if (access && (await isAnswering(access))) throw stillAnswers(access);
-  await refuseSurvivors(cluster, old ? machinesIn(objects, old) : [], session.reveal);
+  await refuseSurvivors(cluster, objects, session.reveal);
+  if (!cluster.isManagement) refuseConnected(old);
 }
 
 async function workloadLines({ session, cluster, recovery }: Case, contents: Contents): Promise<string[]> {
@@ -47,7 +49,7 @@ async function workloadLines({ session, cluster, recovery }: Case, contents: Con
     (item) => item !== clusterIn(contents.objects, cluster.name),
   );
   const known = others.filter((item) => kindIn(item) && recovery[item.metadata.name]);
-  const census = await takeCensus(known, contents.objects, async (item) => {
+  const census = await takeCensus(known, contents.objects, await ownObjects(session.stack), async (item) => {
     const kind = required(kindIn(item), "The cluster's providers");
     return quickly(accessAt(await serverOf(item, kind), kind, recovery[kind.name] ?? {}));
   });
@@ -57,7 +59,7 @@ async function workloadLines({ session, cluster, recovery }: Case, contents: Con
         ? `- It takes back ${metadata.name}, whose ${count(machines, "Machine")} and Nodes agree, and replaces none of them.`
         : [
             `- It leaves ${metadata.name} paused, because it differs from the snapshot:`,
-            ...differences.map((text) => `    ${text}`),
+            ...differences.map(({ text }) => `    ${text}`),
           ],
     ),
     ...others

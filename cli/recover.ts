@@ -1,6 +1,8 @@
 import { storeOf } from "../components/cluster/backup-store";
 import { takeSnapshot } from "../components/etcd-backup/take";
+import type { Cluster } from "../components/model/cluster";
 import { type Session, timeoutOf } from "../components/model/session";
+import { ownObjects } from "../components/platform/objects";
 import { machineChecks, requireChecks } from "../components/platform/preflight";
 import { reviewStack } from "../components/platform/review";
 import { machineChanges } from "../components/recovery/adoption";
@@ -12,7 +14,7 @@ import type { Loss } from "../components/recovery/rebuild";
 import { isAnswering, stillAnswers } from "../components/recovery/survivors";
 import { recoverWorkload, unfinishedWorkload } from "../components/recovery/workload";
 import { type Access, connect } from "../lib/credentials";
-import { mapValues, unique } from "../lib/data";
+import { mapValues } from "../lib/data";
 import { CoppiceError, messageOf } from "../lib/errors";
 import { privateFile } from "../lib/files";
 import type { Kube } from "../lib/kube";
@@ -22,11 +24,20 @@ import { adoptCluster } from "./adopt";
 import { observeStack } from "./drift";
 import { ensureBackend, pulumi } from "./pulumi";
 import { planRecovery } from "./recover-plan";
-import { readRecoveryFile, type Recovery } from "./recovery-file";
+import { readRecoveryFile, readStateOr, type Recovery } from "./recovery-file";
 import { requireName } from "./run/confirm";
-import { authorityOf, fetchOwn, type Subject, subjectOf } from "./snapshots";
+import { authorityOf, fetchOwn, subjectOf } from "./snapshots";
 import { prepareStack, update } from "./start";
-import { type ClusterOption, credentialsOf, readState, sessionFor, type State, type Target } from "./target";
+import {
+  clusterOf,
+  type ClusterOption,
+  credentialsOf,
+  openTarget,
+  readState,
+  sessionFor,
+  type State,
+  type Target,
+} from "./target";
 
 interface Options extends ClusterOption {
   readonly snapshot?: string;
@@ -36,7 +47,9 @@ interface Options extends ClusterOption {
   readonly verbose?: boolean;
 }
 
-interface Context extends Subject {
+interface Context {
+  readonly target: Target;
+  readonly cluster: Cluster;
   readonly session: Session;
   readonly secrets: Strings;
   readonly state: State;
@@ -68,14 +81,18 @@ async function begin(context: Context, earlier: Journal | undefined, management?
     log(`Carrying on with the recovery of ${cluster.name}, which has the data of ${earlier.snapshot} already.`);
     return [loss, earlier];
   }
-  const snapshot = await fetchOwn(context, options.snapshot ?? earlier?.snapshot, authorityOf(cluster, own));
+  const snapshot = await fetchOwn(
+    subjectOf(context.target, cluster),
+    options.snapshot ?? earlier?.snapshot,
+    authorityOf(cluster, own),
+  );
   const plan = await planRecovery({
     session,
     cluster,
     recovery,
     snapshot,
     management,
-    hasBegun: earlier !== undefined,
+    hasBegun: earlier !== undefined && earlier.stage !== "clearing",
   });
   await requireName(cluster.name, plan, options.yes);
   const stage = cluster.isManagement ? "building" : "clearing";
@@ -119,19 +136,21 @@ async function catchUp({ target, session, secrets, options }: Context, access: A
   await update(target, { verbose: options.verbose, isAgreed: true, refresh: true });
 }
 
+/** The older snapshots describe machines that are gone. */
+async function backUp(cluster: Cluster, access: Access): Promise<void> {
+  if (!storeOf(cluster)) return;
+  const take = async (): Promise<string> => takeSnapshot(await connect(access), cluster.settings.distribution);
+  log(
+    await phase(`Taking a snapshot of ${cluster.name}`, take).catch((error: unknown) => `warning: ${messageOf(error)}`),
+  );
+}
+
 /** `close` ends the recovery, so that a later loss is a new one. What may be left of it then, `coppice start` does. */
-async function finish(context: Context, access: Access, hub: Access, close: () => Promise<void>): Promise<void> {
+async function finish(context: Context, hub: Access, close: () => Promise<void>): Promise<void> {
   const { cluster, target } = context;
   const failure = await catchUp(context, hub).catch(messageOf);
   await close();
-  // The older snapshots describe machines that are gone.
-  for (const other of unique([cluster, target.stack.management]).filter(storeOf)) {
-    const kube = await connect(other.isManagement ? hub : access);
-    const take = (): Promise<string> => takeSnapshot(kube, other.settings.distribution);
-    log(
-      await phase(`Taking a snapshot of ${other.name}`, take).catch((error: unknown) => `warning: ${messageOf(error)}`),
-    );
-  }
+  await backUp(target.stack.management, hub);
   if (failure !== undefined)
     throw new CoppiceError(`${cluster.name} is recovered, but the stack was not updated:\n${failure}`);
 }
@@ -152,6 +171,7 @@ async function ofManagement(context: Context): Promise<void> {
   const known = state.credentials[name];
   const earlier = await managementJournal(session);
   let access = earlier ? undefined : await nearlyRecovered(known);
+  const isNew = !access && earlier?.stage !== "resuming";
   if (!access) {
     await requireChecks(machineChecks(target.stack, target.root, false));
     access = await recoverManagement(...(await begin(context, earlier)));
@@ -159,11 +179,15 @@ async function ofManagement(context: Context): Promise<void> {
     if (known) await letBootstrapGo(session);
   }
   const kube = await connect(access);
+  const [wanted, timeout] = [await ownObjects(target.stack), timeoutOf(target.stack, "ready")];
   const held = await phase("Comparing the workload clusters with their Machines", () =>
-    resumeMatching(kube, name, options.accept ?? [], timeoutOf(target.stack, "ready")),
+    resumeMatching({ management: kube, own: name, wanted, accepted: options.accept, timeout }),
   );
-  if (held.length > 0) throw new CoppiceError(`${name} is recovered.\n${heldText(held, target.name)}`);
-  await finish(context, access, access, async () => {
+  if (held.length > 0) {
+    if (isNew) await backUp(cluster, access);
+    throw new CoppiceError(`${name} is recovered.\n${heldText(held, target.name)}`);
+  }
+  await finish(context, access, async () => {
     await letBootstrapGo(session);
     await closeJournal(kube, name);
   });
@@ -178,20 +202,27 @@ async function ofWorkload(context: Context): Promise<void> {
   const [loss, journal] = await begin(context, earlier, management);
   const access = await recoverWorkload(loss, management, journal);
   await moveEndpoint(target, state, access);
-  await finish(context, access, hub, () => closeJournal(management, cluster.name));
+  await backUp(cluster, access);
+  await finish(context, hub, () => closeJournal(management, cluster.name));
 }
 
 export async function recover(argument: string, options: Options): Promise<void> {
   const started = Date.now();
   warnOnlyOnce();
-  const subject = subjectOf(argument, options);
-  const { target, cluster } = subject;
+  const target = openTarget(argument);
+  const cluster = clusterOf(target, options);
   if (cluster.distribution.backups?.by !== "job")
     throw new CoppiceError(
-      `${cluster.name} has ${cluster.settings.distribution}, and recover works only under kubeadm. \`coppice backup restore\` prints the steps for it.`,
+      `${cluster.name} has ${cluster.settings.distribution}, and recover works only under kubeadm. See docs/recovery.md.`,
     );
   ensureBackend(target.root, target.file);
-  const context = { ...subject, ...(await sessionFor(target)), state: await readState(target), options };
+  const context = {
+    target,
+    cluster,
+    ...(await sessionFor(target)),
+    state: await readStateOr(target, options.recovery),
+    options,
+  };
   await (cluster.isManagement ? ofManagement : ofWorkload)(context);
   log(`${cluster.name} is recovered, after ${Math.round((Date.now() - started) / 1000)} s.`);
 }

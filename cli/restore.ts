@@ -1,27 +1,40 @@
 import { type Reached, reachMembers, shellsFor } from "../components/etcd-backup/shells";
 import { restoreCluster } from "../components/etcd-backup/restore";
+import { isUnfinishedWithoutApi } from "../components/etcd-backup/switch";
 import { timeoutOf } from "../components/model/session";
+import { ownObjects } from "../components/platform/objects";
 import { heldText, quickly } from "../components/recovery/census";
 import { type Rescue, restoreWithoutApi } from "../components/recovery/without-api";
-import { connect } from "../lib/credentials";
+import { type Access, connect } from "../lib/credentials";
 import { when } from "../lib/data";
 import { CoppiceError, messageOf, required } from "../lib/errors";
 import { nameOf } from "../lib/objects";
 import { log, retry } from "../lib/progress";
+import { readStateOr } from "./recovery-file";
 import { requireName } from "./run/confirm";
 import { authorityOf, fetchOwn, subjectOf } from "./snapshots";
-import { clusterOf, type ClusterOption, credentialsOf, openTarget, readState } from "./target";
+import { clusterOf, type ClusterOption, credentialsOf, openTarget } from "./target";
 
 interface Options extends ClusterOption {
   readonly snapshot?: string;
   readonly fromMember?: string;
   readonly withoutApi?: boolean;
+  readonly recovery?: string;
   readonly ssh?: string[];
   readonly yes?: boolean;
 }
 
 /** Long enough for an API that is only restarting. */
 const BRIEFLY = { seconds: 15 };
+
+async function needsNoApi(access: Access): Promise<boolean> {
+  const reason = await retry("the API", BRIEFLY, async () => isUnfinishedWithoutApi(await quickly(access))).then(
+    (isUnfinished) => (isUnfinished ? "the last one did, and has not ended" : undefined),
+    (error: unknown) => `that does not answer. ${messageOf(error)}`,
+  );
+  if (reason !== undefined) log(`The restore goes without the API of ${access.cluster}, because ${reason}`);
+  return reason !== undefined;
+}
 
 function memberNamed(members: readonly Reached[], name: string): Reached {
   const found = members.find(({ node, shell }) => node === name || shell.name === name);
@@ -34,10 +47,10 @@ export async function restore(argument: string, options: Options): Promise<void>
   const { fromMember, ssh = [], yes } = options;
   if ((options.snapshot === undefined) === (fromMember === undefined))
     throw new CoppiceError("Give either --snapshot or --from-member.");
-  // A member's data needs no backups.
-  const subject = fromMember === undefined ? subjectOf(argument, options) : undefined;
-  const target = subject?.target ?? openTarget(argument);
+  const target = openTarget(argument);
   const cluster = clusterOf(target, options);
+  // A member's data needs no backups.
+  const subject = fromMember === undefined ? subjectOf(target, cluster) : undefined;
   const {
     name,
     distribution: { backups },
@@ -47,24 +60,16 @@ export async function restore(argument: string, options: Options): Promise<void>
   if (backups?.by !== "job")
     throw new CoppiceError(`--from-member: works only under kubeadm, and ${name} has ${cluster.settings.distribution}`);
 
-  const state = await readState(target);
+  const state = await readStateOr(target, options.recovery);
   const access = credentialsOf(state, cluster);
   const authority = authorityOf(cluster, access.recovery);
   const snapshot = subject && (await fetchOwn(subject, options.snapshot, authority));
   const [kube, management] = [await connect(access), await connect(credentialsOf(state, target.stack.management))];
   const timeouts = { ready: timeoutOf(target.stack, "ready"), machines: timeoutOf(target.stack, "machines", cluster) };
-  const isDown = (): Promise<boolean> =>
-    retry("the API", BRIEFLY, async () => (await quickly(access)).list("nodes")).then(
-      () => false,
-      (error: unknown) => (
-        log(`The API of ${name} does not answer, so the restore goes without it. ${messageOf(error)}`),
-        true
-      ),
-    );
   const reach = async (): Promise<Reached[]> => reachMembers(await shellsFor(cluster, ssh), authority);
   const undoes = snapshot && `This undoes every change in ${name} since ${snapshot.time.toISOString()}`;
 
-  if (snapshot && !options.withoutApi && !(await isDown())) {
+  if (snapshot && !options.withoutApi && !(await needsNoApi(access))) {
     // The infrastructure's own way in is only a safety net here, and this machine may not have it.
     const reached = await (ssh.length > 0 ? reach() : reach().catch(() => []));
     await requireName(name, `${undoes ?? ""}, and its API will be away for a while.`, yes);
@@ -94,6 +99,7 @@ export async function restore(argument: string, options: Options): Promise<void>
       members,
       areAll: ssh.length === 0,
       source,
+      wanted: await ownObjects(target.stack),
       timeouts,
       confirm,
     });

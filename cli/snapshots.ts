@@ -15,12 +15,15 @@ export interface Subject {
   readonly store: Store;
 }
 
-export function subjectOf(argument: string, options: ClusterOption): Subject {
-  const target = openTarget(argument);
-  const cluster = clusterOf(target, options);
+export function subjectOf(target: Target, cluster: Cluster): Subject {
   const store = storeOf(cluster);
   if (!store) throw new CoppiceError(`${cluster.path.join(".")}.backup: is not set, so ${cluster.name} has no backups`);
   return { target, cluster, store };
+}
+
+export function openSubject(argument: string, options: ClusterOption): Subject {
+  const target = openTarget(argument);
+  return subjectOf(target, clusterOf(target, options));
 }
 
 /** The id in the names of the snapshots of the cluster that has these Secrets. */

@@ -14,6 +14,8 @@ import { hashFolder, type Task } from "./tasks";
 export const ETCD_TAG = "3.5.16-0";
 /** The one that kubeadm 1.34 picks, for the scenarios that ask for it. */
 export const NEWER_ETCD_TAG = "3.6.5-0";
+/** A stand-in for the last image without etcdutl, with the programs of 3.6.5. */
+export const BARE_ETCD_TAG = "3.6.4-0";
 
 /** The Kubernetes versions that conda-forge has. */
 export const KUBERNETES = ["v1.34.3", "v1.33.4"];
@@ -125,7 +127,17 @@ const IPTABLES = ["/usr/sbin/ip*tables*", "/usr/sbin/conntrack", "/usr/lib/x86_6
 
 const haproxy: Image = {
   // CAPD writes its configuration with mkdir and cp. The shell is for the flag below.
-  ...distroless("lab/haproxy:latest", [], bin, "/usr/sbin/haproxy", "/usr/bin/mkdir", "/usr/bin/cp", "/bin/sh", "/usr/local/bin", "/usr/local/etc"),
+  ...distroless(
+    "lab/haproxy:latest",
+    [],
+    bin,
+    "/usr/sbin/haproxy",
+    "/usr/bin/mkdir",
+    "/usr/bin/cp",
+    "/bin/sh",
+    "/usr/local/bin",
+    "/usr/local/etc",
+  ),
   instructions: [
     // CAPD starts haproxy before it writes a configuration, so the image needs a valid one.
     String.raw`RUN mkdir -p /usr/local/etc/haproxy && printf 'frontend idle\n  bind *:6443\n' >/usr/local/etc/haproxy/haproxy.cfg`,
@@ -235,8 +247,11 @@ export const PARTS = {
       [baseRoot, engineRoot, etcd],
       [
         // Kubernetes' images of etcd 3.5 have no etcdutl.
-        distroless(`registry.k8s.io/etcd:${ETCD_TAG}`, ["etcd", "etcdctl"], (name) => labPath("engine", "usr", "bin", name)),
+        distroless(`registry.k8s.io/etcd:${ETCD_TAG}`, ["etcd", "etcdctl"], (name) =>
+          labPath("engine", "usr", "bin", name),
+        ),
         distroless(`registry.k8s.io/etcd:${NEWER_ETCD_TAG}`, Object.keys(ETCD_PROGRAMS), bin),
+        distroless(`registry.k8s.io/etcd:${BARE_ETCD_TAG}`, ["etcd", "etcdctl"], bin),
       ],
     ),
     currentImages,

@@ -26,9 +26,12 @@ const ENVIRONMENT = "ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin GOGC=300";
 
 const isOfficial = (name: string): boolean => !name.startsWith("lab/");
 
+/** conda-forge's programs need the loader although they load no library. */
+const ALWAYS_KEPT = ["/etc/ssl/certs/ca-certificates.crt", "/etc/passwd", "/etc/group", "/lib64/ld-linux-x86-64.so.2"];
+
 /** An image that holds more than its original would hide that Coppice relies on something which users lack. */
 function trimmedTo(paths: readonly string[]): string[] {
-  const kept = [...paths, "/etc/ssl/certs/ca-certificates.crt", "/etc/passwd", "/etc/group"].join(" ");
+  const kept = [...paths, ...ALWAYS_KEPT].join(" ");
   const libraries = `$(find -L ${kept} -type f -exec ldd {} + 2>/dev/null | grep -o '/[^ ]* (0x' | cut -d' ' -f1 | sort -u)`;
   return [
     `RUN mkdir -p /kept/run && mkdir -m 1777 /kept/tmp && for file in ${libraries}; do cp --parents $file /kept; done && cp -Rn --parents -H ${kept} /kept`,
@@ -57,7 +60,7 @@ async function build({
     "COPY root/ /",
     ENVIRONMENT,
     ...instructions,
-    ...(only ? trimmedTo([...Object.keys(files).map((file) => `/${file}`), ...only]) : []),
+    ...(only ? trimmedTo([...only, ...Object.keys(files).map((file) => `/${file}`)]) : []),
     ...(stopSignal ? [`STOPSIGNAL ${stopSignal}`] : []),
     `ENTRYPOINT ${JSON.stringify(entrypoint)}`,
     "CMD []",
@@ -78,11 +81,14 @@ export const imagesTask = (name: string, sources: readonly Task[], images: reado
   inputs: [
     ENVIRONMENT,
     sources.map(({ inputs }) => inputs),
+    ...(images.some(({ only }) => only) ? [trimmedTo([])] : []),
     images.map((image) => ({ ...image, files: Object.keys(image.files) })),
   ],
   async run() {
     await startEngine();
     for (const image of images) await build(image);
+    // What an image was trimmed from.
+    await docker(["image", "prune", "--force"]);
   },
 });
 

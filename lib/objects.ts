@@ -155,3 +155,13 @@ export function edit<K extends Kind>(
 /** Tells a live object that an update applied from one that a step or a person did. */
 export const isAppliedByPulumi = ({ metadata }: KubeObject): boolean =>
   metadata.annotations?.["pulumi.com/patchFieldManager"] !== undefined;
+
+/** Some objects, and all among the others that they own, at any depth. Owners come first. */
+export function withOwned(owners: readonly KubeObject[], objects: readonly KubeObject[]): KubeObject[] {
+  const found = new Set(owners);
+  // A Set's iterator also visits what is added on the way.
+  for (const { metadata: owner } of found)
+    for (const item of objects)
+      if (item.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid)) found.add(item);
+  return [...found];
+}

@@ -6,6 +6,7 @@ import { takeSnapshot } from "../../components/etcd-backup/take";
 import { SOURCES_CLAIM } from "../../components/flux/components";
 import type { RolloutPart } from "../../components/model/infrastructure";
 import { CLUSTER_TYPE, isPaused } from "../../components/model/kinds";
+import { adoptionOf } from "../../components/platform/adoption";
 import { type Access, connect, type Credentials } from "../../lib/credentials";
 import { when } from "../../lib/data";
 import { required } from "../../lib/errors";
@@ -87,6 +88,7 @@ export async function accessStep({
 export async function startSourcesStep(
   input: Input & Record<"withVolume" | "withoutVolume", KubeObject[]>,
 ): Promise<void> {
+  if (adoptionOf(input.credentials.cluster)?.leavesFlux) return;
   const kube = await connect(input.credentials);
   await retry("source-controller to be applied", input.timeout, async () => {
     const claim = await kube.get("persistentvolumeclaim", SOURCES_CLAIM.name, SOURCES_CLAIM.namespace);

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { adoptionOf } from "../../components/platform/adoption";
 import { connect, type Credentials } from "../../lib/credentials";
 import { cachePath } from "../../lib/files";
 import type { Kube } from "../../lib/kube/types";
@@ -30,6 +31,7 @@ async function unserved(kube: Kube, crds: readonly KubeObject[]): Promise<string
 }
 
 export async function crdsStep({ credentials, release, digest, timeout }: Input): Promise<string> {
+  if (release === "flux" && adoptionOf(credentials.cluster)?.leavesFlux) return digest;
   const kube = await connect(credentials);
   const crds = JSON.parse(fs.readFileSync(cachePath("crds", digest), "utf8")) as KubeObject[];
   const goal = `the CRDs of ${release}`;

@@ -28,7 +28,7 @@ const current = async (input: StackInput): Promise<Session> => (await import("./
 
 export async function bootstrapStep(input: StackInput): Promise<string> {
   const session = openSession(input);
-  if (adoptionOf(session.stack)) return "adopted";
+  if (adoptionOf(session.stack.management.name)) return "adopted";
   const found = await findBootstrap(session);
   await refuseSecondCluster(session, found);
   return identityOf(found ?? (await ensureBootstrap(session)));
@@ -36,12 +36,12 @@ export async function bootstrapStep(input: StackInput): Promise<string> {
 
 export async function provisionStep(input: StackInput & { readonly bootstrap: string }): Promise<Provisioned> {
   const session = openSession(input);
-  return adoptionOf(session.stack)?.provisioned ?? provision(session, input.bootstrap);
+  return adoptionOf(session.stack.management.name)?.provisioned ?? provision(session, input.bootstrap);
 }
 
 export async function pivotStep(input: WithCredentials): Promise<boolean> {
   const session = openSession(input);
-  return !adoptionOf(session.stack) && pivot(session, input.credentials);
+  return !adoptionOf(session.stack.management.name) && pivot(session, input.credentials);
 }
 
 /** `due` is what the pivot printed. That of an earlier release printed nothing, and did this itself. */

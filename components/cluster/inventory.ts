@@ -2,8 +2,8 @@
 import type { Kube } from "../../lib/kube/types";
 import type { KubeObject } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
-import type { RolloutPart } from "../model/infrastructure";
-import { infrastructureOf } from "./infrastructure";
+import { type MovedHost, type RolloutPart } from "../model/infrastructure";
+import { infrastructureOf, INFRASTRUCTURES } from "./infrastructure";
 import { rolloutObstacles } from "./rollout";
 
 /** The part of a cluster's objects that those steps need. */
@@ -26,3 +26,6 @@ export async function advanceRollout(
   // A move takes no machine without a Node, so before one no machine is excused.
   return [...(await rolloutObstacles(kube, pools, ready, undefined, ready ? excused : [])), ...obstacles];
 }
+
+export const movedHosts = (objects: readonly KubeObject[], wanted: readonly KubeObject[]): MovedHost[] =>
+  Object.values(INFRASTRUCTURES).flatMap(({ inventory }) => inventory?.moved(objects, wanted) ?? []);

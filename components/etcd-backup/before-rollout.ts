@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { connect } from "../../lib/credentials";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
@@ -6,9 +7,16 @@ import { isListedIn } from "../../lib/process";
 import { log, phase } from "../../lib/progress";
 import { type ClusterKind, readAccess } from "../cluster/credentials";
 import { distributionNamed } from "../cluster/distribution";
+import { hasNode, machinesOf } from "../cluster/machines";
+import { MACHINE_TYPE } from "../model/kinds";
 import { takeSnapshot } from "./take";
 
 const OVERRIDE = "COPPICE_SKIP_SNAPSHOT";
+
+async function isOutdated(kube: Kube, item: KubeObject): Promise<boolean> {
+  const contentOf = (found: KubeObject | undefined): unknown[] => [found?.spec, found?.data];
+  return !isDeepStrictEqual(contentOf((await kube.live([item]))[0]), contentOf(await kube.preview(item)));
+}
 
 /** `plane` is the control plane as it runs, and `job` what this update would apply for backups. */
 export async function snapshotBeforeRollout(
@@ -21,13 +29,15 @@ export async function snapshotBeforeRollout(
   const skip = (why: string): void =>
     log(`warning: the control plane of ${name} is replaced with no snapshot, because ${why}.`);
   if (isListedIn(OVERRIDE, name)) return skip(`${OVERRIDE} names it`);
+  const machines = machinesOf(plane, await management.list(MACHINE_TYPE, { namespace: name }));
+  if (!machines.some(hasNode)) return skip("it has never come up");
   const { backups } = distributionNamed(distribution);
   if (backups?.by === "distribution" && backups.shownIn(plane)?.place === undefined)
     return skip("only its new machines will have the bucket");
   const take = async (): Promise<string> => {
     const kube = await connect(await readAccess(management, cluster));
-    // The update that turns backups on applies the job only after the rollout.
-    if ((await kube.live(job)).length < job.length) await kube.apply(job);
+    // An update that turns backups on, or mends them, applies the job only after the rollout.
+    for (const item of job) if (await isOutdated(kube, item)) await kube.apply([item]);
     return takeSnapshot(kube, distribution);
   };
   log(

@@ -6,6 +6,7 @@ import { retry, type Timeout } from "../../lib/progress";
 import { deleteKeys, type Entry, type Etcdctl, putEntries, readKeys, SCRATCH_FLAGS } from "./keys";
 import { execIn, liveEtcdctl, type Member, onNode, removePods, SYSTEM, withPods, WORK } from "./members";
 import { snapshotProgramOf } from "./objects";
+import { runSnapshotProgram } from "./on-node";
 
 const SCRATCH = "coppice-restore-etcd";
 
@@ -76,7 +77,7 @@ export async function graft(
   // The etcd of an interrupted restore would go on writing in the folder.
   await removePods(kube, [pod], timeout);
   await onNode(kube, member, `rm -rf ${WORK}/scratch; cat >${WORK}/original.db`, { inputFile: snapshot });
-  await execIn(kube, `etcd-${member.node}`, [
+  await runSnapshotProgram(kube, member, [
     snapshotProgramOf(member.image),
     "snapshot",
     "restore",

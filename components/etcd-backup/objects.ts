@@ -29,6 +29,9 @@ export const ETCD_CLIENT = [
 export const snapshotProgramOf = (etcdImage: string): string =>
   /:v?3\.[0-5]\./.test(etcdImage) ? "etcdctl" : "etcdutl";
 
+/** The image that has that program. Kubernetes' images of etcd 3.6 got etcdutl only with 3.6.5. */
+export const snapshotImageOf = (etcdImage: string): string => etcdImage.replace(/:v?3\.6\.[0-4]\b.*/, ":3.6.5-0");
+
 const pkiMount = (flag: keyof typeof CLIENT_FILES): VolumeMount => ({
   name: flag,
   mountPath: `${ETCD_PKI}/${CLIENT_FILES[flag]}`,
@@ -129,7 +132,7 @@ export function backupObjects(cluster: Cluster, reveal: Reveal): KubeObject[] {
         ["etcdctl", ...ETCD_CLIENT, "--dial-timeout=15s", "--command-timeout=10m", "snapshot", "save", SNAPSHOT],
         flags.map(pkiMount),
       ),
-      container("verify", etcd, [snapshotProgramOf(etcd), "snapshot", "status", SNAPSHOT], []),
+      container("verify", snapshotImageOf(etcd), [snapshotProgramOf(etcd), "snapshot", "status", SNAPSHOT], []),
     ],
     containers: [uploadContainer(cluster, store, hidesProxy ? {} : proxy, Object.keys(secrets))],
     volumes: [

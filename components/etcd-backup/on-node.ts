@@ -1,30 +1,34 @@
-// etcd's programs on a node that has no API. They come from the node's own etcd image, and so match its data.
+// etcd's programs on a node, outside any pod. They come from the node's own etcd image, and so match its data.
+import type { Kube } from "../../lib/kube/types";
 import { PermanentError, retry, type Timeout } from "../../lib/progress";
 import { shellWord } from "../cluster/node-text";
 import { type Etcdctl, SCRATCH_FLAGS, SOCKET, SOCKET_FLAGS } from "./keys";
-import { WORK } from "./members";
-import { ETCD_CLIENT, snapshotProgramOf } from "./objects";
+import { execIn, type Member, onNode, WORK } from "./members";
+import { ETCD_CLIENT, snapshotImageOf, snapshotProgramOf } from "./objects";
 import type { Reached } from "./shells";
-import { RECORD } from "./switch-script";
+import { PROGRAMS } from "./switch-script";
 
-/** Not in the work folder, whose disk may be mounted with noexec. */
-export const PROGRAMS = `/var/lib/${RECORD}`;
 const SCRATCH = `${WORK}/scratch`;
 const UNIT = "coppice-scratch-etcd";
 
+/** SUSE has its own name for ctr. */
+const FIND_CTR = 'ctr=$(command -v ctr || command -v containerd-ctr) || { echo "the node has no ctr" >&2; exit 1; }';
+
+function unpack(image: string, programs: readonly string[]): string[] {
+  const [ctr, mount] = ['"$ctr" --namespace k8s.io images', `${PROGRAMS}/image`];
+  return [
+    `crictl inspecti ${shellWord(image)} >/dev/null 2>&1 || crictl pull ${shellWord(image)}`,
+    `mkdir -p ${mount}`,
+    `${ctr} unmount --rm ${mount} 2>/dev/null || true`,
+    `${ctr} mount ${shellWord(image)} ${mount}`,
+    ...programs.map((program) => `cp -L ${mount}/usr/local/bin/${program} ${PROGRAMS}`),
+    `${ctr} unmount --rm ${mount}`,
+  ];
+}
+
 export async function unpackPrograms({ shell, image }: Reached): Promise<void> {
-  const [ctr, mount] = ["ctr --namespace k8s.io images", `${PROGRAMS}/image`];
-  const programs = new Set(["etcd", "etcdctl", snapshotProgramOf(image)]);
-  await shell.run(
-    [
-      `systemctl stop ${UNIT} 2>/dev/null || true`,
-      `mkdir -p ${mount}`,
-      `${ctr} unmount --rm ${mount} 2>/dev/null || true`,
-      `${ctr} mount ${shellWord(image)} ${mount}`,
-      `for program in ${[...programs].join(" ")}; do cp -L ${mount}/usr/local/bin/$program ${PROGRAMS}; done`,
-      `${ctr} unmount --rm ${mount}`,
-    ].join("\n"),
-  );
+  const script = [FIND_CTR, `systemctl stop ${UNIT} 2>/dev/null || true`, ...unpack(image, ["etcd", "etcdctl"])];
+  await shell.run([...script, ...unpack(snapshotImageOf(image), [snapshotProgramOf(image)])].join("\n"));
 }
 
 export const runProgram = (
@@ -67,7 +71,8 @@ export async function withScratch<T>(
       "--skip-hash-check",
     ]);
     const server = [`${PROGRAMS}/etcd`, `--data-dir=${SCRATCH}`, ...SCRATCH_FLAGS, ...SOCKET_FLAGS].join(" ");
-    await shell.run(`systemd-run --quiet --collect --unit=${UNIT} --property=WorkingDirectory=${WORK} ${server}`);
+    // SELinux lets a shell run a file under /var/lib, and not systemd itself.
+    await shell.run(`systemd-run --quiet --collect --unit=${UNIT} /bin/sh -c 'cd ${WORK} && exec ${server}'`);
     await retry(`the data to open on ${node}`, timeout, async () => {
       await shell.run(`systemctl is-active ${UNIT}`).catch(() => {
         throw new PermanentError(`etcd does not start on ${file}. See journalctl -u ${UNIT} on ${node}.`);
@@ -79,4 +84,12 @@ export async function withScratch<T>(
   } finally {
     await shell.run(clear);
   }
+}
+
+/** Runs the program that restores a snapshot through the API: in the member's own pod, if its image has that. */
+export async function runSnapshotProgram(kube: Kube, member: Member, command: readonly string[]): Promise<void> {
+  if (snapshotImageOf(member.image) === member.image) return void (await execIn(kube, `etcd-${member.node}`, command));
+  const reached = { ...member, shell: { name: member.node, run: (script: string) => onNode(kube, member, script) } };
+  await unpackPrograms(reached);
+  await runProgram(reached, command);
 }

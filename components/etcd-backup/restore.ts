@@ -8,7 +8,8 @@ import { awaitCluster } from "../cluster/rollout";
 import type { Cluster } from "../model/cluster";
 import { CONTROL_PLANE_LABEL, CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
 import { type Edit, graft, presentKeys } from "./graft";
-import { execIn, type Member, membersOf, onNode, restoreCommand, withHelpers, WORK } from "./members";
+import { type Member, membersOf, onNode, restoreCommand, withHelpers, WORK } from "./members";
+import { runSnapshotProgram } from "./on-node";
 import { affectedClusters, pauseClusters, resumeClusters } from "./pause";
 import { type Reached, switchAll } from "./shells";
 import {
@@ -102,7 +103,7 @@ async function stage(attempt: Attempt): Promise<void> {
   const { file, revision } = await graft(kube, members[0], snapshot, keys, timeout, edit);
   for (const member of members) {
     await onNode(kube, member, `cat >${WORK}/snapshot.db`, { inputFile: file });
-    await execIn(kube, `etcd-${member.node}`, restoreCommand(member, members, id, revision));
+    await runSnapshotProgram(kube, member, restoreCommand(member, members, id, revision));
     await onNode(kube, member, WRITE_SCRIPT, { input: switchScript(id, members.length) });
   }
 }

@@ -4,6 +4,8 @@ import { SYSTEM, WORK } from "./members";
 export const RECORD = "coppice-restore";
 /** Earlier releases left a `switch.sh`, which ignores its argument and must never be run by hand. */
 export const SCRIPT = `${WORK}/swap.sh`;
+/** Copies of etcd's programs. They are not in the work folder, whose disk may be mounted with noexec. */
+export const PROGRAMS = `/var/lib/${RECORD}`;
 /** The script makes this file once it has shown that it can read the record and list containers. */
 export const LISTENING = `${WORK}/progress/listening`;
 /** How long a lone member waits for the restored cluster before it goes back to its old data. */
@@ -103,4 +105,4 @@ export const CLEAR_ATTEMPT = `mkdir -p -m 700 ${WORK}; cd ${WORK}; rm -rf ${SCRI
 export const WRITE_SCRIPT = `mkdir -p ${WORK}/progress; cat >${SCRIPT}`;
 
 /** The script goes first: it would put half-deleted data in place. */
-export const REMOVE_ALL = `rm -f ${SCRIPT}; rm -rf ${WORK}`;
+export const REMOVE_ALL = `rm -f ${SCRIPT}; rm -rf ${PROGRAMS} ${WORK}`;

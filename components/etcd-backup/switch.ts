@@ -14,6 +14,7 @@ interface SwitchState {
   readonly order: "wait" | "switch";
   /** The copy of etcd's data that this was read from. */
   readonly copy: "old" | "restored";
+  readonly via?: "shell";
 }
 
 const recordOf = (state?: SwitchState): KubeObject => configMap({ name: RECORD, namespace: SYSTEM }, { ...state });
@@ -33,6 +34,13 @@ export const deleteRecord = (kube: Kube): Promise<void> => kube.delete([recordOf
 /** Writes the record as the restored data must have it, for the graft to copy. No node listens yet. */
 export const recordForGraft = (kube: Kube, id: string): Promise<void> =>
   kube.apply([recordOf({ id, order: "switch", copy: "restored" })]);
+
+/** The same for a restore that needs no API. The record stays until that has ended. */
+export const recordWithoutApi = (id: string): KubeObject =>
+  recordOf({ id, order: "switch", copy: "restored", via: "shell" });
+
+/** Such a restore has held clusters and dead Machines to see to, which one through the API knows nothing of. */
+export const isUnfinishedWithoutApi = async (kube: Kube): Promise<boolean> => (await readRecord(kube))?.via === "shell";
 
 export async function dismissListeners(kube: Kube): Promise<void> {
   if ((await readRecord(kube))?.order === "wait") await deleteRecord(kube);

@@ -88,7 +88,8 @@ export class ManagementCluster extends pulumi.ComponentResource {
     const services = applyObjects(this.connection, args.services, { ...parent, areRunning: true, dependsOn: [pivot] });
     const hosts = { name, objects, connection: this.connection, timeout: timeout.machines };
     const prepared = hostsStep("prepare", hosts, { ...parent, dependsOn: [pivot, ...services] });
-    const saved = args.beforeRollout?.(this.connection, { ...parent, dependsOn: [pivot] }) ?? [];
+    const saved =
+      args.beforeRollout?.(this.connection, { ...parent, dependsOn: [pivot, ...services, ...prepared] }) ?? [];
     const controlPlane = applyObjects(
       this.connection,
       [...stages.foundation, ...stages.cluster, ...stages.controlPlane],

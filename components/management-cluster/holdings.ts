@@ -1,6 +1,6 @@
 import { when } from "../../lib/data";
 import type { Kube } from "../../lib/kube/types";
-import { idOf, type KubeObject, MOVE_LABEL, nameOf, ofKind } from "../../lib/objects";
+import { idOf, type KubeObject, MOVE_LABEL, nameOf, ofKind, withOwned } from "../../lib/objects";
 import { CLUSTERCTL_LABEL } from "../cluster-api/objects";
 import { traitsOfKind } from "../cluster/infrastructure";
 import { hasNode } from "../cluster/machines";
@@ -24,12 +24,7 @@ export function movableAmong(objects: readonly KubeObject[], name: string): Kube
     MOVE_LABEL in (metadata.labels ?? {}) ||
     (kind === "Secret" &&
       ["ca", "etcd", "sa", "proxy", "kubeconfig"].some((suffix) => metadata.name === `${name}-${suffix}`));
-  const found = new Set(objects.filter(isRoot));
-  // A Set's iterator also visits what is added on the way, so owners come before what they own.
-  for (const { metadata: owner } of found)
-    for (const item of objects)
-      if (item.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid)) found.add(item);
-  return [...found];
+  return withOwned(objects.filter(isRoot), objects);
 }
 
 /** All that clusterctl would look at in a namespace. */

@@ -78,6 +78,13 @@ export interface HostHealth extends Pick<HostProgress, "excused"> {
   readonly findings: HostFinding[];
 }
 
+export interface MovedHost {
+  readonly host: KubeObject;
+  /** The cluster that has it now. */
+  readonly to: string;
+  readonly isInUse: boolean;
+}
+
 /**
  * For an infrastructure whose machines run on hosts that the stack lists. Pulumi deletes what a stack has lost only at
  * the end of an update, and in no useful order, so these steps take a host out of use first. Each may run again.
@@ -91,6 +98,10 @@ export interface Inventory {
   advance(kube: Kube, wanted: readonly KubeObject[], part: RolloutPart): Promise<HostProgress>;
   /** For `status`. `live` has the kinds that it `concerns`, and the machines with their clones. */
   assess(wanted: readonly KubeObject[], live: readonly KubeObject[]): HostHealth;
+  /** The hosts among some objects that `wanted`, which is every cluster's, now has in another cluster. */
+  moved(objects: readonly KubeObject[], wanted: readonly KubeObject[]): MovedHost[];
+  /** Runs before all the machines of a lost cluster are deleted. It refuses a host that would hold that up for ever. */
+  abandon(kube: Kube, wanted: readonly KubeObject[], timeout: Timeout): Promise<void>;
   /** Runs before a cluster is deleted. */
   retire(kube: Kube, name: string, timeout: Timeout): Promise<void>;
 }

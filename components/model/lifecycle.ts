@@ -86,6 +86,8 @@ export interface Lifecycle<Own = unknown, Machine = unknown> {
   machines?(name: string): Promise<string[]>;
   /** The servers that the cluster still has, running or not. Its load balancer is none of them. */
   servers?(cluster: Cluster<Own, Machine>, reveal: Reveal): Promise<string[]>;
+  /** Deletes what a lost cluster's machines left, and a new Cluster of its name could neither use nor remove. */
+  clearRemains?(cluster: Cluster<Own, Machine>, reveal: Reveal, timeout: Timeout): Promise<void>;
   /** A shell on each control plane machine that runs, where the infrastructure has its own way in. */
   shells?(name: string): Promise<Shell[]>;
   /** Whether this object is a machine that has run its last start-up command, where the infrastructure knows. */

@@ -94,13 +94,13 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
   downloadToolsFrom(() => outside);
 
   const { previous, observed } = await readPrevious(id);
-  const baseline = previous && { ...previous, ...observed };
+  const adoption = adoptionOf(stack.management.name);
+  const baseline = previous ? { ...previous, ...observed } : adoption?.baseline;
   const { plan, objects, rendered } = await reviewStack(stack, baseline, upstreamOf(stack, outside), secrets);
   if (!rendered || plan.refusals.length > 0) throw new CoppiceError(plan.refusals.join("\n"));
   for (const { cluster, name, reasons, data } of plan.uninstalls)
     await pulumi.log.warn(`${cluster}: this uninstalls ${name}, because ${reasons.join(", ")}; ${data}.`);
   for (const warning of plan.warnings) await pulumi.log.warn(warning);
-  const adoption = adoptionOf(stack);
   if (!pulumi.runtime.isDryRun() && !adoption)
     await requireChecks({
       ...machineChecks(stack, root, previous !== undefined),

@@ -1,7 +1,7 @@
 // Whether a stack describes a running cluster, so that an update can take its objects into a new state.
 import { mapConcurrently } from "../../lib/concurrency";
 import { type Access, connect } from "../../lib/credentials";
-import { count, type Data, dig, fingerprint, merge, nested, unique, when } from "../../lib/data";
+import { count, type Data, dig, fingerprint, merge, nested, pick, unique, when } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import {
@@ -19,7 +19,7 @@ import {
 import { clustersIn } from "../bootstrap-cluster/access";
 import { withLookUps } from "../cluster/addons";
 import { kindOf, readAccess } from "../cluster/credentials";
-import { coveredBy } from "../cluster/health-checks";
+import { coveredBy, isControlPlaneCheck, isOwnCheck } from "../cluster/health-checks";
 import { clusterIdentity, identityMismatches } from "../cluster/identity";
 import { traitsOfKind } from "../cluster/infrastructure";
 import { asPool, isPool } from "../cluster/machines";
@@ -165,6 +165,14 @@ async function keptFields(kube: Kube, objects: readonly KubeObject[]): Promise<A
   );
 }
 
+const liveContents = async (kube: Kube, objects: readonly KubeObject[]): Promise<Adoption["kept"]> =>
+  Object.fromEntries(
+    (await kube.live(objects)).map((item) => [
+      idOf(item),
+      pick(item, (key) => ["spec", "data", "rules", "subjects"].includes(key)),
+    ]),
+  );
+
 export interface Proposal {
   readonly adoption: Adoption;
   readonly clusters: number;
@@ -178,8 +186,13 @@ export async function propose(session: Session, credentials: Access, secrets: St
   const kube = await connect(credentials);
   const own = await ownObjects(stack);
   const [live, records] = [await observeLive(kube, own), await kube.live(own.filter(isRecord))];
-  const before = own.flatMap((item) => (isRecord(item) ? records : [item]));
-  const { plan, rendered } = await reviewStack(stack, { objects: before, live }, upstream, secrets);
+  const isMissing = (check: KubeObject): boolean =>
+    !live.some((item) => idOf(item) === idOf(check) && isOwnCheck(item));
+  const before = own.flatMap((item) =>
+    isRecord(item) ? records : when(!(isControlPlaneCheck(item) && isMissing(item)), item),
+  );
+  const baseline = { objects: before, live };
+  const { plan, rendered } = await reviewStack(stack, baseline, upstream, secrets);
   if (!rendered) throw refusal(plan.refusals);
   const clusters = [rendered.management, ...rendered.workloads];
   const mismatches = await mapConcurrently(clusters, REQUESTS_AT_ONCE, async ({ cluster, objects }) => {
@@ -191,6 +204,8 @@ export async function propose(session: Session, credentials: Access, secrets: St
   const refusals = [...mismatches.flat(), ...plan.refusals, ...machineChanges(plan)];
   if (refusals.length > 0) throw refusal(unique(refusals));
 
+  const leavesFlux = stack.settings.flux.managedBy === "git";
+  const ofGit = leavesFlux ? rendered.flux.filter((item) => item.kind !== "Secret" && !isCrd(item)) : [];
   const changes: Change[] = [];
   for (const item of clusters) {
     const { name, isManagement } = item.cluster;
@@ -200,7 +215,9 @@ export async function propose(session: Session, credentials: Access, secrets: St
       item.cluster,
       reveal,
     );
-    changes.push(...(await changesIn(name, inside, objects)));
+    changes.push(
+      ...(await changesIn(name, inside, objects)).filter(({ item, paths }) => !paths || !ofGit.includes(item)),
+    );
     refusals.push(...(await straysIn(name, inside, objects)));
   }
   for (const change of changes.filter(({ item }) => componentOf(item) === "cluster")) {
@@ -211,10 +228,15 @@ export async function propose(session: Session, credentials: Access, secrets: St
   return {
     adoption: {
       provisioned: { credentials, identity: clusterIdentity(rendered.management.objects) },
-      kept: await keptFields(
-        kube,
-        clusters.flatMap(({ objects }) => objects),
-      ),
+      kept: {
+        ...(await keptFields(
+          kube,
+          clusters.flatMap(({ objects }) => objects),
+        )),
+        ...(await liveContents(kube, ofGit)),
+      },
+      baseline,
+      leavesFlux,
     },
     clusters: clusters.length,
     changes: [
@@ -222,6 +244,7 @@ export async function propose(session: Session, credentials: Access, secrets: St
         ({ cluster, item, paths }) =>
           `${cluster}: ${paths ? "updates" : "creates"} ${idOf(item)}${paths ? ` (${paths.join(", ")})` : ""}`,
       ),
+      ...plan.warnings.map((text) => `warning: ${text}`),
       ...plan.uninstalls.map(({ cluster, name }) => `${cluster}: leaves ${name} installed, and no longer manages it`),
     ],
   };

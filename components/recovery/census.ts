@@ -2,24 +2,32 @@
 // replaces a Machine that has no healthy Node, and removes an etcd member that has no Machine.
 import { mapConcurrently } from "../../lib/concurrency";
 import { type Access, connect } from "../../lib/credentials";
-import { required, messageOf } from "../../lib/errors";
+import { unique, when } from "../../lib/data";
+import { messageOf, required } from "../../lib/errors";
 import { type Kube, QUICK } from "../../lib/kube";
 import { conditionOf, type KubeObject, nameOf, type ObjectOf, ofKind, unmet } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import { type ClusterKind, readAccess } from "../cluster/credentials";
 import { DISTRIBUTIONS } from "../cluster/distribution";
 import { INFRASTRUCTURES } from "../cluster/infrastructure";
+import { movedHosts } from "../cluster/inventory";
 import { workloadOf } from "../cluster/vacate";
 import { CLUSTER_LABEL, MACHINE_TYPE } from "../model/kinds";
-import { heldClusters, release } from "./hold";
+import { companionsIn, heldClusters, release } from "./hold";
 
 const CLUSTERS_AT_ONCE = 20;
+
+export interface Difference {
+  readonly text: string;
+  /** Cluster API would take a running machine's host, or its etcd member. So the user's word is not enough. */
+  readonly isFatal?: boolean;
+}
 
 export interface Census {
   readonly cluster: KubeObject;
   readonly machines: number;
   /** Empty if Cluster API would leave every machine as it is. */
-  readonly differences: string[];
+  readonly differences: Difference[];
 }
 
 export const machinesIn = (objects: readonly KubeObject[], { metadata }: KubeObject): ObjectOf<"Machine">[] =>
@@ -33,7 +41,10 @@ const isNodeOf = (node: ObjectOf<"Node">, machine: ObjectOf<"Machine">): boolean
     ? node.spec.providerID === machine.spec?.providerID
     : node.metadata.name === machine.status?.nodeRef?.name;
 
-export function differencesBetween(machines: readonly ObjectOf<"Machine">[], live: readonly KubeObject[]): string[] {
+export function differencesBetween(
+  machines: readonly ObjectOf<"Machine">[],
+  live: readonly KubeObject[],
+): Difference[] {
   const nodes = ofKind(live, "Node");
   const ofMachines = machines.flatMap((machine) => {
     const node = nodes.find((item) => isNodeOf(item, machine));
@@ -43,7 +54,13 @@ export function differencesBetween(machines: readonly ObjectOf<"Machine">[], liv
     return unmet(node, "Ready");
   });
   const strangers = nodes.filter((node) => !machines.some((machine) => isNodeOf(node, machine)));
-  return [...ofMachines, ...strangers.map((node) => `${nameOf(node)} has no Machine: it joined after the snapshot`)];
+  return [
+    ...ofMachines.map((text) => ({ text })),
+    ...strangers.map((node) => ({
+      text: `${nameOf(node)} has no Machine: it joined after the snapshot`,
+      isFatal: true,
+    })),
+  ];
 }
 
 /** Undefined for a Cluster that is not laid out as Coppice's are, or whose providers it does not know. */
@@ -57,21 +74,28 @@ export function kindIn(cluster: KubeObject): ClusterKind | undefined {
   return infrastructure && distribution && name === namespace ? { name, infrastructure, distribution } : undefined;
 }
 
-export const takeCensus = (
+/** `objects` are the restored ones, and `wanted` today's for every cluster. */
+export function takeCensus(
   clusters: readonly KubeObject[],
   objects: readonly KubeObject[],
+  wanted: readonly KubeObject[],
   open: (cluster: KubeObject) => Promise<Kube>,
-): Promise<Census[]> =>
-  mapConcurrently(clusters, CLUSTERS_AT_ONCE, async (cluster) => {
+): Promise<Census[]> {
+  const moved = movedHosts(objects, wanted);
+  return mapConcurrently(clusters, CLUSTERS_AT_ONCE, async (cluster) => {
     const machines = machinesIn(objects, cluster);
-    const differences = await open(cluster)
+    const ofNodes = await open(cluster)
       .then(async (kube) => differencesBetween(machines, await kube.list("nodes")))
       .catch((error: unknown) => [
-        `it cannot be reached, and may have been deleted after the snapshot: ${messageOf(error)}`,
+        { text: `it cannot be reached, and may have been deleted after the snapshot: ${messageOf(error)}` },
       ]);
-    const deleting = cluster.metadata.deletionTimestamp ? ["it was being deleted"] : [];
-    return { cluster, machines: machines.length, differences: [...deleting, ...differences] };
+    const ofHosts = moved
+      .filter(({ host }) => host.metadata.namespace === cluster.metadata.namespace)
+      .map(({ host, to }) => ({ text: `${nameOf(host)} is a host of ${to} in the stack`, isFatal: true }));
+    const deleting = when(cluster.metadata.deletionTimestamp, { text: "it was being deleted" });
+    return { cluster, machines: machines.length, differences: [...deleting, ...ofNodes, ...ofHosts] };
   });
+}
 
 export const quickly = (access: Access): Promise<Kube> => connect(access, QUICK);
 
@@ -82,20 +106,49 @@ async function openFrom(management: Kube, cluster: KubeObject): Promise<Kube> {
   return required(await workloadOf(management, name, namespace), `The Secret ${name}-kubeconfig`);
 }
 
-/** Resumes each held workload cluster that is as its objects say, or that the user accepts. Returns the others. */
-export async function resumeMatching(
-  management: Kube,
-  own: string,
-  accepted: readonly string[],
-  timeout: Timeout,
-  open = (cluster: KubeObject): Promise<Kube> => openFrom(management, cluster),
-): Promise<Census[]> {
-  const held = (await heldClusters(management)).filter(
-    ({ metadata }) => metadata.name !== own || metadata.namespace !== own,
+export interface Resumption {
+  readonly management: Kube;
+  /** The management cluster's name. */
+  readonly own: string;
+  /** The stack's objects. */
+  readonly wanted: readonly KubeObject[];
+  /** The clusters that the user wants resumed although they differ. */
+  readonly accepted?: readonly string[];
+  readonly timeout: Timeout;
+  readonly open?: (cluster: KubeObject) => Promise<Kube>;
+}
+
+const heldObjectsIn = async (management: Kube, namespace: string): Promise<KubeObject[]> => [
+  ...(await management.list(MACHINE_TYPE, { namespace })),
+  ...(await companionsIn(management, namespace)),
+];
+
+/** Its Nodes come from the same data as its Machines, so comparing them shows nothing. */
+const UNCOMPARED: Difference = {
+  text: "its own restore has not ended, or could not tell which machines were made after the snapshot",
+};
+
+/** Resumes each held cluster that is as its objects say, or that the user accepts. Returns the others. */
+export async function resumeMatching(resumption: Resumption): Promise<Census[]> {
+  const {
+    management,
+    own,
+    wanted,
+    accepted = [],
+    timeout,
+    open = (cluster) => openFrom(management, cluster),
+  } = resumption;
+  const held = await heldClusters(management);
+  const objects = await Promise.all(
+    unique(held.map(({ metadata }) => metadata.namespace ?? "")).map((name) => heldObjectsIn(management, name)),
   );
-  const all = await takeCensus(held, await management.list(MACHINE_TYPE, { namespace: "*" }), open);
-  const left = all.filter(
-    ({ cluster, differences }) => differences.length > 0 && !accepted.includes(cluster.metadata.name),
+  const all = (await takeCensus(held, objects.flat(), wanted, open)).map((item) =>
+    item.cluster.metadata.name === own && item.cluster.metadata.namespace === own
+      ? { ...item, differences: [UNCOMPARED] }
+      : item,
+  );
+  const left = all.filter(({ cluster, differences }) =>
+    differences.some(({ isFatal }) => isFatal ?? !accepted.includes(cluster.metadata.name)),
   );
   for (const { cluster } of all.filter((item) => !left.includes(item)))
     await release(management, cluster.metadata, timeout);
@@ -106,7 +159,7 @@ export const heldText = (left: readonly Census[], stack: string): string =>
   [
     ...left.flatMap(({ cluster, differences }) => [
       `${cluster.metadata.name} stays paused, and none of its machines was touched:`,
-      ...differences.map((text) => `  ${text}`),
+      ...differences.map(({ text }) => `  ${text}`),
     ]),
     `Settle each difference as docs/recovery.md says, and run \`coppice recover ${stack}\` to compare again.`,
   ].join("\n");

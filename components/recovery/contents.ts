@@ -3,6 +3,7 @@ import { dig, fromBase64, when } from "../../lib/data";
 import { type KubeObject, nameOf, ofKind } from "../../lib/objects";
 import { compareVersions, minorOf } from "../../lib/version";
 import { identityMismatches } from "../cluster/identity";
+import { movedHosts } from "../cluster/inventory";
 import { wantedBy } from "../cluster/machines";
 import { providerReleasesOf, releaseNamed } from "../cluster/releases";
 import { MACHINE_KEYS } from "../etcd-backup/graft";
@@ -70,9 +71,13 @@ export function faultsOf(contents: Contents, { name, isManagement }: Cluster, ca
   if (ca !== undefined && !isEncrypted(rootCa) && !fromBase64(rootCa.value).includes(ca.trim()))
     return [`it was taken of another cluster than ${name}, with another CA`];
   if (!isManagement) return [];
-  return clusterIn(objects, name)
-    ? brokenReferences(contents)
-    : [`it has no Cluster ${name}, so ${name} did not manage itself then`];
+  const own = clusterIn(objects, name);
+  if (!own) return [`it has no Cluster ${name}, so ${name} did not manage itself then`];
+  const lodgers = ofKind(objects, "Cluster").filter((item) => item !== own && item.metadata.namespace === name);
+  return [
+    ...brokenReferences(contents),
+    ...lodgers.map((item) => `${nameOf(item)} is in the namespace ${name}, which a recovery makes anew`),
+  ];
 }
 
 /** The stack's workload clusters that a snapshot of the management cluster knows nothing of. */
@@ -103,5 +108,11 @@ export function misfitsOf(objects: readonly KubeObject[], cluster: Cluster, want
       `the snapshot has ${release} ${String(was)}, and this Coppice has ${now}; recover with the Coppice of that time, and upgrade afterwards`,
     );
   });
-  return [...identityMismatches(path, own, wanted), ...versions, ...providers];
+  const hosts = movedHosts(objects, wanted)
+    .filter(({ isInUse }) => isInUse)
+    .map(
+      ({ host }) =>
+        `${path}: has the server that ${host.metadata.namespace ?? ""} used as ${nameOf(host)}, and would wipe it; take it out for now`,
+    );
+  return [...identityMismatches(path, own, wanted), ...versions, ...providers, ...hosts];
 }

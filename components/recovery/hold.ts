@@ -52,7 +52,7 @@ export async function holdInData(etcd: Etcdctl): Promise<void> {
 }
 
 /** What has a pause in a namespace, other than its Clusters. */
-async function companionsIn(kube: Kube, namespace: string | undefined): Promise<KubeObject[]> {
+export async function companionsIn(kube: Kube, namespace: string | undefined): Promise<KubeObject[]> {
   const served = (await kube.discover()).filter(({ kind }) => kind !== "Cluster" && switchOf(kind));
   const types = unique(served.map(({ plural, group }) => `${plural}.${group}`));
   return types.length > 0 ? kube.list(types.join(","), { namespace }) : [];

@@ -17,7 +17,7 @@ import { membersOf } from "../etcd-backup/members";
 import { restoreCluster } from "../etcd-backup/restore";
 import { applyCluster, pruneCluster } from "../management-cluster/provision";
 import type { Cluster } from "../model/cluster";
-import { CLUSTER_LABEL } from "../model/kinds";
+import { CLUSTER_LABEL, CLUSTER_TYPE } from "../model/kinds";
 import { type Session, timeoutOf } from "../model/session";
 import { type Journal, writeJournal } from "./journal";
 
@@ -60,6 +60,8 @@ async function build(loss: Loss, holder: Kube, meanwhile?: () => Promise<void>):
   const { session, cluster } = loss;
   const timeout = timeoutOf(session.stack, "machines", cluster);
   const objects = await clusterObjects(cluster, session.reveal);
+  if (!(await holder.get(CLUSTER_TYPE, cluster.name, cluster.name)))
+    await cluster.infrastructure.lifecycle.clearRemains?.(cluster, session.reveal, timeout);
   // A manager of its own, since no later apply of the stack's objects is about these.
   await holder.apply(authoritiesOf(loss), { fieldManager: "coppice-recovery" });
   await applyCluster(session, holder, objects, cluster);

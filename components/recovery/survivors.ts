@@ -1,13 +1,15 @@
 // A recovery builds a cluster with the old one's authority and address, so nothing of the old one may be left to run.
 import type { Access } from "../../lib/credentials";
-import { when } from "../../lib/data";
+import { dig, unique, when } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import { ApiError } from "../../lib/kube";
 import { answers } from "../../lib/network";
-import type { ObjectOf } from "../../lib/objects";
+import { conditionOf, type KubeObject, type ObjectOf, withOwned } from "../../lib/objects";
 import type { Reveal } from "../../lib/secrets";
 import type { Cluster } from "../model/cluster";
-import { quickly } from "./census";
+import { isPaused } from "../model/kinds";
+import { machinesIn, quickly } from "./census";
+import { clusterIn } from "./contents";
 
 export const KUBELET_PORT = 10250;
 
@@ -18,8 +20,13 @@ export const isAnswering = async (access: Access): Promise<boolean> =>
     (error: unknown) => error instanceof ApiError,
   );
 
-export const addressesOf = ({ status }: ObjectOf<"Machine">): string[] =>
-  (status?.addresses ?? []).flatMap(({ type, address }) => when(type === "InternalIP" && address, address ?? ""));
+/** A bare-metal Machine lists the addresses that its host had when it was inspected. Its node has one from a pool. */
+export function addressesOf(machine: ObjectOf<"Machine">, objects: readonly KubeObject[]): string[] {
+  const listed = (machine.status?.addresses ?? []).filter(({ type }) => type === "InternalIP");
+  const allocated = withOwned([machine], objects).filter(({ kind }) => kind === "IPAddress");
+  const all = [...listed.map(({ address }) => address), ...allocated.map((item) => dig(item, "spec", "address"))];
+  return unique(all.filter((address) => typeof address === "string").filter(Boolean));
+}
 
 export const stillAnswers = ({ cluster, server }: Access): CoppiceError =>
   new CoppiceError(
@@ -27,23 +34,28 @@ export const stillAnswers = ({ cluster, server }: Access): CoppiceError =>
       "for a lost state, `coppice adopt`.",
   );
 
-async function kubeletsAmong(machines: readonly ObjectOf<"Machine">[]): Promise<string[]> {
-  const found = machines
-    .flatMap(addressesOf)
-    .map(async (address) => when(await answers(address, KUBELET_PORT), address));
+async function kubeletsOf(cluster: KubeObject, objects: readonly KubeObject[]): Promise<string[]> {
+  const addresses = machinesIn(objects, cluster).flatMap((machine) => addressesOf(machine, objects));
+  const found = addresses.map(async (address) => when(await answers(address, KUBELET_PORT), address));
   return (await Promise.all(found)).flat();
 }
 
-/** Where the infrastructure cannot list servers, the `machines` that the cluster is known to have had are asked. */
-export async function refuseSurvivors(
-  cluster: Cluster,
-  machines: readonly ObjectOf<"Machine">[],
-  reveal: Reveal,
-): Promise<void> {
-  const left = (await cluster.infrastructure.lifecycle.servers?.(cluster, reveal)) ?? (await kubeletsAmong(machines));
+/** Where the infrastructure cannot list servers, the machines among the cluster's last known `objects` are asked. */
+export async function refuseSurvivors(cluster: Cluster, objects: readonly KubeObject[], reveal: Reveal): Promise<void> {
+  const old = clusterIn(objects, cluster.name);
+  const servers = await cluster.infrastructure.lifecycle.servers?.(cluster, reveal);
+  const left = servers ?? (old ? await kubeletsOf(old, objects) : []);
   if (left.length > 0)
     throw new CoppiceError(
       `${cluster.name} still has machines (${left.join(", ")}), so nothing was changed. If one of its control plane runs, use ` +
-        "`coppice backup restore`. Otherwise delete them, or power a host off, and run this again.",
+        `\`coppice backup restore\`. Otherwise ${servers ? "delete them" : "stop and disable their kubelets"}, and run this again.`,
+    );
+}
+
+/** The management cluster may reach a workload cluster that this machine cannot. A paused Cluster's status is old. */
+export function refuseConnected(cluster: KubeObject | undefined): void {
+  if (cluster && !isPaused(cluster) && conditionOf(cluster, "RemoteConnectionProbe")?.status === "True")
+    throw new CoppiceError(
+      `The management cluster says that it still reaches ${cluster.metadata.name}, so nothing was changed. It notices a loss within a minute or two.`,
     );
 }

@@ -1,25 +1,28 @@
 // A restore of a kubeadm cluster that has no API: etcd has lost its quorum, or its data. The members that can be reached
 // become a new etcd cluster, and Cluster API replaces the others.
 import path from "node:path";
+import { within } from "../../lib/concurrency";
 import { unique } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import { scratchFolder } from "../../lib/files";
 import type { Kube } from "../../lib/kube/types";
-import { configMap, type KubeObject, nameOf, object, type ObjectOf, ofKind, unmet } from "../../lib/objects";
+import { answers } from "../../lib/network";
+import { type KubeObject, nameOf, object, type ObjectOf, ofKind, unmet } from "../../lib/objects";
 import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
 import { shellWord } from "../cluster/node-text";
 import { awaitCluster, rolloutObstacles } from "../cluster/rollout";
 import { MACHINE_KEYS, presentKeys, replaceKeys } from "../etcd-backup/graft";
 import { entryOf, type Etcdctl, putEntries, type Reading, readKeys, readObjects } from "../etcd-backup/keys";
-import { restoreCommand, SYSTEM, WORK } from "../etcd-backup/members";
-import { copyOwnData, PROGRAMS, runProgram, unpackPrograms, withScratch } from "../etcd-backup/on-node";
+import { restoreCommand, WORK } from "../etcd-backup/members";
+import { copyOwnData, runProgram, unpackPrograms, withScratch } from "../etcd-backup/on-node";
 import { pauseClusters, resumeClusters } from "../etcd-backup/pause";
 import { awaitMembersReady, byHand, explained } from "../etcd-backup/restore";
 import { type Reached, switchAll } from "../etcd-backup/shells";
-import { deleteRecord, isRestored, newAttemptId, RECORD_KEY } from "../etcd-backup/switch";
+import { deleteRecord, isRestored, newAttemptId, RECORD_KEY, recordWithoutApi } from "../etcd-backup/switch";
 import { CLEAR_ATTEMPT, RECORD, REMOVE_ALL, switchScript, WRITE_SCRIPT } from "../etcd-backup/switch-script";
+import { objectsIn } from "../management-cluster/holdings";
 import type { Cluster } from "../model/cluster";
-import { CLUSTER_TYPE, CONTROL_PLANE_LABEL, isControlPlane, MACHINE_TYPE } from "../model/kinds";
+import { CLUSTER_TYPE, CONTROL_PLANE_LABEL, isControlPlane } from "../model/kinds";
 import { type Census, resumeMatching } from "./census";
 import { namesUnder, nodesIn } from "./contents";
 import { deleteDeadMachines } from "./dead-machines";
@@ -39,6 +42,8 @@ export interface Rescue {
   readonly areAll: boolean;
   /** A snapshot's file that has been verified, or the member whose data is used. */
   readonly source: string | Reached;
+  /** The stack's objects. */
+  readonly wanted: readonly KubeObject[];
   readonly timeouts: Readonly<Record<"ready" | "machines", Timeout>>;
   /** Is given the Machines that will be deleted. It throws to call the restore off. */
   readonly confirm: (dead: readonly KubeObject[]) => Promise<void>;
@@ -83,26 +88,43 @@ export function deadAmong(
   return plane.filter((machine) => !members.some(({ node }) => node === nodeOf(machine)));
 }
 
-/** Two members that were only left out would keep a quorum on the old data, and their Machines would be deleted. */
-async function refuseRunning({ shell }: Reached, dead: readonly ObjectOf<"Machine">[]): Promise<void> {
-  for (const machine of dead)
-    for (const address of addressesOf(machine)) {
-      const probe = `timeout 3 bash -c ': </dev/tcp/$0/$1' ${shellWord(address)} $port 2>/dev/null`;
-      const open = await shell.run(
-        `bash -c :; for port in ${ETCD_PEER_PORT} ${KUBELET_PORT}; do if ${probe}; then echo $port; fi; done`,
+/**
+ * Two members that were only left out, or are cut off from these, would keep a quorum on the old data, and their
+ * Machines would be deleted.
+ */
+async function refuseRunning(
+  { kube, members }: Rescue,
+  dead: readonly ObjectOf<"Machine">[],
+  objects: readonly KubeObject[],
+): Promise<void> {
+  const ports = [ETCD_PEER_PORT, KUBELET_PORT];
+  async function isOpen(address: string): Promise<boolean> {
+    const probe = `timeout 3 bash -c ': </dev/tcp/$0/$1' ${shellWord(address)} $port 2>/dev/null`;
+    const script = `bash -c :; for port in ${ports.join(" ")}; do if ${probe}; then echo $port; fi; done`;
+    const fromNodes = members.map(async ({ shell }) => (await shell.run(script)).trim() !== "");
+    return (await Promise.all([...fromNodes, ...ports.map((port) => answers(address, port))])).includes(true);
+  }
+  const nodes = await within(10, kube.list("nodes")).catch((): KubeObject[] => []);
+  for (const machine of dead) {
+    const refuse = (sign: string): never => {
+      throw new CoppiceError(
+        `${nameOf(machine)} still runs ${sign}, so nothing was changed. Add it with --ssh, or shut it down.`,
       );
-      if (open.trim())
-        throw new CoppiceError(
-          `${nameOf(machine)} still runs at ${address}, so nothing was changed. Add it with --ssh, or power it off.`,
-        );
-    }
+    };
+    for (const address of addressesOf(machine, objects)) if (await isOpen(address)) refuse(`at ${address}`);
+    if (nodes.some((node) => node.metadata.name === nodeOf(machine) && unmet(node, "Ready").length === 0))
+      refuse("as a Ready Node");
+  }
 }
 
 interface Prepared {
   readonly file: string;
   /** No client has seen a later one. */
   readonly revision: number;
-  readonly machines: ObjectOf<"Machine">[];
+  /** Those of the cluster's namespace in its management cluster. */
+  readonly objects: KubeObject[];
+  /** Whether its Nodes, and any Machines in it, are as they were when the API went away. */
+  readonly isCurrent: boolean;
   readonly nodes: string[];
 }
 
@@ -119,10 +141,8 @@ async function prepare(rescue: Rescue, id: string): Promise<Prepared> {
   const readings = isSnapshot ? await Promise.all(members.map((member) => presentOn(rescue, member))) : [];
   const [present] = readings.flat().sort((a, b) => b.revision - a.revision);
 
-  const machinesIn = async (etcd: Etcdctl): Promise<KubeObject[]> =>
-    cluster.isManagement
-      ? [...(await readObjects(etcd, MACHINE_KEYS)).values()]
-      : management.list(MACHINE_TYPE, { namespace: cluster.name });
+  const objectsOf = async (etcd: Etcdctl): Promise<KubeObject[]> =>
+    cluster.isManagement ? [...(await readObjects(etcd, MACHINE_KEYS)).values()] : objectsIn(management, cluster.name);
   return withScratch(worker, SOURCE, timeouts.ready, async (etcd) => {
     const { revision } = await readKeys(etcd, [RECORD_KEY]);
     // A member that died long ago knows less than the snapshot.
@@ -131,8 +151,7 @@ async function prepare(rescue: Rescue, id: string): Promise<Prepared> {
     else if (isSnapshot)
       log("warning: no member has later data that can be read, so the Nodes and Machines are the snapshot's too.");
     if (cluster.isManagement) await holdInData(etcd);
-    const record = configMap({ name: RECORD, namespace: SYSTEM }, { id, order: "switch", copy: "restored" });
-    await putEntries(etcd, [entryOf(RECORD_KEY, record)]);
+    await putEntries(etcd, [entryOf(RECORD_KEY, recordWithoutApi(id))]);
     const file = path.join(scratchFolder(), "grafted.db");
     await etcd(["snapshot", "save", EDITED]);
     await worker.shell.run(`cat ${EDITED}`, { outputFile: file });
@@ -140,7 +159,8 @@ async function prepare(rescue: Rescue, id: string): Promise<Prepared> {
       file,
       // With no data to say how far the cluster came, the time in milliseconds is beyond what any cluster counts to.
       revision: isGrafted ? present.revision : Date.now(),
-      machines: ofKind(await machinesIn(etcd), "Machine").filter(({ metadata }) => metadata.namespace === cluster.name),
+      objects: (await objectsOf(etcd)).filter(({ metadata }) => metadata.namespace === cluster.name),
+      isCurrent: isGrafted || !isSnapshot,
       nodes: await nodesIn(etcd),
     };
   });
@@ -160,7 +180,7 @@ async function stage({ members }: Rescue, id: string, { file, revision }: Prepar
 async function settle(
   rescue: Rescue,
   id: string,
-  { machines }: Prepared,
+  { objects }: Prepared,
   dead: readonly ObjectOf<"Machine">[],
 ): Promise<void> {
   const { kube, management, members, timeouts } = rescue;
@@ -174,7 +194,7 @@ async function settle(
   // A health check replaces a Machine whose Node is missing at once.
   await waitFor("every Machine to have its Node", timeouts.ready, async () => {
     const nodes = (await kube.list("nodes")).map(({ metadata }) => metadata.name);
-    const wanted = machines
+    const wanted = ofKind(objects, "Machine")
       .filter((item) => !dead.includes(item) && !item.metadata.deletionTimestamp)
       .flatMap((item) => nodeOf(item) ?? []);
     return wanted
@@ -195,12 +215,12 @@ function awaitWhole({ cluster: { name, distribution }, management, timeouts }: R
 
 /** Returns the workload clusters that stay held, because they differ from a management cluster's restored data. */
 export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
-  const { cluster, kube, management, members, timeouts } = rescue;
+  const { cluster, kube, management, members, timeouts, wanted } = rescue;
   const { name } = cluster;
   const id = newAttemptId();
   const prepared = await phase("Preparing the data", () => prepare(rescue, id));
-  const dead = deadAmong(prepared.machines, prepared.nodes, members);
-  if (!rescue.areAll) await refuseRunning(members[0], dead);
+  const dead = deadAmong(ofKind(prepared.objects, "Machine"), prepared.nodes, members);
+  if (!rescue.areAll) await refuseRunning(rescue, dead, prepared.objects);
   await rescue.confirm(dead);
 
   if (!cluster.isManagement) await pauseClusters(management, cluster);
@@ -211,15 +231,21 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
   }).catch((error: unknown) => {
     throw explained(
       error,
-      "Cluster API stays paused, and each node keeps its old data. Run this again with --without-api.",
+      "Cluster API stays paused, and each node keeps its old data. Run the same command again.",
       ...byHand(members).slice(0, -1),
     );
   });
 
-  if (cluster.isManagement) await release(management, { name, namespace: name }, timeouts.ready);
+  // A host that got a machine after the snapshot would pass for a free one.
+  const isSafe = !cluster.isManagement || prepared.isCurrent || !cluster.infrastructure.inventory;
+  if (cluster.isManagement && isSafe) await release(management, { name, namespace: name }, timeouts.ready);
   // This also lifts the pause of a restore through the API that was cut short.
   await resumeClusters(management, cluster, timeouts.ready);
-  const held = cluster.isManagement ? await resumeMatching(management, name, [], timeouts.ready) : [];
+  const held = cluster.isManagement
+    ? await resumeMatching({ management, own: name, wanted, timeout: timeouts.ready })
+    : [];
+  if (!isSafe) return deleteRecord(kube).then(() => held);
+  for (const item of held) log(`warning: ${item.cluster.metadata.name} stays paused.`);
   await phase("Waiting for the control plane to be whole", () => awaitWhole(rescue)).catch((error: unknown) => {
     throw explained(
       error,
@@ -227,7 +253,7 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
     );
   });
   log("The cluster is healthy, so the old data is removed.");
-  for (const { shell } of members) await shell.run(`${REMOVE_ALL} ${PROGRAMS}`);
+  for (const { shell } of members) await shell.run(REMOVE_ALL);
   await deleteRecord(kube);
   return held;
 }

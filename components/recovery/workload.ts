@@ -6,6 +6,7 @@ import { groupOf, type KubeObject, nameOf, namespace } from "../../lib/objects";
 import { phase, type Timeout, waitFor } from "../../lib/progress";
 import { kindOf, readAccess } from "../cluster/credentials";
 import { isPool } from "../cluster/machines";
+import { clusterObjects } from "../cluster/objects";
 import { awaitCluster } from "../cluster/rollout";
 import { objectsIn } from "../management-cluster/holdings";
 import type { Cluster } from "../model/cluster";
@@ -73,6 +74,7 @@ export async function recoverWorkload(loss: Loss, management: Kube, from: Journa
   if (!(await management.get("namespace", name))) await management.apply([namespace(name)]);
   let journal = await writeJournal(management, name, from);
   if (journal.stage === "clearing") {
+    await cluster.infrastructure.inventory?.abandon(management, await clusterObjects(cluster, session.reveal), timeout);
     // The management cluster's own recovery holds a cluster that it could not reach.
     await release(management, { name, namespace: name }, timeout);
     await holdUnits(management, name);

@@ -71,7 +71,7 @@ export class WorkloadCluster extends pulumi.ComponentResource {
     const retiring = hostsStep("retire", { ...hosts, id }, { ...parent, dependsOn: root });
 
     const owned = { ...management, deletedWith: root };
-    const snapshot = snapshotStep(management, rendered, { ...parent, dependsOn: root });
+    const snapshot = snapshotStep(management, rendered, { ...parent, dependsOn: [root, ...attached, ...retiring] });
     const controlPlane = applyObjects(owned, stages.controlPlane, {
       ...parent,
       dependsOn: [root, ...attached, ...retiring, ...snapshot],

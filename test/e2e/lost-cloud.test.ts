@@ -38,7 +38,7 @@ test("recover keeps the endpoint and the workload cluster's servers", async () =
   await stack.backUp();
   const [edge, address] = [await idsOf("edge"), await endpoint()];
   const tenant = await Session.of("tenant");
-  for (const id of await idsOf("lost")) await tenant.call("DELETE", "nova", `/v2.1/servers/${id}`);
+  for (const id of await idsOf("lost")) await tenant.call("DELETE", "nova", `/servers/${id}`);
   await until("the servers to go", async () => (await serversOf("lost")).length === 0);
 
   await stack.coppice("recover", "--yes");

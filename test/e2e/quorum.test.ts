@@ -1,13 +1,16 @@
 // Restores of a management cluster with three control plane nodes.
 import { WORK } from "../../components/etcd-backup/members";
 import { LISTENING } from "../../components/etcd-backup/switch-script";
+import { BARE_ETCD_TAG } from "../../lab/catalogue";
 import { merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
 import { configMap } from "../../lib/objects";
 import { startS3 } from "./s3";
-import { machineNames, TestStack } from "./stack";
+import { machineNames, TestStack, wrapping } from "./stack";
 
-const stack = new TestStack("trio", { cluster: { controlPlane: { replicas: 3 } } });
+const stack = new TestStack("trio", {
+  cluster: { controlPlane: { replicas: 3 }, kubeadm: { etcdImageTag: BARE_ETCD_TAG } },
+});
 const note = (text) => configMap({ name: "note", namespace: "default" }, { text });
 let s3, kube, snapshot;
 
@@ -35,7 +38,8 @@ const notesOfMembers = async () =>
 
 beforeAll(async () => {
   s3 = await startS3();
-  Object.assign(stack.env, s3.env);
+  // A stand-in for ssh, since the nodes have no sshd: it hands its last argument to a shell on the one before.
+  Object.assign(stack.env, s3.env, wrapping("ssh", 'exec docker exec --interactive "${@: -2:1}" sh -c "${@: -1}"'));
   stack.base = merge(stack.base, s3.settings);
   if (!process.env.KEEP_CLUSTER) await stack.remove();
   await stack.up();
@@ -71,8 +75,18 @@ test("when the restored data does not start, all three go back to their old data
   expect(await stack.containers()).toEqual(containers);
 });
 
+test("a member that runs and was left out stops a restore without the API", async () => {
+  const [first] = await nodes();
+  const { code, stderr } = await stack.tryCoppice("backup restore", "--from-member", first, "--ssh", first, "--yes");
+  expect([code, stderr, await noteText()]).toEqual([
+    1,
+    expect.stringMatching(/still runs at .*Add it with --ssh/),
+    "later",
+  ]);
+});
+
 describe.each([
-  ["the survivor's own data", (survivor) => ["--from-member", survivor], "later"],
+  ["the survivor's own data, over ssh,", (survivor) => ["--from-member", survivor, "--ssh", survivor], "later"],
   ["a snapshot from before the survivor was made", () => ["--snapshot", snapshot], "at the snapshot"],
 ])("with two containers removed, %s", (_, flags, expected) => {
   test("brings the cluster back, and Cluster API replaces the two", async () => {

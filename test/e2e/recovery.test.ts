@@ -5,9 +5,10 @@ import { merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
 import { privateFile } from "../../lib/files";
 import { configMap } from "../../lib/objects";
+import { until } from "../support/servers";
 import { killedAt } from "./killing";
 import { startS3 } from "./s3";
-import { BACKEND, machineNames, TestStack } from "./stack";
+import { BACKEND, isTrue, machineNames, TestStack } from "./stack";
 
 const [HUB, EDGE] = ["hub", "hub-edge"];
 const stack = new TestStack(HUB, {}, `${BACKEND}-${HUB}`);
@@ -139,10 +140,26 @@ test("a lost workload cluster is built again with its data", async () => {
   await stack.lose(EDGE, (names) => names.filter((name) => !name.includes("-default-")));
   expect(await stack.tryCoppice("recover", "--cluster", EDGE, "--yes")).toMatchObject(failure(/still has machines/));
   await stack.lose(EDGE);
+  const hubKube = await stack.kube();
+  await until(
+    "the loss to be noticed",
+    async () => !isTrue(await hubKube.get("cluster", EDGE, EDGE), "RemoteConnectionProbe"),
+    180,
+  );
   await stack.coppice("recover", "--cluster", EDGE, "--yes");
   expect([await hasPrecious(EDGE), await stack.containers()]).toEqual([true, hub]);
   expect(await (await stack.kube(EDGE)).list("nodes")).toHaveLength(2);
   await stack.expectAtRest();
+});
+
+test("a workload cluster is restored without its API, and that can be killed and run again", async () => {
+  const [snapshot, containers] = [await stack.backUp(EDGE), await allContainers()];
+  await (await stack.kube(EDGE)).delete([precious]);
+  const flags = ["--cluster", EDGE, "--snapshot", snapshot, "--yes"];
+  await killedAt(stack, "Waiting for the control plane to be whole", "backup restore", ...flags, "--without-api");
+  await stack.coppice("backup restore", ...flags);
+  expect([await hasPrecious(EDGE), await allContainers()]).toEqual([true, containers]);
+  expect(await stack.coppice("status")).toContain("Healthy");
 });
 
 test("with the state lost too, a workload cluster that grew after the snapshot stays paused until it agrees", async () => {

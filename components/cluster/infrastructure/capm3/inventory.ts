@@ -8,10 +8,13 @@ import { INFRASTRUCTURE_GROUP, type Inventory } from "../../../model/infrastruct
 import { CLUSTER_TYPE, MACHINE_TYPE } from "../../../model/kinds";
 import { isPool, poolObstacles, typesFor } from "../../machines";
 import { departureObstacles, hasJoined, liveRefusals, nextToVacate, stranded } from "./departures";
-import { type Fleet, fleetOf, isHost } from "./fleet";
+import { type Fleet, fleetOf, isHost, serverFinder } from "./fleet";
 import { assess } from "./health";
 import { type Patch, patchesFor, wipePatchesFor, WIPING } from "./host-patches";
 import { type LiveHost, liveHostsOf } from "./live-hosts";
+
+/** Has the operator forget a host without touching it. */
+const DETACHED = "baremetalhost.metal3.io/detached";
 
 const TYPES = [
   CLUSTER_TYPE,
@@ -121,6 +124,41 @@ export const inventory: Inventory = {
       live.some((item) => idOf(item) === idOf(object) && poolObstacles(item, live, true, excused).length === 0);
     await kube.delete(when(removed.length > 0 && pools.every(isSettled), ...removed));
     return { obstacles: [...obstacles, ...removed.map((pool) => `${nameOf(pool)} is yet to go`)], excused };
+  },
+
+  moved(objects, wanted) {
+    const successorOf = serverFinder(wanted.filter(isHost));
+    return objects.filter(isHost).flatMap((host) => {
+      const to = successorOf(host)?.metadata.namespace;
+      return to === undefined || to === host.metadata.namespace
+        ? []
+        : { host, to, isInUse: host.spec?.consumerRef !== undefined };
+    });
+  },
+
+  abandon(kube, wanted, timeout) {
+    const fleet = fleetOf(wanted);
+    return waitFor("the hosts to be ready for losing their machines", timeout, async () => {
+      const { live, hosts } = await observe(kube, namespaceOf(wanted), fleet);
+      // CAPM3 lets a machine go only once Ironic has deprovisioned its host, or the host's object is gone.
+      const broken = hosts.filter(({ isClaimed, host }) => isClaimed && host.status?.errorMessage);
+      const refusals = broken
+        .filter(({ fate }) => fate !== "removed")
+        .map(
+          ({ name, host }) =>
+            `The host ${name} cannot be provisioned again: ${host.status?.errorMessage ?? ""}. Mend it, or take it out of the stack.`,
+        );
+      if (refusals.length > 0) throw new PermanentError(refusals.join("\n"));
+      for (const { host } of broken) {
+        await kube.patch(host, { metadata: { annotations: { [DETACHED]: "" } } });
+        await kube.delete([host]);
+      }
+      const others = hosts.filter((item) => !broken.includes(item));
+      return [
+        ...broken.map(({ host }) => `${nameOf(host)} still exists`),
+        ...(await applyPatches(kube, patchesFor(fleet, others, live))),
+      ];
+    });
   },
 
   retire(kube, name, timeout) {

@@ -25,7 +25,7 @@ export interface Resources {
   network: Named & { subnets: string[] };
   subnet: Named & { cidr: string; gateway_ip: string | null };
   router: Named;
-  port: Named & { device_id: string };
+  port: Named & { device_id: string; security_groups?: string[] };
   securityGroup: Named;
   floatingIp: {
     id: string;

@@ -9,6 +9,7 @@ import { lookUp } from "./cloud-controller";
 import { attachFloatingIp } from "./floating-ip";
 import { deleteServices, sweepLoadBalancers } from "./load-balancers";
 import { ORC } from "./orc";
+import { sweepRemains } from "./remains";
 import { renewal } from "./renewal";
 import { serversIn } from "./servers";
 import type { Machine, Own } from "./settings";
@@ -55,6 +56,11 @@ export const lifecycle: Lifecycle<Own, Machine> = {
 
   servers: async (cluster, reveal) =>
     (await serversIn(await Cloud.open(siteOf(cluster, reveal)), cluster.name)).map(({ name }) => name),
+
+  clearRemains: (cluster, reveal, timeout) =>
+    waitFor("the old servers' load balancer and ports to go", timeout, async () =>
+      sweepRemains(await Cloud.open(siteOf(cluster, reveal)), cluster.name, cluster.endpoint.floatingIp),
+    ),
 
   awaitSupport: (name, kube, timeout) =>
     waitFor("the virtual IP's port and the server groups", timeout, async () =>

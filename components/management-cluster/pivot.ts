@@ -70,7 +70,8 @@ export async function pivot(session: Session, credentials: Credentials): Promise
   // A destroy may have been interrupted.
   if (bootstrap) await settle(moveBetween(session, credentials, management, bootstrap));
   await completeMove(forward, async () => {
-    await management.kube.apply([namespace(name)]);
+    // A recovered cluster has it, with labels that this would remove.
+    if (!(await management.kube.get("namespace", name))) await management.kube.apply([namespace(name)]);
     await converge(session, required(bootstrap, "The bootstrap cluster"));
   });
 

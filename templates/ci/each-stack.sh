@@ -1,6 +1,6 @@
 #!/bin/sh
 # `up` repairs and updates the stacks one at a time, and stops at the first failure.
-# `verify` checks every cluster's newest backup.
+# `verify` restores every cluster's newest backup into a throw-away etcd, and checks it.
 # `drift` fails if a cluster differs from what was applied, or does not answer.
 # STACKS gives the names and their order; by default it is every stack.
 set -eu

@@ -55,7 +55,9 @@ export function checksumIn(list: Buffer, name: string): string | undefined {
     .trim()
     .split("\n")
     .map((row) => row.trim().split(/\s+\*?/));
-  return rows.find(([, file = name]) => file === name)?.[0];
+  // A signed list also has blank lines, and a signature of lone words.
+  const sums = rows.filter(([sum = ""]) => /^[0-9a-f]+$/.test(sum));
+  return sums.find(([, file = name]) => file === name)?.[0];
 }
 
 function verify(content: Buffer, expected: string | undefined): void {

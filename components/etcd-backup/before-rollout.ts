@@ -18,6 +18,19 @@ async function isOutdated(kube: Kube, item: KubeObject): Promise<boolean> {
   return !isDeepStrictEqual(contentOf((await kube.live([item]))[0]), contentOf(await kube.preview(item)));
 }
 
+async function excuseFor(
+  management: Kube,
+  { name, distribution }: ClusterKind,
+  plane: KubeObject,
+): Promise<string | undefined> {
+  if (isListedIn(OVERRIDE, name)) return `${OVERRIDE} names it`;
+  if (!machinesOf(plane, await management.list(MACHINE_TYPE, { namespace: name })).some(hasNode))
+    return "it has never come up";
+  const { backups } = distributionNamed(distribution);
+  const lacksBucket = backups?.by === "distribution" && backups.shownIn(plane)?.place === undefined;
+  return lacksBucket ? "only its new machines will have the bucket" : undefined;
+}
+
 /** `plane` is the control plane as it runs, and `job` what this update would apply for backups. */
 export async function snapshotBeforeRollout(
   management: Kube,
@@ -26,14 +39,11 @@ export async function snapshotBeforeRollout(
   job: readonly KubeObject[],
 ): Promise<void> {
   const { name, distribution } = cluster;
-  const skip = (why: string): void =>
-    log(`warning: the control plane of ${name} is replaced with no snapshot, because ${why}.`);
-  if (isListedIn(OVERRIDE, name)) return skip(`${OVERRIDE} names it`);
-  const machines = machinesOf(plane, await management.list(MACHINE_TYPE, { namespace: name }));
-  if (!machines.some(hasNode)) return skip("it has never come up");
-  const { backups } = distributionNamed(distribution);
-  if (backups?.by === "distribution" && backups.shownIn(plane)?.place === undefined)
-    return skip("only its new machines will have the bucket");
+  const excuse = await excuseFor(management, cluster, plane);
+  if (excuse !== undefined) {
+    log(`warning: the control plane of ${name} is replaced with no snapshot, because ${excuse}.`);
+    return;
+  }
   const take = async (): Promise<string> => {
     const kube = await connect(await readAccess(management, cluster));
     // An update that turns backups on, or mends them, applies the job only after the rollout.

@@ -87,9 +87,9 @@ export async function withScratch<T>(
 }
 
 /** Runs the program that restores a snapshot through the API: in the member's own pod, if its image has that. */
-export async function runSnapshotProgram(kube: Kube, member: Member, command: readonly string[]): Promise<void> {
-  if (snapshotImageOf(member.image) === member.image) return void (await execIn(kube, `etcd-${member.node}`, command));
+export async function runSnapshotProgram(kube: Kube, member: Member, command: readonly string[]): Promise<string> {
+  if (snapshotImageOf(member.image) === member.image) return execIn(kube, `etcd-${member.node}`, command);
   const reached = { ...member, shell: { name: member.node, run: (script: string) => onNode(kube, member, script) } };
   await unpackPrograms(reached);
-  await runProgram(reached, command);
+  return runProgram(reached, command);
 }

@@ -162,8 +162,10 @@ async function finish({ cluster, kube, management, timeout, members }: Attempt):
 
 /** A lone member goes back by itself. Several go back together or not at all, or they would differ. */
 async function goBack({ id, members, reached = [] }: Attempt, error: unknown): Promise<void> {
-  if (members.length === 1)
-    return log(`${messageOf(error)}\nWaiting for ${members[0].node} to go back to its old data.`);
+  if (members.length === 1) {
+    log(`${messageOf(error)}\nWaiting for ${members[0].node} to go back to its old data.`);
+    return;
+  }
   const own = reached.filter(({ name }) => members.some((member) => member.name === name));
   if (own.length < members.length) throw error;
   log(messageOf(error));

@@ -136,7 +136,7 @@ export async function resumeMatching(resumption: Resumption): Promise<Census[]> 
     wanted,
     accepted = [],
     timeout,
-    open = (cluster) => openFrom(management, cluster),
+    open = (cluster: KubeObject) => openFrom(management, cluster),
   } = resumption;
   const held = await heldClusters(management);
   const objects = await Promise.all(

@@ -14,6 +14,7 @@ import { awaitCluster, rolloutObstacles } from "../cluster/rollout";
 import { MACHINE_KEYS, presentKeys, replaceKeys } from "../etcd-backup/graft";
 import { entryOf, type Etcdctl, putEntries, type Reading, readKeys, readObjects } from "../etcd-backup/keys";
 import { restoreCommand, WORK } from "../etcd-backup/members";
+import { ETCD_CLIENT } from "../etcd-backup/objects";
 import { copyOwnData, runProgram, unpackPrograms, withScratch } from "../etcd-backup/on-node";
 import { pauseClusters, resumeClusters } from "../etcd-backup/pause";
 import { awaitMembersReady, byHand, explained } from "../etcd-backup/restore";
@@ -187,6 +188,11 @@ async function settle(
   await waitFor("the restored cluster", timeouts.ready, async () =>
     (await isRestored(kube, id)) ? [] : ["the old data is being served"],
   );
+  // The API may be served by some of them alone.
+  for (const member of members)
+    await retry(`etcd on ${member.node}`, timeouts.ready, () =>
+      runProgram(member, ["etcdctl", ...ETCD_CLIENT, "endpoint", "health"]),
+    );
   // Their pods, which may be the providers', then start elsewhere at once.
   const gone = dead.flatMap((machine) => nodeOf(machine) ?? []).map((name) => object("v1", "Node", { name }));
   await retry("the dead nodes to be deleted", timeouts.ready, () => kube.delete(gone));

@@ -37,7 +37,7 @@ export class ApiServer {
       tokens: "token,admin,1,system:masters\n",
     });
     const file = (entry) => path.join(this.folder, entry);
-    const etcd = `http://${HOST}:${client}`;
+    const etcd = (this.etcd = `http://${HOST}:${client}`);
     this.servers.push(
       await serve(HOST, client, "etcd", [
         `--data-dir=${file("etcd")}`,

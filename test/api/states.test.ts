@@ -8,12 +8,13 @@ import { copyOfInstall } from "../support/installs";
 import { fixture } from "../support/stacks";
 
 const COMMITS = fs.readdirSync(fixture("states")).flatMap((name) => /^(\w+)\.json\.gz$/.exec(name)?.[1] ?? []);
+const SECRETS = { S3_ACCESS: "access-key", S3_SECRET: "secret-never-shown", GIT_TOKEN: "token" };
 
 describe.each(COMMITS)("a stack that commit %s deployed", (commit) => {
   const state = gunzipSync(fs.readFileSync(fixture(`states/${commit}.json.gz`)));
   const stack = /urn:pulumi:(.*?)::/.exec(state)[1];
   const text = fs.readFileSync(fixture(`states/${commit}.yaml`), "utf8");
-  const env = { PULUMI_BACKEND_URL: `file://${scratchFolder()}`, PULUMI_CONFIG_PASSPHRASE: "test" };
+  const env = { PULUMI_BACKEND_URL: `file://${scratchFolder()}`, PULUMI_CONFIG_PASSPHRASE: "test", ...SECRETS };
   let cwd;
 
   const configure = (content) => writeTree(cwd, { [`stacks/Pulumi.${stack}.yaml`]: content });

@@ -104,6 +104,14 @@ export class FakeEtcd {
       });
   }
 
+  /** A way to a node that needs no API. It knows only the script's way back. */
+  shellOn = (node) => ({
+    async run(script) {
+      if (!script.endsWith("swap.sh old")) throw new Error(`unknown script ${script}`);
+      Object.assign(node, { restored: node.live, live: node.kept.pop(), unit: undefined });
+    },
+  });
+
   /** Lets the kubelets, the nodes' units and Cluster API act. */
   tick() {
     for (const node of this.nodes) if (node.unit && Date.now() >= node.unit.at) this.advance(node, node.unit);

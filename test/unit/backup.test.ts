@@ -37,6 +37,11 @@ test.each([
   ]);
 });
 
+test("an image of etcd 3.6 that has no etcdutl takes the snapshot, and a later one verifies it", async () => {
+  const { initContainers } = await jobPod({ cluster: { kubeadm: { etcdImageTag: "3.6.4-0" } } });
+  expect(initContainers.map(({ image }) => image.split(":")[1])).toEqual(["3.6.4-0", "3.6.4-0", "3.6.5-0"]);
+});
+
 function snapshotBytes() {
   const database = Buffer.alloc(16384, 1);
   database.writeUInt32LE(0xed0cdaed, 16);

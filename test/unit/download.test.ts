@@ -82,6 +82,9 @@ test.each([
   ["abc"],
   ["abc  tool\ndef  other"],
   ["def *other\nabc *tool\n"],
+  [
+    "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA1\n\ndef  other\nabc  tool\n-----BEGIN PGP SIGNATURE-----\n\niF0EARECAB0\n",
+  ],
   ['{"assets": [{"name": "tool", "digest": "sha256:abc"}]}'],
 ])("the checksum is found in %j", (list) => {
   expect(checksumIn(Buffer.from(list), "tool")).toBe("abc");

@@ -255,3 +255,38 @@ test("a rollout says when it waits for a disruption budget", async () => {
     expect.stringContaining(`waits for a PodDisruptionBudget: ${message}`),
   ]);
 });
+
+describe("before a lost cluster's machines are deleted", () => {
+  const abandon = async (cluster) => capm3.inventory.abandon(model.kube, await wantedFor(cluster), {});
+  const breakHost = (name) => (model.named("BareMetalHost", name).status.errorMessage = "the BMC does not answer");
+  function deletePools() {
+    model.events = [];
+    model.objects.filter(isPool).forEach(model.remove);
+    for (let tick = 0; tick < 3; tick++) model.tick();
+    return wiped(model.events);
+  }
+
+  test("today's keepDisks is put in force", async () => {
+    await up(storage({ capm3: { keepDisks: false } }));
+    await abandon(storage({ capm3: { keepDisks: true } }));
+    expect(deletePools()).toBe("123");
+  });
+
+  test("a host that cannot be driven is refused while the stack has it", async () => {
+    await up({});
+    breakHost("server-4");
+    await expect(abandon({})).rejects.toThrow("The host server-4 cannot be provisioned again: the BMC does not answer");
+    expect(model.named("BareMetalHost", "server-4")).toBeDefined();
+  });
+
+  test("once it has not, that host is detached and forgotten", async () => {
+    await up({});
+    const host = model.named("BareMetalHost", "server-4");
+    breakHost("server-4");
+    await abandon(merge(two, hosts({ "server-4": null })));
+    expect([model.named("BareMetalHost", "server-4"), host.metadata.annotations]).toEqual([
+      undefined,
+      expect.objectContaining({ "baremetalhost.metal3.io/detached": "" }),
+    ]);
+  });
+});

@@ -21,11 +21,11 @@ function start(size, isManagement = true) {
   etcd.tick();
 }
 
-function restore(fault?) {
+function restore(fault?, reached?) {
   const { kube, management, isManagement } = etcd;
   const cluster = { name: "prod", isManagement };
   return etcd.calls.run(
-    () => restoreCluster({ cluster, kube, management, snapshot: SNAPSHOT, timeout: { seconds: 600 } }),
+    () => restoreCluster({ cluster, kube, management, snapshot: SNAPSHOT, timeout: { seconds: 600 }, reached }),
     fault,
   );
 }
@@ -129,6 +129,16 @@ describe("three members", () => {
     etcd.nodes[2].lag = 200;
     expect(await restore()).toEqual({ outcome: "done" });
     expect(faults()).toEqual([]);
+  });
+
+  test.each([
+    ["all go back together if each has a shell", 3, Array(3).fill("original"), ["held"]],
+    ["none goes back if one has no shell", 2, Array(3).fill(expect.stringMatching(/^coppice-/)), ["prod", "held"]],
+  ])("when the restored data does not start, %s", async (_, shells, data, paused) => {
+    etcd.rejectsRestored = true;
+    const reached = etcd.nodes.slice(0, shells).map((node) => ({ name: node.name, shell: etcd.shellOn(node) }));
+    expect((await restore(undefined, reached)).outcome).toBe("failed");
+    expect([liveData(), etcd.paused, [...etcd.harm]]).toEqual([data, paused, []]);
   });
 
   test("do not switch if one cannot read the order", async () => {

@@ -1,0 +1,98 @@
+// What a recovery reads from a snapshot and changes in it, on a real API server's data and with a real etcd.
+import fs from "node:fs";
+import path from "node:path";
+import { listKeys, readObjects } from "../../components/etcd-backup/keys";
+import { withThrowAway } from "../../components/etcd-backup/throw-away";
+import { readContents } from "../../components/recovery/contents";
+import { HELD, holdInData } from "../../components/recovery/hold";
+import { forgetInData } from "../../components/recovery/management";
+import { privateFile, scratchFolder } from "../../lib/files";
+import { isCrd, MOVE_LABEL, namespace, nameOf, object, secret } from "../../lib/objects";
+import { run } from "../../lib/process";
+import { rendered, upstream } from "../support/stacks";
+import { ApiServer } from "./api-server";
+
+const server = new ApiServer();
+const snapshot = path.join(scratchFolder(), "snapshot.db");
+const HOST_PAUSE = "baremetalhost.metal3.io/paused";
+
+const cluster = (name, spec) => object("cluster.x-k8s.io/v1beta2", "Cluster", { name, namespace: name }, { spec });
+const host = (name, cluster, annotations) =>
+  object("metal3.io/v1alpha1", "BareMetalHost", { name, namespace: cluster, annotations }, { spec: { online: true } });
+const unit = (name, cluster) =>
+  object(
+    "kustomize.toolkit.fluxcd.io/v1",
+    "Kustomization",
+    { name, namespace: cluster },
+    { spec: { interval: "1h", prune: true, sourceRef: { kind: "GitRepository", name } } },
+  );
+
+beforeAll(async () => {
+  const { kube } = await server.start("snapshots");
+  const kinds = ["Cluster", "BareMetalHost", "Kustomization"];
+  await server.install(
+    (await rendered("capm3-kubeadm", {}, upstream)).filter(
+      (item) => isCrd(item) && kinds.includes(item.spec.names.kind),
+    ),
+  );
+  await kube.apply(["hub", "edge", "flux-system"].map(namespace));
+  await kube.apply([
+    ...[cluster("hub", { paused: false }), host("own", "hub"), unit("own-unit", "flux-system")],
+    ...[
+      cluster("edge", { paused: false }),
+      host("free", "edge"),
+      host("repair", "edge", { [HOST_PAUSE]: "ops" }),
+      unit("apps", "edge"),
+    ],
+  ]);
+  const [{ apiVersion, kind, metadata }] = await kube.live([host("own", "hub")]);
+  await kube.apply([
+    secret(
+      { name: "bmc", namespace: "hub", ownerReferences: [{ apiVersion, kind, name: "own", uid: metadata.uid }] },
+      { a: "b" },
+    ),
+    secret({ name: "users", namespace: "hub", labels: { [MOVE_LABEL]: "" } }, { a: "b" }),
+    secret({ name: "edge-ca", namespace: "edge" }, { a: "b" }),
+  ]);
+  await run("etcdctl", [`--endpoints=${server.etcd}`, "snapshot", "save", snapshot]);
+});
+afterAll(() => server.stop());
+
+test("the management cluster's own machines are forgotten, and all of a workload cluster is held", () =>
+  withThrowAway(snapshot, async (etcd) => {
+    await forgetInData(etcd, "hub");
+    await holdInData(etcd);
+    await holdInData(etcd);
+    const objects = await readObjects(
+      etcd,
+      ["cluster.x-k8s.io", "metal3.io", "kustomize.toolkit.fluxcd.io"].map((group) => `/registry/${group}/`),
+    );
+    const pauseOf = ({ spec, metadata: { annotations = {} } }) => [
+      spec.paused ?? spec.suspend ?? annotations[HOST_PAUSE],
+      annotations[HELD],
+    ];
+    expect(Object.fromEntries([...objects.values()].map((item) => [nameOf(item), pauseOf(item)]))).toEqual({
+      "Cluster edge": [true, "paused"],
+      "BareMetalHost free": [HELD, "paused"],
+      "BareMetalHost repair": ["ops", "was-paused"],
+      "Kustomization apps": [true, "paused"],
+      "Kustomization own-unit": [undefined, undefined],
+    });
+    expect(await listKeys(etcd, ["/registry/secrets/"])).toEqual(
+      ["edge/edge-ca", "hub/users"].map((name) => `/registry/secrets/${name}`),
+    );
+  }));
+
+test("a snapshot is read whatever the shell has set for etcdctl, and is left as it was", async () => {
+  const before = fs.readFileSync(snapshot);
+  process.env.ETCDCTL_ENDPOINTS = server.etcd;
+  const { objects, secrets } = await withThrowAway(snapshot, readContents).finally(
+    () => delete process.env.ETCDCTL_ENDPOINTS,
+  );
+  expect([objects.length, secrets.length, fs.readFileSync(snapshot).equals(before)]).toEqual([5, 3, true]);
+});
+
+test("a file that is no snapshot does not open", () =>
+  expect(withThrowAway(privateFile("snapshot.db", "x".repeat(4128)), readContents)).rejects.toThrow(
+    "cannot be restored",
+  ));

@@ -1,12 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import { stackFileNamed, userPath } from "../components/platform/project";
+import { when } from "../lib/data";
 import { CoppiceError } from "../lib/errors";
 import { PACKAGE_ROOT, writeTree } from "../lib/files";
 import type { Strings } from "../lib/objects";
 import { run } from "../lib/process";
 
 const TEMPLATES = path.join(PACKAGE_ROOT, "templates");
+const STACKS = path.join(PACKAGE_ROOT, "stacks");
 
 /** npm leaves some dot files out of a package, so the templates spell the dot as `_`. */
 function templates(): Strings {
@@ -18,13 +20,27 @@ function templates(): Strings {
   );
 }
 
-function shippedStack(name: string): string {
-  const folder = path.join(PACKAGE_ROOT, "stacks");
-  const names = fs.readdirSync(folder).flatMap((file) => /^Pulumi\.(cap[^.]*)\.yaml$/.exec(file)?.[1] ?? []);
-  if (!names.includes(name)) throw new CoppiceError(`--from: must be one of ${names.join(", ")}, found ${name}`);
+/** The shipped example of a base, and the stacks that extend it. */
+const ENVIRONMENTS = { name: "environments", base: "base.yaml", stacks: ["staging", "production"] };
+
+function shippedFile(name: string): string {
   // In a checkout, Pulumi may have added the salt of that checkout's passphrase.
-  const text = fs.readFileSync(path.join(folder, `Pulumi.${name}.yaml`), "utf8").replace(/^encryptionsalt:.*\n/m, "");
+  const text = fs.readFileSync(path.join(STACKS, name), "utf8").replace(/^encryptionsalt:.*\n/m, "");
   return `# yaml-language-server: $schema=../node_modules/coppice/stack.schema.json\n${text}`;
+}
+
+/** The files of an example, by their paths, and the stack to start with. */
+function example(from: string): { stacks: Strings; first: string } {
+  const names = fs.readdirSync(STACKS).flatMap((file) => /^Pulumi\.(cap[^.]*)\.yaml$/.exec(file)?.[1] ?? []);
+  const isShared = from === ENVIRONMENTS.name;
+  if (!isShared && !names.includes(from))
+    throw new CoppiceError(`--from: must be one of ${[...names, ENVIRONMENTS.name].join(", ")}, found ${from}`);
+  const stacks = isShared ? ENVIRONMENTS.stacks : [from];
+  const files = [...when(isShared, ENVIRONMENTS.base), ...stacks.map((name) => `Pulumi.${name}.yaml`)];
+  return {
+    stacks: Object.fromEntries(files.map((file) => [`stacks/${file}`, shippedFile(file)])),
+    first: stacks[0] ?? from,
+  };
 }
 
 /** Puts a tarball of this copy in the repository, so that it installs anywhere with no registry of its own. */
@@ -40,7 +56,8 @@ async function vendor(folder: string): Promise<string> {
 
 export async function init(dir: string, { from, source }: { from: string; source?: string }): Promise<void> {
   const folder = userPath(dir);
-  const files = { ...templates(), [`stacks/Pulumi.${from}.yaml`]: shippedStack(from) };
+  const { stacks, first } = example(from);
+  const files = { ...templates(), ...stacks };
   const existing = [...Object.keys(files), "package.json"].filter((name) => fs.existsSync(path.join(folder, name)));
   if (existing.length > 0)
     throw new CoppiceError(`${folder} already has ${existing.join(", ")}, so nothing was written.`);
@@ -53,6 +70,6 @@ export async function init(dir: string, { from, source }: { from: string; source
   };
   writeTree(folder, { ...files, "package.json": `${JSON.stringify(manifest, null, 2)}\n` });
   console.log(
-    `Wrote ${folder}. There, edit ${path.relative(folder, stackFileNamed(from, folder).file)} and run:\n  npm install\n  npx coppice start ${from}`,
+    `Wrote ${folder}. There, edit ${path.relative(folder, stackFileNamed(first, folder).file)} and run:\n  npm install\n  npx coppice start ${first}`,
   );
 }

@@ -26,6 +26,10 @@ verb(program, "validate <stack>", "check the settings").action(
   lazy(async () => (await import("./validate.js")).validate),
 );
 
+verb(program, "settings <stack>", "print the settings after inheritance, with the origin of each value").action(
+  lazy(async () => (await import("./settings.js")).settings),
+);
+
 verb(program, "render <stack>", "print the objects as YAML, with placeholders for secrets")
   .addOption(
     new Option("--target <target>", "the cluster that gets them")
@@ -115,7 +119,7 @@ verb(program, "mirror <stack> <dir>", "gather the files and list the images for 
   .action(lazy(async () => (await import("./mirror.js")).mirror));
 
 verb(program, "init <dir>", "make a new environment repository")
-  .option("--from <stack>", "the shipped stack to start from", "capd")
+  .option("--from <stack>", "the shipped stack to start from, or `environments` for a base with two", "capd")
   .option("--source <spec>", "where npm gets Coppice: a git URL or a tarball; by default a tarball of this copy")
   .action(lazy(async () => (await import("./init.js")).init));
 

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { clustersOf, type Stack } from "../components/model/stack";
-import { findStackFile, loadStack, NAMESPACE, ownKeys, stackFileNamed } from "../components/platform/project";
+import { mergeLevels } from "../components/platform/bases";
+import { findStackFile, loadStack, NAMESPACE, readLevels, stackFileNamed } from "../components/platform/project";
 import { controllersFor } from "../components/units/order";
 import { type Data, dig, mapValues, merge, unique, when } from "../lib/data";
 import { CoppiceError } from "../lib/errors";
@@ -82,7 +83,7 @@ export function deriveStack(name: string): { name: string; parts: Part[]; provid
   const source = findStackFile(name);
   refuseUnsupported(loadStack(source).stack);
   const derived = `${source.name}-lab`;
-  const { config, notes } = fitToLab(ownKeys(dig(parseYaml(readText(source.file), source.file), "config") as Data));
+  const { config, notes } = fitToLab(mergeLevels(readLevels(source).map((level) => level.config)));
   for (const note of notes) log(`In ${derived}, ${note}.`);
   // It is read before it is adapted, since the lab's settings name files that may not have been built yet.
   writeStack(derived, config);

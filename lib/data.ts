@@ -99,3 +99,9 @@ export const fillIn = (text: string, values: Readonly<Record<string, string>>): 
 /** The data that has a value at a path, and nothing else. */
 export const nested = (path: readonly string[], value: unknown): Data =>
   path.reduceRight((inner, key) => ({ [key]: inner }), value) as Data;
+
+/** A copy that has nothing at a path. It shares the rest with the original. */
+export function without(value: unknown, [key, ...rest]: readonly PropertyKey[]): unknown {
+  if (!isData(value) || typeof key !== "string" || !Object.hasOwn(value, key)) return value;
+  return rest.length === 0 ? pick(value, (other) => other !== key) : { ...value, [key]: without(value[key], rest) };
+}

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Data, isData, mapValues, merge, pick } from "./data";
+import { type Data, isData, mapValues, pick } from "./data";
+import { ADD, addTo, isAddition, isMarker } from "./markers";
 
 // Users name their pools, units, hosts and labels, so a key's name says nothing. Only its place in the schema does.
 
@@ -12,6 +13,8 @@ export interface Traits {
   readonly orFile?: boolean;
   readonly isFolder?: boolean;
   readonly secretRef?: boolean;
+  /** A nearer level's value replaces this one, and is never merged with it. */
+  readonly isWhole?: boolean;
   /** "" is a value here. For any other setting it means "not set". */
   readonly mayBeEmpty?: boolean;
   /** In this map, a name with nothing after it is an entry with every default. */
@@ -82,7 +85,7 @@ export const formOf = <T extends Schema>(schema: Schema | undefined, kind: z.cor
 export const isFreeForm = (schema: Schema | undefined): boolean => formOf(schema, z.ZodUnknown) !== undefined;
 
 export function childOf(schema: Schema | undefined, key: PropertyKey): Schema | undefined {
-  if (isFreeForm(schema)) return schema;
+  if (isFreeForm(schema) || (key === ADD && formOf(schema, z.ZodArray))) return schema;
   if (typeof key === "number") return formOf(schema, z.ZodArray)?.element;
   const fields: Record<PropertyKey, Schema> | undefined = formOf(schema, z.ZodObject)?.shape;
   return fields && Object.hasOwn(fields, key) ? fields[key] : formOf(schema, z.ZodRecord)?.valueType;
@@ -129,15 +132,25 @@ export function rewrite(
   return isData(changed) ? mapValues(changed, below) : changed;
 }
 
-/** Maps merge and the nearer value wins. The settings in `whole` are replaced; a user's key of that name is not. */
+function namesFile(schema: Schema | undefined, value: Data): boolean {
+  return traitsOf(schema).orFile === true && typeof value.file === "string" && Object.keys(value).length === 1;
+}
+
+/**
+ * Maps merge and the nearer value wins. The settings in `whole` are replaced; a user's key of that name is not. A marker
+ * stays for as long as a farther level could matter to it.
+ */
 export function mergeSettings(
   schema: Schema | undefined,
   far: unknown,
   near: unknown,
   whole: readonly string[],
 ): unknown {
-  if (!schema || holdsFreeForm(schema) || traitsOf(schema).secretRef || !isData(far) || !isData(near))
-    return merge(far, near);
+  if (near === undefined) return far;
+  if (isAddition(near)) return addTo(far, near);
+  const { secretRef, isWhole } = traitsOf(schema);
+  const isMergeable = (value: unknown): value is Data => isData(value) && !isMarker(value) && !namesFile(schema, value);
+  if (secretRef === true || isWhole === true || !isMergeable(far) || !isMergeable(near)) return near;
   const holdsSettings = formOf(schema, z.ZodObject) !== undefined;
   const shared = pick(near, (key) => Object.hasOwn(far, key));
   const merged = mapValues(shared, (value, key) =>

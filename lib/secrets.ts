@@ -6,13 +6,17 @@ import { isData, mapValues, unique } from "./data";
 import { CoppiceError, required } from "./errors";
 import type { Strings } from "./objects";
 import { type SecretRef, text } from "./schema";
+import { withTraits } from "./schema-walk";
 
 /** Pulumi hands the program a `secure` entry as plain text; the stack file has it encrypted. */
 export const secretSources = z.record(
   z.string(),
-  z.union(
-    [text, z.strictObject({ secure: text }), z.strictObject({ env: text }), z.strictObject({ file: text })],
-    "must be set with `pulumi config set --secret`, or be {env: NAME} or {file: PATH}",
+  withTraits(
+    z.union(
+      [text, z.strictObject({ secure: text }), z.strictObject({ env: text }), z.strictObject({ file: text })],
+      "must be set with `pulumi config set --secret`, or be {env: NAME} or {file: PATH}",
+    ),
+    { isWhole: true },
   ),
 );
 export type SecretSources = z.output<typeof secretSources>;

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { DEFAULTS_KEY } from "../components/model/settings/stack";
+import { DEFAULTS_KEY, EXTENDS_KEY, extendsSetting } from "../components/model/settings/stack";
 import { stackSettings } from "../components/platform/settings";
 import { type Data, isData, lines, mapValues, pick, unique } from "../lib/data";
+import { ADD, REMOVE } from "../lib/markers";
 import { BOOLEANS, QUOTED_INTEGER } from "../lib/schema";
 
 interface Schema extends Data {
@@ -16,7 +17,7 @@ interface Schema extends Data {
   additionalProperties?: Schema | boolean;
 }
 
-const settings = z.toJSONSchema(stackSettings, {
+const settings = z.toJSONSchema(stackSettings.extend({ [EXTENDS_KEY]: extendsSetting }), {
   io: "input",
   unrepresentable: "any",
   // zod leaves out the default of a value that is preprocessed.
@@ -125,18 +126,14 @@ const spellings = (word: string): string[] => [
 ];
 
 /** Widens the schema to what the parser also takes: files, quoted numbers and booleans, and bare scalars. */
-function asWritten(value: unknown, isOptional: boolean, key = ""): unknown {
-  if (Array.isArray(value)) return value.map((item) => asWritten(item, isOptional));
+function asWritten(value: unknown, key = ""): unknown {
+  if (Array.isArray(value)) return value.map((item) => asWritten(item));
   if (!isData(value)) return value;
   if (key === "properties")
-    return mapValues(value, (item, name) =>
-      asWritten(item, isOptional, name === "noProxy" || name === "patch" ? name : ""),
-    );
+    return mapValues(value, (item, name) => asWritten(item, name === "noProxy" || name === "patch" ? name : ""));
   const { orFile, isFolder, secretRef, required, ...rest } = value as Schema;
-  const schema = {
-    ...mapValues(rest, (item, name) => (name === "default" ? item : asWritten(item, isOptional, name))),
-    required: isOptional ? undefined : required,
-  };
+  // Any required key may come from a base, or from the defaults.
+  const schema = mapValues(rest, (item, name) => (name === "default" ? item : asWritten(item, name)));
   const or = (other: Schema): Schema => ({ description: rest.description, anyOf: [schema, other] });
   if (isFolder) return { description: rest.description, type: "string" };
   if (orFile)
@@ -155,14 +152,38 @@ function asWritten(value: unknown, isOptional: boolean, key = ""): unknown {
     : schema;
 }
 
+const only = (key: string, value: Schema): Schema => ({
+  type: "object",
+  properties: { [key]: value },
+  required: [key],
+  additionalProperties: false,
+});
+
+/** Lets any entry of a map be removed, and any list be added to. Nothing inside a list inherits. */
+function withMarkers(schema: Schema): Schema {
+  const { properties, additionalProperties: entries, anyOf } = schema;
+  const removable = (child: Schema): Schema => ({
+    description: child.description,
+    anyOf: [withMarkers(child), { $ref: "#/$defs/removal" }],
+  });
+  if (schema.type === "array") return { anyOf: [schema, only(ADD, schema)] };
+  return {
+    ...schema,
+    anyOf: anyOf?.map(withMarkers),
+    properties: properties && mapValues(properties, removable),
+    additionalProperties: isData(entries) ? removable(entries) : entries,
+  };
+}
+
 function stackSchema(): Data {
-  const { cluster, workloadClusters, ...others } = settings.properties ?? {};
+  const { cluster, workloadClusters, [EXTENDS_KEY]: bases, ...others } = settings.properties ?? {};
   const reference = { $ref: "#/$defs/cluster" };
   const keys = {
-    cluster: { ...reference, required: ["infrastructure"], description: cluster?.description },
+    [EXTENDS_KEY]: bases,
+    cluster: { ...reference, description: cluster?.description },
     [DEFAULTS_KEY]: reference,
-    workloadClusters: { ...workloadClusters, additionalProperties: reference },
-    ...mapValues(others, (schema) => asWritten(schema, false)),
+    workloadClusters: withMarkers({ ...workloadClusters, additionalProperties: reference }),
+    ...mapValues(others, (schema) => withMarkers(asWritten(schema) as Schema)),
   };
   const properties = Object.fromEntries(Object.entries(keys).map(([key, schema]) => [`coppice:${key}`, schema]));
   return {
@@ -176,8 +197,7 @@ function stackSchema(): Data {
         propertyNames: { anyOf: [{ enum: Object.keys(properties) }, { not: { pattern: "^coppice:" } }] },
       },
     },
-    // A workload cluster may get any required key from the defaults.
-    $defs: { cluster: asWritten(cluster, true) },
+    $defs: { cluster: withMarkers(asWritten(cluster) as Schema), removal: only(REMOVE, { const: true }) },
   };
 }
 

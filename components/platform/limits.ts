@@ -11,6 +11,7 @@ const MIB = 1024 * 1024;
 export const LIMITS = {
   /** Of all the files that it names. */
   fileBytes: 4 * MIB,
+  bases: 32,
   workloadClusters: 250,
   poolsInCluster: 200,
   pools: 1000,

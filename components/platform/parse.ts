@@ -1,46 +1,22 @@
-import { z } from "zod";
-import { type Data, dig, isData, mapValues, plain, sortKeys, unique } from "../../lib/data";
+import { type Data, dig, isData, plain, sortKeys, unique, when } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
+import { mayHaveMarkers } from "../../lib/markers";
 import type { Problem } from "../../lib/schema";
-import { childOf, formOf, holdsFreeForm, mergeSettings, type Place, rewrite, traitsOf } from "../../lib/schema-walk";
 import { clusterSettings } from "../cluster/settings";
 import { DEFAULTS_KEY, type StackSettings } from "../model/settings/stack";
 import type { Stack } from "../model/stack";
+import { type Level, levelsOf, mergeLevels } from "./bases";
 import { checkStack } from "./checks";
+import { checkMarkers, flattened, settled } from "./inheritance";
 import { checkInheritedValues, inlineFiles } from "./inline-files";
 import { lineOf, problemsOf, wording } from "./issues";
 import { requireWithinLimits } from "./limits";
-import { REPLACED_WHOLE, resolveStack } from "./resolve";
-import { stackSettings, writtenSettings } from "./settings";
+import { Origins } from "./origins";
+import { resolveStack } from "./resolve";
+import { stackSettings } from "./settings";
 import { checkFreeText, checkUrls, liftTokens } from "./urls";
 
 const MAX_ROUNDS = 6;
-
-/** A key with nothing after it is null in YAML, and an older Pulumi hands it over as "". Both mean the same. */
-function settleBlanks({ value, schema }: Place): unknown {
-  if (holdsFreeForm(schema)) return value;
-  if (Array.isArray(value)) return value.map((item: unknown) => item ?? "");
-  if (!isData(value)) return value;
-  const isMap = formOf(schema, z.ZodRecord) !== undefined;
-  const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
-    if (item !== null && item !== "") return [[key, item]];
-    if (traitsOf(schema).namedEntries) return [[key, {}]];
-    const child = childOf(schema, key);
-    const isValue = isMap && child ? z.safeParse(child, "").success : traitsOf(child).mayBeEmpty;
-    return isValue ? [[key, ""]] : [];
-  });
-  return Object.fromEntries(entries);
-}
-
-export function withDefaults({ [DEFAULTS_KEY]: defaults, ...config }: Data): Data {
-  if (!isData(config.workloadClusters) || !isData(defaults)) return config;
-  return {
-    ...config,
-    workloadClusters: mapValues(config.workloadClusters, (cluster) =>
-      mergeSettings(clusterSettings, defaults, cluster ?? {}, REPLACED_WHOLE),
-    ),
-  };
-}
 
 const keyOf = (path: readonly PropertyKey[]): string => JSON.stringify(path);
 const prefixesOf = ({ path }: Problem): string[] =>
@@ -109,6 +85,21 @@ function located(problem: Problem, config: Data): Problem {
   return isInherited ? { ...problem, path: [DEFAULTS_KEY, ...rest] } : problem;
 }
 
+interface FiledProblem extends Problem {
+  /** The bases that it is in, where that is known without tracing its value. */
+  readonly files?: string[];
+}
+
+/** What is wrong with each file by itself. */
+const checkLevels = (levels: readonly Level[], merged: Data): FiledProblem[] =>
+  levels.flatMap(({ file, config, problems }, index) => {
+    const farther = levels.slice(0, index).map((level) => level.config);
+    return [...problems, ...checkMarkers(config, farther, merged)].map((problem) => ({
+      ...problem,
+      files: file === undefined ? [] : [file],
+    }));
+  });
+
 export interface Parsed {
   readonly stack: Stack;
   readonly warnings: string[];
@@ -124,18 +115,21 @@ export function parseStack(
   ofFile: readonly Problem[] = [],
 ): Parsed {
   // Pulumi does not keep the order of keys, so nothing may depend on it.
-  const given = rewrite(writtenSettings, sortKeys(written), settleBlanks) as Data;
+  const levels = levelsOf({ config: written, problems: ofFile }, locate);
+  const given = sortKeys(mergeLevels(levels.map((level) => level.config)));
+  const asWritten = checkLevels(levels, given);
   const { config, problems: unreadable } = inlineFiles(given, locate);
   requireWithinLimits(config);
-  const lifted = liftTokens(withDefaults(config));
+  const lifted = liftTokens(flattened(config));
   const { settings, problems: malformed } = parseLeniently(lifted.config);
   const stack = settings && resolveStack(config, settings);
-  const early = [...ofFile.filter(({ warning }) => !warning), ...unreadable];
-  const defaults = checkDefaults(config[DEFAULTS_KEY]);
+  const early = [...asWritten.filter(({ warning }) => !warning), ...unreadable];
+  const ownDefaults = settled({ [DEFAULTS_KEY]: config[DEFAULTS_KEY] });
+  const defaults = checkDefaults(ownDefaults[DEFAULTS_KEY]);
   const basic = [
     ...early,
     ...[...defaults, ...malformed].filter(notBelow(early)),
-    ...checkUrls({ ...settings, [DEFAULTS_KEY]: config[DEFAULTS_KEY] }),
+    ...checkUrls({ ...settings, ...ownDefaults }),
   ];
   const errors = basic.filter(({ warning }) => !warning);
   const hasBadSecrets = errors.some(({ path }) => path[0] === "secrets");
@@ -144,23 +138,27 @@ export function parseStack(
     .filter(({ message }) => !(hasBadSecrets && message.includes("coppice:secrets")));
 
   const all = [
-    ...ofFile,
+    ...asWritten,
     ...basic,
     ...lifted.warnings,
     ...checkFreeText(config),
     ...checkInheritedValues(config),
     ...further,
   ];
+  const origins = all.length > 0 && (levels.length > 1 || mayHaveMarkers(given)) ? new Origins(levels) : undefined;
+  function lineFor(found: FiledProblem): string {
+    const { problem, files } = (found.files ? undefined : origins?.trace(found)) ?? {
+      problem: found,
+      files: found.files ?? [],
+    };
+    return [...when(files.length > 0, files.join(", ")), lineOf(located(problem, config))].join(": ");
+  }
   const text = (warning: boolean): string[] =>
-    unique(
-      all
-        .filter((problem) => (problem.warning ?? false) === warning)
-        .map((problem) => lineOf(located(problem, config))),
-    );
+    unique(all.filter((problem) => (problem.warning ?? false) === warning).map(lineFor));
   if (!stack || text(false).length > 0) throw new CoppiceError(text(false).join("\n"));
   return { stack, warnings: text(true) };
 }
 
 /** Reads configuration that a step was given. It passed the checks of the release that stored it, so today's do not apply. */
 export const restoreStack = (config: Data): Stack =>
-  resolveStack(config, stackSettings.parse(liftTokens(withDefaults(config)).config));
+  resolveStack(config, stackSettings.parse(liftTokens(flattened(config)).config));

@@ -5,12 +5,13 @@ import { CoppiceError } from "../../lib/errors";
 import { readText } from "../../lib/files";
 import { type Problem, warningIf } from "../../lib/schema";
 import { parseAsWritten, readAs, readData } from "../../lib/written-yaml";
-import { lineOf } from "./issues";
+import { type Level, levelsOf } from "./bases";
 import { type Parsed, parseStack } from "./parse";
-import { checkSections, misplaced, NAMESPACE } from "./sections";
+import { checkSections, NAMESPACE } from "./sections";
 import { checkSpellings } from "./spellings";
+import { ownKeys, readStackText } from "./stack-text";
 
-export { NAMESPACE };
+export { NAMESPACE, ownKeys };
 
 /** Pulumi passes all configuration in one environment variable, and Linux allows no more for one. */
 const MAX_CONFIG_BYTES = 128 * 1024;
@@ -69,14 +70,6 @@ export function findStackFile(stack: string): StackFile {
   );
 }
 
-/** The `coppice:` keys of a configuration, without that prefix. */
-export const ownKeys = <T>(config: Readonly<Record<string, T>>): Record<string, T> =>
-  Object.fromEntries(
-    Object.entries(config).flatMap(([key, value]) =>
-      key.startsWith(NAMESPACE) ? [[key.slice(NAMESPACE.length), value]] : [],
-    ),
-  );
-
 const textOf = (file: string): string => (fs.existsSync(file) ? readText(file) : "");
 
 /** The stack's keys, and the project's values for those that it lacks, with their scalars as they are written. */
@@ -91,12 +84,7 @@ function writtenConfig(document: unknown, root: string): Data {
 
 /** The configuration as Pulumi would hand it over, and what is wrong with the way that it is written. */
 function readStackFile({ file, root }: StackFile): { config: Data; problems: Problem[] } {
-  const text = readText(file);
-  const document = parseAsWritten(text, file);
-  const config = readAs("pulumi", dig(document, "config"));
-  if (!isData(config)) throw new CoppiceError(`${file} must have a map under config, with at least coppice:cluster.`);
-  const bare = Object.keys(config).filter((key) => !key.includes(":"));
-  if (bare.length > 0) throw new CoppiceError(bare.map((key) => lineOf(misplaced(key))).join("\n"));
+  const { text, document, config } = readStackText(file);
   const size = Buffer.byteLength(JSON.stringify(config));
   if (size > MAX_CONFIG_BYTES)
     throw new CoppiceError(
@@ -125,14 +113,16 @@ export function parseDelivered(config: Data, stack: string, root: string): Parse
   return parseStack(config, (file) => path.resolve(root, file), problems);
 }
 
+/** Resolves the paths in a stack. A file that lies in no project may also name files beside itself. */
+function locatorOf({ root, file: own }: StackFile): (file: string) => string {
+  const folders = [root, ...(findProject(path.dirname(own)) ? [] : [path.dirname(own)])];
+  return (file) => folders.map((folder) => path.resolve(folder, file)).find(fs.existsSync) ?? path.resolve(root, file);
+}
+
+/** The files that make up a stack, farthest first. */
+export const readLevels = (stackFile: StackFile): Level[] => levelsOf(readStackFile(stackFile), locatorOf(stackFile));
+
 export function loadStack(stackFile: StackFile): Parsed {
-  // A file that lies in no project may also name files beside itself.
-  const folders = [
-    stackFile.root,
-    ...(findProject(path.dirname(stackFile.file)) ? [] : [path.dirname(stackFile.file)]),
-  ];
-  const locate = (file: string): string =>
-    folders.map((folder) => path.resolve(folder, file)).find(fs.existsSync) ?? path.resolve(stackFile.root, file);
   const { config, problems } = readStackFile(stackFile);
-  return parseStack(config, locate, problems);
+  return parseStack(config, locatorOf(stackFile), problems);
 }

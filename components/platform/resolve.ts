@@ -1,7 +1,7 @@
-import { type Data, dig, merge, pick, sortedEntries } from "../../lib/data";
+import { type Data, dig, merge, pick, sortedEntries, without } from "../../lib/data";
 import { proxyFor } from "../../lib/proxy";
 import { DEFAULT_KUBERNETES } from "../../lib/releases";
-import { mergeSettings } from "../../lib/schema-walk";
+import { mergeSettings, type Path } from "../../lib/schema-walk";
 import type { Site } from "../../lib/site";
 import { distributionNamed } from "../cluster/distribution";
 import { MIN_CHECKED_MEMBERS } from "../cluster/health-checks";
@@ -13,9 +13,7 @@ import { type NodeSettings, nodeShape } from "../model/settings/node";
 import type { StackSettings } from "../model/settings/stack";
 import type { Stack } from "../model/stack";
 import { carriedKeysOf, labelNamesOf, nodeMetadataOf } from "../node-annotations/metadata";
-
-/** Choices between a name and an ID, and a URL with its checksum, make no sense half inherited. */
-export const REPLACED_WHOLE = ["image", "serverGroup"];
+import { removalsIn, REPLACED_WHOLE, usualSpelling } from "./inheritance";
 
 type BarePool = Omit<Pool, "metadata">;
 
@@ -25,10 +23,36 @@ const nodeSettingsOf = (level: ClusterSettings | PoolSettings): unknown =>
     pick<unknown>({ ...level }, (key) => key in nodeShape),
   );
 
-function resolvePool(cluster: ClusterSettings, clusterName: string, name: string, pool: PoolSettings): BarePool {
+/** The rest of each path that starts with these keys. */
+const below = (paths: readonly Path[], ...start: string[]): Path[] =>
+  paths.filter((path) => start.every((key, index) => path[index] === key)).map((path) => path.slice(start.length));
+
+/** An argument is known by its name without the dashes. */
+const withoutAll = (settings: unknown, paths: readonly Path[]): unknown =>
+  paths.reduce(
+    (rest, path) =>
+      without(
+        rest,
+        path.map((key) => String(key).replace(/^--/, "")),
+      ),
+    settings,
+  );
+
+function resolvePool(
+  cluster: ClusterSettings,
+  clusterName: string,
+  name: string,
+  pool: PoolSettings,
+  removals: readonly Path[],
+): BarePool {
   const { defaults, machineSettings } = infrastructureNamed(cluster.infrastructure);
-  const node = merge(nodeSettingsOf(cluster), nodeSettingsOf(pool)) as NodeSettings;
   const isControlPlane = name === CONTROL_PLANE;
+  const path = isControlPlane ? ["controlPlane"] : ["workers", name];
+  const removed = below(removals, ...path);
+  const node = merge(
+    withoutAll(nodeSettingsOf(cluster), removed.map(usualSpelling)),
+    nodeSettingsOf(pool),
+  ) as NodeSettings;
   const replicas = pool.replicas ?? (defaults.disposable ? 1 : 3);
   // A control plane of one cannot give up its only machine first.
   const maxSurge = pool.maxSurge ?? (isControlPlane && replicas < 3 ? 1 : defaults.maxSurge);
@@ -36,7 +60,7 @@ function resolvePool(cluster: ClusterSettings, clusterName: string, name: string
     ...node,
     name,
     objectName: `${clusterName}-${name}`,
-    path: isControlPlane ? ["controlPlane"] : ["workers", name],
+    path,
     isControlPlane,
     os: node.os ?? "ubuntu",
     version: distributionNamed(cluster.distribution).version(node.version ?? DEFAULT_KUBERNETES),
@@ -48,7 +72,7 @@ function resolvePool(cluster: ClusterSettings, clusterName: string, name: string
     healthCheck: pool.healthCheck && (!isControlPlane || replicas >= MIN_CHECKED_MEMBERS),
     machine: mergeSettings(
       machineSettings,
-      dig(cluster, cluster.infrastructure) ?? {},
+      withoutAll(dig(cluster, cluster.infrastructure) ?? {}, below(removed, cluster.infrastructure)),
       dig(pool, cluster.infrastructure),
       REPLACED_WHOLE,
     ),
@@ -56,7 +80,12 @@ function resolvePool(cluster: ClusterSettings, clusterName: string, name: string
 }
 
 /** Fills in what a cluster inherits and what it leaves to the defaults. A workload cluster is named by its key. */
-export function resolveCluster(settings: ClusterSettings, stackSite: Site, workloadKey?: string): Cluster {
+export function resolveCluster(
+  settings: ClusterSettings,
+  stackSite: Site,
+  workloadKey?: string,
+  removals: readonly Path[] = [],
+): Cluster {
   const infrastructure = infrastructureNamed(settings.infrastructure);
   const distribution = distributionNamed(settings.distribution);
   const name = workloadKey ?? settings.name ?? "management";
@@ -68,8 +97,10 @@ export function resolveCluster(settings: ClusterSettings, stackSite: Site, workl
     mirror: settings.mirror ?? stackSite.mirror,
   };
   const endpoints = [endpoint.address, endpoint.floatingIp].filter((address) => address !== undefined);
-  const controlPlane = resolvePool(settings, name, CONTROL_PLANE, settings.controlPlane);
-  const workers = sortedEntries(settings.workers).map(([pool, value]) => resolvePool(settings, name, pool, value));
+  const controlPlane = resolvePool(settings, name, CONTROL_PLANE, settings.controlPlane, removals);
+  const workers = sortedEntries(settings.workers).map(([pool, value]) =>
+    resolvePool(settings, name, pool, value, removals),
+  );
   const labelNames = labelNamesOf([controlPlane, ...workers]);
   const withMetadata = (pool: BarePool): Pool => ({
     ...pool,
@@ -96,12 +127,13 @@ export function resolveCluster(settings: ClusterSettings, stackSite: Site, workl
 }
 
 export function resolveStack({ secrets, ...config }: Data, settings: StackSettings): Stack {
+  const removals = removalsIn(config);
   return {
     config,
     settings,
-    management: resolveCluster(settings.cluster, settings),
+    management: resolveCluster(settings.cluster, settings, undefined, below(removals, "cluster")),
     workloads: sortedEntries(settings.workloadClusters).map(([name, cluster]) =>
-      resolveCluster(cluster, settings, name),
+      resolveCluster(cluster, settings, name, below(removals, "workloadClusters", name)),
     ),
   };
 }

@@ -4,6 +4,7 @@ import { type Data, isData } from "../../lib/data";
 import { type Problem, problemIf, warningIf } from "../../lib/schema";
 import { formOf, type Schema } from "../../lib/schema-walk";
 import { readAs } from "../../lib/written-yaml";
+import { EXTENDS_KEY } from "../model/settings/stack";
 import { writtenSettings } from "./settings";
 
 export const NAMESPACE = "coppice:";
@@ -21,7 +22,7 @@ function namesIn(schema: Schema | undefined): string[] {
   ];
 }
 
-const isSection = (name: string): boolean => Object.hasOwn(writtenSettings.shape, name);
+const isSection = (name: string): boolean => name === EXTENDS_KEY || Object.hasOwn(writtenSettings.shape, name);
 const isSetting = (name: string): boolean => namesIn(writtenSettings).includes(name);
 
 /** A key directly under `config` that has no namespace. */

@@ -3,8 +3,10 @@ import { type Data, dig, isData, when } from "../../lib/data";
 import { type Problem, problemIf, warningIf } from "../../lib/schema";
 import { childOf, formOf, isFreeForm, type Path, type Schema, traitsOf } from "../../lib/schema-walk";
 import { bareText, isOldBoolean, isTime, READERS } from "../../lib/written-yaml";
+import { clusterSettings } from "../cluster/settings";
+import { DEFAULTS_KEY } from "../model/settings/stack";
+import { withDefaults } from "./inheritance";
 import { isSensitive } from "./issues";
-import { withDefaults } from "./parse";
 import { stackSettings } from "./settings";
 
 // Pulumi parses the stack file, and the program gets values, not text. What it would change has to be quoted.
@@ -95,4 +97,10 @@ function check(value: unknown, schema: Schema | undefined, path: Path, reader?: 
 }
 
 /** Finds the scalars and keys that would not reach the program as their author means them. */
-export const checkSpellings = (written: Data): Problem[] => check(withDefaults(written), stackSettings, []);
+export const checkSpellings = (written: Data, isBase = false): Problem[] => [
+  ...check(withDefaults(written), stackSettings, []),
+  // A base may have the defaults, and no cluster yet.
+  ...check(isData(written.workloadClusters) ? undefined : written[DEFAULTS_KEY], clusterSettings, [DEFAULTS_KEY]).map(
+    (problem) => ({ ...problem, warning: !isBase || problem.warning }),
+  ),
+];

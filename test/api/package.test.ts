@@ -91,7 +91,7 @@ describe("the JSON Schema", () => {
     attempt("check-jsonschema", ["--schemafile", path.join(PACKAGE_ROOT, "stack.schema.json"), ...files]);
 
   test("accepts every shipped stack, and one with every kind of setting", async () => {
-    const files = SHIPPED.map((name) => stackFileNamed(name, PACKAGE_ROOT).file);
+    const files = [...SHIPPED, "staging", "production"].map((name) => stackFileNamed(name, PACKAGE_ROOT).file);
     expect(await check(...files, fixture("Pulumi.everything.yaml"))).toMatchObject({ code: 0 });
   });
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { duration } from "../../../lib/schema";
+import { duration, text } from "../../../lib/schema";
 import { secretSources } from "../../../lib/secrets";
 import { siteShape } from "../../../lib/site";
 import { bootstrapSettings } from "./bootstrap";
@@ -31,3 +31,10 @@ export type StackSettings = z.output<z.ZodObject<typeof stackShape>> & {
 
 /** What every workload cluster inherits: any part of a cluster's settings. */
 export const DEFAULTS_KEY = "workloadClusterDefaults";
+
+export const EXTENDS_KEY = "extends";
+
+export const extendsSetting = z
+  .array(text)
+  .optional()
+  .describe("Files of a stack's shape, which are merged in order under this one.");

@@ -1,0 +1,47 @@
+import path from "node:path";
+import { Document, type Node, Pair, Scalar, YAMLMap, YAMLSeq } from "yaml";
+import { mergeLevels } from "../components/platform/bases";
+import { flattened, removalsIn } from "../components/platform/inheritance";
+import { pathText } from "../components/platform/issues";
+import { Origins } from "../components/platform/origins";
+import { readLevels } from "../components/platform/project";
+import { type Data, isData, merge, nested, sortedEntries } from "../lib/data";
+import { REMOVE } from "../lib/markers";
+import type { Path } from "../lib/schema-walk";
+import { redacted } from "../lib/url-credentials";
+import { openTarget } from "./target";
+
+/** A secret's source shows where it comes from, and never what it is. */
+function shown(value: unknown, at: Path): unknown {
+  if (at[0] === "secrets" && !(at.length === 3 && ["env", "file"].includes(String(at[2])))) return "<hidden>";
+  return typeof value === "string" ? redacted(value) : value;
+}
+
+/** Prints the settings as they are after inheritance, each with the place where it is written. */
+export function settings(argument: string): void {
+  const target = openTarget(argument);
+  const levels = readLevels(target);
+  const [merged, origins] = [mergeLevels(levels.map(({ config }) => config)), new Origins(levels)];
+  const removals = removalsIn(merged).map((at) => nested(at.map(String), { [REMOVE]: true }));
+
+  function nodeOf(value: unknown, at: Path): Node {
+    if (Array.isArray(value))
+      return Object.assign(new YAMLSeq(), { items: value.map((item, index) => nodeOf(item, [...at, index])) });
+    if (isData(value))
+      return Object.assign(new YAMLMap(), {
+        items: sortedEntries(value).map(([key, item]) => new Pair(new Scalar(key), nodeOf(item, [...at, key]))),
+      });
+    const origin = origins.of(at);
+    const file = origin && (origin.file ?? path.relative(target.root, target.file));
+    const place = origin && pathText(origin.path) !== pathText(at) ? `, ${pathText(origin.path)}` : "";
+    return Object.assign(new Scalar(shown(value, at)), { comment: ` ${file ?? "the default"}${place}` });
+  }
+  const document = new Document(
+    nodeOf(
+      removals.reduce((all, one) => merge(all, one) as Data, flattened(merged)),
+      [],
+    ),
+    { compat: "yaml-1.1" },
+  );
+  process.stdout.write(document.toString({ lineWidth: 0 }));
+}

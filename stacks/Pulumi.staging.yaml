@@ -1,0 +1,4 @@
+config:
+  coppice:extends: [stacks/base.yaml]
+  coppice:cluster:
+    name: staging

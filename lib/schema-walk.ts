@@ -15,6 +15,10 @@ export interface Traits {
   readonly secretRef?: boolean;
   /** A nearer level's value replaces this one, and is never merged with it. */
   readonly isWhole?: boolean;
+  /** Why a marker below this setting sees only what is written at the same place in a base or in the defaults. */
+  readonly hidesFromMarkers?: string;
+  /** A map of command-line arguments, whose names mean the same with dashes and without. */
+  readonly isArguments?: boolean;
   /** "" is a value here. For any other setting it means "not set". */
   readonly mayBeEmpty?: boolean;
   /** In this map, a name with nothing after it is an entry with every default. */
@@ -132,7 +136,7 @@ export function rewrite(
   return isData(changed) ? mapValues(changed, below) : changed;
 }
 
-function namesFile(schema: Schema | undefined, value: Data): boolean {
+export function namesFile(schema: Schema | undefined, value: Data): boolean {
   return traitsOf(schema).orFile === true && typeof value.file === "string" && Object.keys(value).length === 1;
 }
 

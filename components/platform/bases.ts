@@ -38,6 +38,12 @@ function settleBlanks({ value, schema }: Place): unknown {
   return Object.fromEntries(entries);
 }
 
+/** So that the nearer file wins, however each writes an argument's name. */
+const withoutDashes = ({ value, schema }: Place): unknown =>
+  traitsOf(schema).isArguments && isData(value)
+    ? Object.fromEntries(Object.entries(value).map(([name, item]) => [name.replace(/^--/, ""), item]))
+    : value;
+
 function readBase(file: string, located: string): Level {
   const { text, document, config } = readStackText(located, `${file}: `);
   const own = ownKeys(config);
@@ -89,7 +95,8 @@ export function levelsOf(stack: Level, locate: (file: string) => string): Level[
     levels.push({ ...level, config: rewrite(writtenSettings, config, settleBlanks) as Data });
   }
   add(stack, []);
-  return levels;
+  if (levels.length === 1) return levels;
+  return levels.map((level) => ({ ...level, config: rewrite(writtenSettings, level.config, withoutDashes) as Data }));
 }
 
 export const mergeLevels = (configs: readonly Data[]): Data =>

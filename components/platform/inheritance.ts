@@ -1,9 +1,8 @@
 // The levels within a stack: a workload cluster inherits from the defaults, and a pool from its cluster.
 import { z } from "zod";
 import { type Data, dig, isData, mapValues, pick } from "../../lib/data";
-import { ADD, addTo, isAddition, isMarker, isRemoval, itemsOf, mayHaveMarkers, REMOVE } from "../../lib/markers";
-import { type Problem, problemIf, warningIf } from "../../lib/schema";
-import { formOf, isFreeForm, mergeSettings, type Path, type Schema, schemaAt } from "../../lib/schema-walk";
+import { addTo, isAddition, isMarker, isRemoval, itemsOf, mayHaveMarkers } from "../../lib/markers";
+import { formOf, mergeSettings, type Path, schemaAt } from "../../lib/schema-walk";
 import { clusterSettings, OTHER_SPELLINGS } from "../cluster/settings";
 import { DEFAULTS_KEY } from "../model/settings/stack";
 import { writtenSettings } from "./settings";
@@ -29,7 +28,7 @@ const POOL_DEPTHS = new Map<unknown, number>([
 ]);
 
 /** For a path within a pool, where the same setting may be on its cluster, under any of its spellings. */
-function clusterPathsOf(path: Path): Path[] {
+export function clusterPathsOf(path: Path): Path[] {
   const cluster = path.slice(0, path[0] === "workloadClusters" ? 2 : 1);
   const depth = POOL_DEPTHS.get(path[cluster.length]);
   const setting = depth === undefined ? [] : path.slice(cluster.length + depth);
@@ -45,7 +44,7 @@ export function usualSpelling(path: Path): Path {
   return other ? [other.key, ...path.slice(other.at.length)] : path;
 }
 
-const fromCluster = (config: Data, path: Path): unknown =>
+export const fromCluster = (config: Data, path: Path): unknown =>
   clusterPathsOf(path)
     .map((other) => dig(config, ...other))
     .find((value) => value !== undefined);
@@ -77,14 +76,14 @@ export const flattened = (config: Data): Data =>
   mayHaveMarkers(config) ? settled(withDefaults(config)) : withDefaults(config);
 
 /** Each marker, by its path. */
-function markersIn(value: unknown, path: Path = []): [Path, Data][] {
+export function markersIn(value: unknown, path: Path = []): [Path, Data][] {
   if (typeof value !== "object" || value === null) return [];
   if (isData(value) && isMarker(value)) return [[path, value]];
   const entries: [PropertyKey, unknown][] = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
   return entries.flatMap(([key, item]) => markersIn(item, [...path, key]));
 }
 
-const isMapEntry = (path: Path): boolean =>
+export const isMapEntry = (path: Path): boolean =>
   formOf(schemaAt(writtenSettings, path.slice(0, -1)), z.ZodRecord) !== undefined;
 
 /** Where a pool leaves out an entry of one of its cluster's maps. */
@@ -92,46 +91,3 @@ export const removalsIn = (config: Data): Path[] =>
   (mayHaveMarkers(config) ? markersIn(withDefaults(config)) : [])
     .filter(([path, marker]) => isRemoval(marker) && clusterPathsOf(path).length > 0 && isMapEntry(path))
     .map(([path]) => path);
-
-const takesList = (schema: Schema | undefined): boolean =>
-  !schema || isFreeForm(schema) || formOf(schema, z.ZodArray) !== undefined;
-
-/** What is wrong with the markers of one level. `farther` are the files that come before it. */
-export function checkMarkers(level: Data, farther: readonly Data[], merged: Data): Problem[] {
-  if (!mayHaveMarkers(level)) return [];
-  const whole = flattened(merged);
-  const has = (config: Data, path: Path): boolean => dig(config, ...path) !== undefined;
-  return markersIn(level).flatMap(([path, marker]) => {
-    const key = isAddition(marker) ? ADD : REMOVE;
-    if (Object.keys(marker).length > 1) return problemIf(true, path, `must have no other key beside ${key}`);
-    if (path.some((step) => typeof step === "number"))
-      return problemIf(true, path, `${key} cannot be inside a list, whose items inherit nothing`);
-    if (key === ADD)
-      return [
-        ...problemIf(!Array.isArray(marker[ADD]), [...path, ADD], "must be a list"),
-        ...problemIf(
-          !takesList(schemaAt(writtenSettings, path)),
-          path,
-          `is no list, so it takes no ${ADD}; a map is merged with what it inherits`,
-        ),
-      ];
-    const isOfCluster = fromCluster(path[0] === DEFAULTS_KEY ? merged : whole, path) !== undefined;
-    const isOfDefaults =
-      path[0] === "workloadClusters" && path.length > 2 && has(merged, [DEFAULTS_KEY, ...path.slice(2)]);
-    // A pool of the defaults may be meant for a setting that each cluster gives.
-    const isInherited =
-      isOfCluster ||
-      isOfDefaults ||
-      farther.some((other) => has(other, path)) ||
-      (path[0] === DEFAULTS_KEY && clusterPathsOf(path).length > 0);
-    return [
-      ...problemIf(marker[REMOVE] !== true, [...path, REMOVE], "must be true"),
-      ...problemIf(
-        isOfCluster && !isMapEntry(path),
-        path,
-        "a pool can remove only an entry of one of its cluster's maps; for a list, write []",
-      ),
-      ...warningIf(!isInherited, path, "removes nothing, since nothing of that name is inherited"),
-    ];
-  });
-}

@@ -49,7 +49,10 @@ export class Origins {
   /** The problem at the place where its value is written, and the bases that hold that value or a part of it. */
   trace(problem: Problem): { problem: Problem; files: string[] } {
     const exact = this.of(problem.path);
-    const files = unique(originsUnder(this.at(problem.path)).map(({ file }) => file));
+    // What is missing is missing from the files that have its nearest parent.
+    const paths = problem.path.map((_, index) => problem.path.slice(0, problem.path.length - index));
+    const nearest = paths.map((path) => this.at(path)).find((value) => value !== undefined);
+    const files = unique(originsUnder(nearest).map(({ file }) => file));
     return {
       problem: exact ? { ...problem, path: exact.path } : problem,
       files: files.includes(undefined) ? [] : files.filter((file) => file !== undefined),

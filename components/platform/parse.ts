@@ -6,8 +6,9 @@ import { clusterSettings } from "../cluster/settings";
 import { DEFAULTS_KEY, type StackSettings } from "../model/settings/stack";
 import type { Stack } from "../model/stack";
 import { type Level, levelsOf, mergeLevels } from "./bases";
+import { checkLevel } from "./check-level";
 import { checkStack } from "./checks";
-import { checkMarkers, flattened, settled } from "./inheritance";
+import { flattened, settled } from "./inheritance";
 import { checkInheritedValues, inlineFiles } from "./inline-files";
 import { lineOf, problemsOf, wording } from "./issues";
 import { requireWithinLimits } from "./limits";
@@ -93,8 +94,8 @@ interface FiledProblem extends Problem {
 /** What is wrong with each file by itself. */
 const checkLevels = (levels: readonly Level[], merged: Data): FiledProblem[] =>
   levels.flatMap(({ file, config, problems }, index) => {
-    const farther = levels.slice(0, index).map((level) => level.config);
-    return [...problems, ...checkMarkers(config, farther, merged)].map((problem) => ({
+    const farther = mergeLevels(levels.slice(0, index).map((level) => level.config));
+    return [...problems, ...checkLevel({ own: config, farther, merged })].map((problem) => ({
       ...problem,
       files: file === undefined ? [] : [file],
     }));

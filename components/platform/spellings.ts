@@ -4,7 +4,7 @@ import { type Problem, problemIf, warningIf } from "../../lib/schema";
 import { childOf, formOf, isFreeForm, type Path, type Schema, traitsOf } from "../../lib/schema-walk";
 import { bareText, isOldBoolean, isTime, READERS } from "../../lib/written-yaml";
 import { clusterSettings } from "../cluster/settings";
-import { DEFAULTS_KEY } from "../model/settings/stack";
+import { DEFAULTS_KEY, EXTENDS_KEY } from "../model/settings/stack";
 import { withDefaults } from "./inheritance";
 import { isSensitive } from "./issues";
 import { stackSettings } from "./settings";
@@ -97,10 +97,10 @@ function check(value: unknown, schema: Schema | undefined, path: Path, reader?: 
 }
 
 /** Finds the scalars and keys that would not reach the program as their author means them. */
-export const checkSpellings = (written: Data, isBase = false): Problem[] => [
+export const checkSpellings = (written: Data, isOneOfMany = EXTENDS_KEY in written): Problem[] => [
   ...check(withDefaults(written), stackSettings, []),
-  // A base may have the defaults, and no cluster yet.
+  // With bases, the defaults may be in one file and their clusters in another.
   ...check(isData(written.workloadClusters) ? undefined : written[DEFAULTS_KEY], clusterSettings, [DEFAULTS_KEY]).map(
-    (problem) => ({ ...problem, warning: !isBase || problem.warning }),
+    (problem) => ({ ...problem, warning: !isOneOfMany || problem.warning }),
   ),
 ];

@@ -18,5 +18,6 @@ test.each([
 ])("the wait for a new cluster says how far it got when %s", async (_, live, message) => {
   const list = async (types) => (types === "secrets" ? Promise.reject(new Error("it went on to the Secrets")) : live);
   const kind = { name: "c", infrastructure: "capd", distribution: "kubeadm" };
-  await expect(awaitCredentials({ list }, kind, [], { seconds: 0 })).rejects.toThrow(message);
+  const get = async () => live[0];
+  await expect(awaitCredentials({ list, get }, kind, [], { seconds: 0 })).rejects.toThrow(message);
 });

@@ -278,6 +278,82 @@ describe("markers", () => {
   );
 });
 
+describe("what inheritance cannot honour", () => {
+  const capd = (more) => ({ infrastructure: "capd", ...more });
+  const chart = (values) => ({
+    units: { u: { helm: { repository: "https://example.net", chart: "c", version: "1" }, values } },
+  });
+  const withBase = (stack, base) =>
+    load({ extends: ["base.yaml"], ...stack }, { "base.yaml": base, "values.yaml": "a: [1]" });
+
+  test.each([
+    [
+      "a cluster's addition to the stack's proxies",
+      { cluster: capd({ proxies: { noProxy: add("x") } }) },
+      { proxies: { http: "http://p:1" } },
+      "cluster.proxies.noProxy: $add has nothing to work on, since a cluster's section replaces",
+    ],
+    [
+      "an addition to a file of values",
+      { cluster: chart({ a: add(2) }) },
+      { cluster: capd(chart({ file: "values.yaml" })) },
+      "since a map replaces an inherited file whole",
+    ],
+    [
+      "a pool's removal from within an annotation",
+      { cluster: { workers: { a: { nodeAnnotations: { x: { y: REMOVE } } } } } },
+      { cluster: capd({ nodeAnnotations: { x: { y: 1, z: 2 } } }) },
+      "since a pool's annotation replaces",
+    ],
+    [
+      "a host's removal of a default",
+      { cluster: { capm3: { hosts: { a: { labels: { x: REMOVE } } } } } },
+      { cluster: { infrastructure: "capm3", capm3: { hostDefaults: { labels: { x: "1" } } } } },
+      "since hostDefaults is merged in later",
+    ],
+    [
+      "a default pool's removal of its cluster's list",
+      { workloadClusterDefaults: capd({ workers: { a: { preCommands: REMOVE } } }) },
+      { ...BASE, workloadClusters: { edge: { preCommands: ["x"] } } },
+      "a pool can remove only an entry",
+    ],
+    [
+      "a map over a base's removal",
+      { workloadClusters: { edge: { nodeLabels: { y: "1" } } } },
+      {
+        ...BASE,
+        workloadClusterDefaults: capd({ nodeLabels: { x: "1" } }),
+        workloadClusters: { edge: { nodeLabels: REMOVE } },
+      },
+      "a map here would bring back that of workloadClusterDefaults",
+    ],
+    [
+      "a base's unit that lacks a key",
+      {},
+      { cluster: capd({ units: { u: { helm: { chart: "c", version: "1" } } } }) },
+      /^base.yaml: cluster.units.u.helm.repository: is required/,
+    ],
+  ])("%s is refused", (_, stack, base, message) => expect(() => withBase(stack, base)).toThrow(message));
+
+  test("a map in place of a base's file is a warning", () =>
+    expect(withBase({ cluster: chart({ b: 1 }) }, { cluster: capd(chart({ file: "values.yaml" })) }).warnings).toEqual([
+      expect.stringContaining("cluster.units.u.values: replaces that of a base whole"),
+    ]));
+
+  test("the stack's argument wins, whichever has the dashes", () =>
+    expect(
+      withBase({ cluster: { kubeletArgs: { "--max-pods": 9 } } }, BASE).stack.management.controlPlane.kubeletArgs,
+    ).toEqual({ "max-pods": "9" }));
+
+  test("defaults that lack quotes are refused when their clusters are in a base", () =>
+    expect(() =>
+      load(
+        "config:\n  coppice:extends: [base.yaml]\n  coppice:workloadClusterDefaults: {infrastructure: capd, nodeLabels: {a: 010}}",
+        { "base.yaml": { ...BASE, workloadClusters: { edge: {} } } },
+      ),
+    ).toThrow("YAML reads 010 as 8"));
+});
+
 describe("coppice settings", () => {
   function printed(file) {
     const write = jest.spyOn(process.stdout, "write").mockImplementation(() => true);
@@ -294,6 +370,17 @@ describe("coppice settings", () => {
     expect(text).toContain("max-pods: 200 # stacks/base.yaml\n");
     expect(text).toContain("replicas: 2 # stacks/Pulumi.production.yaml\n");
     expect(text).toContain("=4096 # stacks/base.yaml, cluster.preCommands[0]\n");
+  });
+
+  test("names the project for its values, and a base for its empty list", () => {
+    const { file } = project(
+      { extends: ["base.yaml"] },
+      {
+        "base.yaml": { cluster: { infrastructure: "capd", taints: [] } },
+        "Pulumi.yaml": "name: test\nconfig:\n  coppice:timeouts: {value: {ready: 5m}}",
+      },
+    );
+    expect(printed(file)).toMatch(/\[\] # base.yaml\n[^]*ready: 5m # Pulumi.yaml\n/);
   });
 
   test("shows no secret's value", () => {

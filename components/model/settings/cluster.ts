@@ -80,11 +80,15 @@ const generalShape = {
   ...nodeShape,
 };
 
+const REPLACES_THE_STACKS = { hidesFromMarkers: "a cluster's section replaces the stack's whole" };
+
 const addOnShape = {
   backup: backupSettings.optional(),
   units: unitsSettings,
   patches: z.array(patchSettings).default([]).describe("kustomize patches on this cluster's Cluster API objects."),
   ...siteShape,
+  proxies: withTraits(siteShape.proxies, REPLACES_THE_STACKS),
+  mirror: withTraits(siteShape.mirror, REPLACES_THE_STACKS),
 };
 
 /** Each distribution adds the type of its block here, from its own folder. */

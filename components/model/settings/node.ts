@@ -23,14 +23,15 @@ export const absolutePath = matching(
 );
 
 /** Command-line arguments by name. The dashes are optional. */
-export const argumentMap = z
-  .record(
+export const argumentMap = withTraits(
+  z.record(
     matching(/^(--)?[a-z0-9][-a-z0-9]*$/, "a flag's name, such as max-pods"),
     withTraits(scalar(), { takesBare: "boolean" }),
-  )
-  .transform((args) =>
-    Object.fromEntries(Object.entries(args).map(([name, value]) => [name.replace(/^--/, ""), value])),
-  );
+  ),
+  { isArguments: true },
+).transform((args) =>
+  Object.fromEntries(Object.entries(args).map(([name, value]) => [name.replace(/^--/, ""), value])),
+);
 
 /** Pulumi rewrites a time that has no quotes as `2026-01-31 12:00:00 +0000 UTC`. To YAML, one with no zone is in UTC. */
 const asIsoTime = (written: string): string =>

@@ -14,6 +14,7 @@ import {
   text,
   url,
 } from "../../../../lib/schema";
+import { withTraits } from "../../../../lib/schema-walk";
 import { type Cluster, type Pool, poolsOf } from "../../../model/cluster";
 import { BMC_SCHEMES } from "./bmc";
 
@@ -150,7 +151,9 @@ export const settings = machineSettings.extend({
   networks: z.record(dnsLabel(20), network).optional().describe("Required. The virtual IP lies in one of them."),
   dnsServers: z.array(ipv4).optional(),
   hostDefaults: hostSettings.optional().describe("What every host inherits."),
-  hosts: dataOrFile(z.record(dnsLabel(), hostSettings)).optional(),
+  hosts: dataOrFile(
+    z.record(dnsLabel(), withTraits(hostSettings, { hidesFromMarkers: "hostDefaults is merged in later" })),
+  ).optional(),
 });
 
 export type Machine = z.output<typeof machineSettings>;

@@ -11,7 +11,7 @@ import { CoppiceError, messageOf } from "../lib/errors";
 import { ofKind } from "../lib/objects";
 import { log } from "../lib/progress";
 import { placeholders } from "../lib/secrets";
-import { authorityOf, choose, openBucket, openSubject, type Subject } from "./snapshots";
+import { authorityOf, choose, openBucket, openSubject, requireKeysFor, type Subject } from "./snapshots";
 import { type ClusterOption, credentialsOf, openTarget, readState } from "./target";
 
 export async function now(argument: string, options: ClusterOption): Promise<void> {
@@ -33,7 +33,9 @@ interface VerifyOptions extends ClusterOption {
 }
 
 /** Restores a snapshot on this machine, and says what a recovery would find in it. */
-async function rehearse({ target, cluster }: Subject, { id }: Snapshot, file: string): Promise<string> {
+async function rehearse(subject: Subject, snapshot: Snapshot, file: string): Promise<string> {
+  const [{ target, cluster }, { id }] = [subject, snapshot];
+  await requireKeysFor(subject, { ...snapshot, file });
   const contents = await withThrowAway(file, readContents);
   const faults = faultsOf(contents, cluster);
   if (faults.length > 0)

@@ -43,7 +43,7 @@ export async function observeStack(
 ): Promise<{ baseline: Baseline | undefined; observation: Observation }> {
   const { deployed, steps, applied } = state;
   const management = managementOf(state, stack);
-  const own = applied.map(({ object }) => object);
+  const own = [...applied.map(({ object }) => object), ...(deployed?.objects ?? [])];
   let hub: Promise<Kube> | undefined;
   const open = async (cluster: string): Promise<Kube> => {
     const credentials = accessTo(state, cluster);

@@ -38,6 +38,7 @@ import {
   type State,
   type Target,
 } from "./target";
+import { rewriteSecrets } from "../components/cluster/security/rewrite";
 
 interface Options extends ClusterOption {
   readonly snapshot?: string;
@@ -137,9 +138,14 @@ async function catchUp({ target, session, secrets, options }: Context, access: A
 }
 
 /** The older snapshots describe machines that are gone. */
-async function backUp(cluster: Cluster, access: Access): Promise<void> {
+async function backUp({ stack }: Target, cluster: Cluster, access: Access): Promise<void> {
   if (!storeOf(cluster)) return;
-  const take = async (): Promise<string> => takeSnapshot(await connect(access), cluster.settings.distribution);
+  const take = async (): Promise<string> => {
+    const kube = await connect(access);
+    // They may also be older than the key.
+    if (cluster.settings.encryptSecrets) await rewriteSecrets(kube, timeoutOf(stack, "ready"));
+    return takeSnapshot(kube, cluster.settings.distribution);
+  };
   log(
     await phase(`Taking a snapshot of ${cluster.name}`, take).catch((error: unknown) => `warning: ${messageOf(error)}`),
   );
@@ -150,7 +156,7 @@ async function finish(context: Context, hub: Access, close: () => Promise<void>)
   const { cluster, target } = context;
   const failure = await catchUp(context, hub).catch(messageOf);
   await close();
-  await backUp(target.stack.management, hub);
+  await backUp(target, target.stack.management, hub);
   if (failure !== undefined)
     throw new CoppiceError(`${cluster.name} is recovered, but the stack was not updated:\n${failure}`);
 }
@@ -184,7 +190,7 @@ async function ofManagement(context: Context): Promise<void> {
     resumeMatching({ management: kube, own: name, wanted, accepted: options.accept, timeout }),
   );
   if (held.length > 0) {
-    if (isNew) await backUp(cluster, access);
+    if (isNew) await backUp(target, cluster, access);
     throw new CoppiceError(`${name} is recovered.\n${heldText(held, target.name)}`);
   }
   await finish(context, access, async () => {
@@ -202,7 +208,7 @@ async function ofWorkload(context: Context): Promise<void> {
   const [loss, journal] = await begin(context, earlier, management);
   const access = await recoverWorkload(loss, management, journal);
   await moveEndpoint(target, state, access);
-  await backUp(cluster, access);
+  await backUp(target, cluster, access);
   await finish(context, hub, () => closeJournal(management, cluster.name));
 }
 

@@ -14,6 +14,8 @@ import { readStateOr } from "./recovery-file";
 import { requireName } from "./run/confirm";
 import { authorityOf, fetchOwn, subjectOf } from "./snapshots";
 import { clusterOf, type ClusterOption, credentialsOf, openTarget } from "./target";
+import { keysInUse } from "../components/platform/keys";
+import { rewriteSecretsStep } from "./steps/keys";
 
 interface Options extends ClusterOption {
   readonly snapshot?: string;
@@ -63,7 +65,8 @@ export async function restore(argument: string, options: Options): Promise<void>
   const state = await readStateOr(target, options.recovery);
   const access = credentialsOf(state, cluster);
   const authority = authorityOf(cluster, access.recovery);
-  const snapshot = subject && (await fetchOwn(subject, options.snapshot, authority));
+  const keys = state.deployed && keysInUse(state.deployed.objects, undefined)(name)[0]?.reads;
+  const snapshot = subject && (await fetchOwn(subject, options.snapshot, authority, keys));
   const [kube, management] = [await connect(access), await connect(credentialsOf(state, target.stack.management))];
   const timeouts = { ready: timeoutOf(target.stack, "ready"), machines: timeoutOf(target.stack, "machines", cluster) };
   const reach = async (): Promise<Reached[]> => reachMembers(await shellsFor(cluster, ssh), authority);
@@ -105,6 +108,9 @@ export async function restore(argument: string, options: Options): Promise<void>
     });
     if (held.length > 0) throw new CoppiceError(`${name} is restored.\n${heldText(held, target.name)}`);
   }
+  // The snapshot may be older than the key.
+  if (snapshot && cluster.settings.encryptSecrets)
+    await rewriteSecretsStep({ credentials: access, timeout: timeouts.ready });
   const seconds = Math.round((Date.now() - started) / 1000);
   console.log(
     snapshot

@@ -8,6 +8,8 @@ import type { Access } from "../lib/credentials";
 import { CoppiceError } from "../lib/errors";
 import { revealFrom } from "../lib/secrets";
 import { clusterOf, type ClusterOption, openTarget, secretsFor, type Target } from "./target";
+import { keyIdOf, keysOf } from "../components/cluster/security/keyring";
+import { unknownKeysIn } from "../components/etcd-backup/secret-keys";
 
 export interface Subject {
   readonly target: Target;
@@ -55,11 +57,26 @@ export function choose(
   );
 }
 
-/** Downloads a snapshot to restore, and fails unless it is whole and the cluster's own. */
+/** An API server that cannot read a Secret can list none. `running` names the keys that the cluster's have, if it runs. */
+export async function requireKeysFor(
+  { target, cluster }: Subject,
+  { id, file }: Snapshot & { file: string },
+  running?: readonly string[],
+): Promise<void> {
+  const keys = keysOf(cluster).filter(({ secret }) => running?.includes(secret) ?? true);
+  const unknown = await unknownKeysIn(file, Object.values(await secretsFor(target, keys)).map(keyIdOf));
+  if (unknown.length > 0)
+    throw new CoppiceError(
+      `${id} has Secrets that are encrypted with a key that ${cluster.name} does not have (${unknown.join(", ")}). Add the key of that time to ${cluster.path.join(".")}.encryptSecrets.oldKeys${running ? ", and run pulumi up" : ""}.`,
+    );
+}
+
+/** Downloads a snapshot to restore, and fails unless it is whole, the cluster's own, and readable with its keys. */
 export async function fetchOwn(
   subject: Subject,
   id: string | undefined,
   authority: string,
+  runningKeys?: readonly string[],
 ): Promise<Snapshot & { file: string }> {
   const { bucket, snapshots } = await openBucket(subject);
   const chosen = choose(subject, snapshots, id, authority);
@@ -67,5 +84,7 @@ export async function fetchOwn(
     throw new CoppiceError(
       `${chosen.id} was taken of another cluster named ${subject.cluster.name}, whose certificates this one does not have.`,
     );
-  return { ...chosen, file: await bucket.fetch(chosen) };
+  const fetched = { ...chosen, file: await bucket.fetch(chosen) };
+  await requireKeysFor(subject, fetched, runningKeys);
+  return fetched;
 }

@@ -21,6 +21,7 @@ import { noUpstream } from "../lib/upstream";
 import { redacted } from "../lib/url-credentials";
 import { clusterOf, type ClusterOption, openTarget, outsideFor, readState, secretsFor } from "./target";
 import type { State, Target } from "./target";
+import type { Pending } from "../components/model/pending";
 
 interface Options extends ClusterOption {
   readonly format?: "text" | "json";
@@ -40,6 +41,22 @@ async function render(target: Target): Promise<{ rendered: Rendered; error?: str
   } catch (error) {
     return { rendered: await renderStack(stack, noUpstream, placeholders), error: redacted(messageOf(error)) };
   }
+}
+
+/** What waits is no fault, even inside a window: the scheduled update may not have run yet. */
+async function withoutPending(target: Target, state: State, rendered: Rendered): Promise<[Rendered, Pending[]]> {
+  const { stack } = target;
+  const mayWait = clustersOf(stack).some(
+    ({ settings }) => settings.hold || settings.maintenanceWindow || settings.encryptSecrets,
+  );
+  if (!mayWait) return [rendered, []];
+  const [{ observeStack }, review] = await Promise.all([
+    import("./drift.js"),
+    import("../components/platform/review.js"),
+  ]);
+  const { baseline } = await observeStack(target, { ...state, applied: [] });
+  const { plan, withheld } = await review.outcomeOf(stack, baseline, {}, { now: new Date(), windows: "closed" });
+  return [withheld(rendered), plan.pending];
 }
 
 export interface KnownSecrets {
@@ -102,7 +119,8 @@ export async function status(argument: string, options: Options): Promise<void> 
     readableSecrets(target, bundle ? Object.keys(stack.settings.secrets) : secretNamesIn(forBuckets)),
     render(target),
   ]);
-  const whole = expectedOf(rendered, error === undefined ? [] : state.applied);
+  const [current, pending] = await withoutPending(target, state, rendered);
+  const whole = expectedOf(current, error === undefined ? [] : state.applied);
   const sources = await sourcesOf(target, state, names, secrets);
   const observations = await observeFleet(
     whole.filter(({ cluster }) => names.includes(cluster.name)),
@@ -124,6 +142,7 @@ export async function status(argument: string, options: Options): Promise<void> 
     time: now.toISOString(),
     healthy: reports.every(({ healthy }) => healthy),
     clusters: reports,
+    pending: pending.filter(({ cluster }) => names.includes(cluster)),
     findings: when(
       error,
       skipped("releases", `the upstream releases, so their controllers are those in Pulumi's state: ${error ?? ""}`),

@@ -312,6 +312,7 @@ export const PARTS = {
     ),
   ],
   s3: [condaTask("minio", ["minio-server=2025.01.20.14.49.07"], ["minio"])],
+  dex: [goTask("dex", 1, { dex: "." })],
   git: [aptTask("the Git and proxy servers", "git", "tinyproxy-bin")],
   installed: [rclone, installTask("tarball")],
   api: [

@@ -24,6 +24,8 @@ const SCENARIOS: Record<string, Part[]> = {
   annotations: ["kyverno"],
   workloads: ["helm", "git", "previousKubernetes"],
   rollouts: ["backup", "s3", "git", "previousKubernetes"],
+  fleet: [],
+  security: ["backup", "s3", "kyverno", "dex"],
   kill: [],
   truth: ["helm", "git", "previousKubernetes"],
   bootstrap: ["git"],

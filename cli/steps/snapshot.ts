@@ -1,12 +1,10 @@
 import type { ClusterKind } from "../../components/cluster/credentials";
 import { snapshotBeforeRollout } from "../../components/etcd-backup/before-rollout";
 import { isControlPlane } from "../../components/model/kinds";
-import { reasonsToRoll } from "../../components/plan/pending-rollout";
+import { willRoll } from "../../components/plan/pending-rollout";
 import { connect, type Credentials } from "../../lib/credentials";
-import { messageOf } from "../../lib/errors";
-import { isRefusal } from "../../lib/kube/errors";
 import type { KubeObject } from "../../lib/objects";
-import { PermanentError, retry, type Timeout } from "../../lib/progress";
+import type { Timeout } from "../../lib/progress";
 
 interface Input {
   readonly credentials: Credentials;
@@ -19,13 +17,7 @@ interface Input {
 
 export async function snapshotStep({ credentials, cluster, objects, job, timeout }: Input): Promise<void> {
   const kube = await connect(credentials);
-  for (const pool of objects.filter(isControlPlane)) {
-    const reasons = await retry("a dry run of the control plane", timeout, () =>
-      reasonsToRoll(kube, pool, objects).catch((error: unknown) => {
-        throw isRefusal(error) ? new PermanentError(messageOf(error)) : error;
-      }),
-    );
-    for (const live of reasons.length > 0 ? await kube.live([pool]) : [])
+  for (const pool of objects.filter(isControlPlane))
+    for (const live of (await willRoll(kube, pool, objects, timeout)) ? await kube.live([pool]) : [])
       await snapshotBeforeRollout(kube, cluster, live, job);
-  }
 }

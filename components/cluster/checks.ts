@@ -11,6 +11,8 @@ import { checkFlags } from "./flags";
 import { INFRASTRUCTURES } from "./infrastructure";
 import { taintText } from "./node-files";
 import { poolSetup, taintId } from "./pool-setup";
+import { checkSecurity } from "./security";
+import { checkTuning } from "./tuning";
 import { checkUserData } from "./user-data";
 
 const MAX_POOL_OBJECT_NAME = 50;
@@ -84,6 +86,7 @@ function checkPool(cluster: Cluster, pool: Pool): Problem[] {
   const taints = unique((pool.taints ?? []).map(taintText));
   return [
     ...checkVersion(cluster, pool),
+    ...checkTuning(cluster, pool),
     ...problemIf(
       "node-labels" in (pool.kubeletArgs ?? {}),
       sourceOf(cluster, pool, "kubeletArgs", "node-labels"),
@@ -186,6 +189,7 @@ export function checkCluster(cluster: Cluster, ofAddOns: readonly Problem[]): Pr
     ...checkNetworks(cluster),
     ...checkCapacity(cluster),
     ...checkFlags(cluster),
+    ...checkSecurity(cluster),
     ...checkForeignBlocks(cluster),
     ...poolsOf(cluster).flatMap((pool) => checkPool(cluster, pool)),
     ...infrastructure.check(cluster),

@@ -2,12 +2,16 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { KubeObject } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import type { RolloutPart } from "../model/infrastructure";
-import type { Connection } from "../resources/connection";
+import { type Connection, timeoutIn } from "../resources/connection";
 import { applyObjects, type ApplyOptions } from "../resources/objects";
 import { step } from "../resources/step";
 import { inventoryIn } from "./inventory";
 import { isPool } from "./machines";
 import type { Stages } from "./stages";
+import { isControlPlane } from "../model/kinds";
+import type { RenderedCluster } from "../model/rendered";
+import { keyringIn } from "./security/keyring";
+import { isTemplate } from "./templates";
 
 export interface HostsArgs {
   /** The stack's, for `retire`. */
@@ -64,4 +68,38 @@ export function rollOut({ name, stages, connection, timeout, ...options }: Rollo
   const controlPlane = wait("control-plane", stages.controlPlane, options.dependsOn);
   const workers = applyObjects(connection, stages.workers, { ...options, dependsOn: [controlPlane] });
   return wait("workers", stages.workers, [controlPlane, ...workers]);
+}
+
+/**
+ * For a cluster with a window or with lower waves, the step that stops an update from replacing its machines out of
+ * turn. The plan was made when the update began, which may be hours earlier.
+ */
+export function turnStep(
+  management: Connection,
+  { cluster, objects }: RenderedCluster,
+  lower: readonly string[],
+  opts: pulumi.CustomResourceOptions,
+): pulumi.Resource[] {
+  const window = cluster.settings.maintenanceWindow;
+  if (!window && lower.length === 0) return [];
+  const input = {
+    credentials: management.credentials,
+    cluster: cluster.name,
+    objects: objects.filter((item) => isPool(item) || isTemplate(item)),
+    window,
+    lower,
+    timeout: timeoutIn(management),
+  };
+  return [step(`${cluster.name}/turn`, { create: "turn", input }, opts)];
+}
+
+/** For a cluster with `encryptSecrets`, the step that brings all its Secrets under the key that it now writes with. */
+export function rewriteStep(
+  connection: Connection,
+  objects: readonly KubeObject[],
+  opts: pulumi.CustomResourceOptions,
+): pulumi.Resource[] {
+  const keys = keyringIn(objects.find(isControlPlane)?.spec);
+  const input = { credentials: connection.credentials, key: keys?.writes, timeout: timeoutIn(connection) };
+  return keys ? [step(`${connection.name}/rewrite-secrets`, { create: "rewrite-secrets", input }, opts)] : [];
 }

@@ -2,7 +2,7 @@ import { closest, distance } from "fastest-levenshtein";
 import { type Problem, problemIf, under, warningIf } from "../../lib/schema";
 import { minorOf } from "../../lib/version";
 import { type Cluster, poolsOf, sourceOf } from "../model/cluster";
-import { ADMISSION_PLUGINS, API_SERVER, type FlagKind, GATES, KUBELET, type Program } from "./known-flags";
+import { ADMISSION_PLUGINS, API_SERVER, type FlagKind, GATES, GO_DURATION, KUBELET, type Program } from "./known-flags";
 
 const BOOLEAN = "(1|t|T|true|True|TRUE|0|f|F|false|False|FALSE)";
 
@@ -10,7 +10,7 @@ const BOOLEAN = "(1|t|T|true|True|TRUE|0|f|F|false|False|FALSE)";
 const FORMS: Record<Exclude<FlagKind, "text">, [RegExp, string]> = {
   boolean: [new RegExp(`^${BOOLEAN}$`), "true or false"],
   integer: [/^[-+]?(0[box][\da-f_]+|\d[\d_]*)$/i, "a whole number"],
-  duration: [/^[-+]?(0|((\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h))+)$/, "a duration with its unit, such as 30s"],
+  duration: [GO_DURATION, "a duration with its unit, such as 30s"],
   gates: [new RegExp(`^( *(\\w+:)?\\w+ *= *${BOOLEAN} *(,|$)|,)*$`), "a list such as First=true,Second=false"],
 };
 

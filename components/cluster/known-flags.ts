@@ -188,3 +188,5 @@ export const GATES: Pick<Program, "removed" | "added"> = {
     TaintTolerationComparisonOperators UserNamespacesHostNetworkSupport VolumeLimitScaling`,
   }),
 };
+
+export const GO_DURATION = /^[-+]?(0|((\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h))+)$/;

@@ -7,6 +7,8 @@ import type { Taint } from "../model/settings/node";
 import { diskCommands } from "./disks";
 import { filesSecretOf } from "./node-files";
 import { encoded, fileContent, literal } from "./node-text";
+import { apiServerFiles } from "./security";
+import { tuningArgs, tuningSteps } from "./tuning";
 
 const OPERATING_SYSTEMS = {
   ubuntu: { caFile: "/usr/local/share/ca-certificates/coppice.crt", trust: "update-ca-certificates", user: "ubuntu" },
@@ -47,7 +49,8 @@ export function nodeSetup(
   pool: Pool,
   { identity, labels, taints, steps, jinja, reveal }: NodeInputs,
 ): NodeSetup {
-  const all = [machineSteps(cluster, pool), steps, userSteps(pool)];
+  const security = { files: pool.isControlPlane ? apiServerFiles(cluster) : [] };
+  const all: Steps[] = [machineSteps(cluster, pool), tuningSteps(cluster, pool), security, steps, userSteps(pool)];
   const secretFiles: Strings = {};
   const toFile = ({ path, permissions, content }: NodeFile): BootstrapFile => {
     if (typeof content === "string")
@@ -62,7 +65,11 @@ export function nodeSetup(
     all.flatMap((part) => part[stage] ?? []).map((command) => literal(command, jinja));
   return {
     name: identity.name,
-    kubeletArgs: { ...identity.kubeletArgs, ...mapValues(pool.kubeletArgs ?? {}, (value) => literal(value, jinja)) },
+    kubeletArgs: {
+      ...identity.kubeletArgs,
+      ...tuningArgs(cluster, pool),
+      ...mapValues(pool.kubeletArgs ?? {}, (value) => literal(value, jinja)),
+    },
     labels: sortedEntries({ ...labels, ...identity.labels }).map(([key, value]) => `${key}=${value}`),
     taints,
     files: all.flatMap((part) => part.files ?? []).map(toFile),

@@ -20,6 +20,8 @@ import { healthCheckOf, isControlPlaneCheck, isNamedBy } from "./health-checks";
 import { filesSecretOf } from "./node-files";
 import { literal } from "./node-text";
 import { poolSetup } from "./pool-setup";
+import { apiServerArgsOf } from "./security";
+import { keyIdObjects } from "./security/keyring";
 import { nameTemplatesByContent } from "./template-names";
 
 const CAPI = "cluster.x-k8s.io/v1beta2";
@@ -55,13 +57,13 @@ function poolParts(cluster: Cluster, pool: Pool, reveal: Reveal): PoolParts {
 }
 
 function controlPlane(cluster: Cluster, reveal: Reveal): { object: KubeObject; support: KubeObject[] } {
-  const { settings, endpoint, infrastructure, distribution } = cluster;
+  const { endpoint, infrastructure, distribution } = cluster;
   const { setup, template, machineMetadata, objects } = poolParts(cluster, cluster.controlPlane, reveal);
   const made = distribution.controlPlane(cluster, {
     setup,
     template,
     machineMetadata: nonEmpty(machineMetadata),
-    apiServerArgs: mapValues(settings.apiServerArgs, (value) => literal(value, infrastructure.runsCloudInit)),
+    apiServerArgs: mapValues(apiServerArgsOf(cluster), (value) => literal(value, infrastructure.runsCloudInit)),
     sans: [
       ...(infrastructure.extraSans ?? []),
       ...when(endpoint.floatingIp && endpoint.address, endpoint.address ?? ""),
@@ -69,7 +71,10 @@ function controlPlane(cluster: Cluster, reveal: Reveal): { object: KubeObject; s
     ],
     externalCloud: infrastructure.nodeIdentity.kubeletArgs?.["cloud-provider"] === "external",
   });
-  return { object: made, support: [...objects, ...(distribution.support?.(cluster, reveal) ?? [])] };
+  return {
+    object: made,
+    support: [...objects, ...keyIdObjects(cluster, reveal), ...(distribution.support?.(cluster, reveal) ?? [])],
+  };
 }
 
 function workerPool(cluster: Cluster, pool: Pool, reveal: Reveal): KubeObject[] {

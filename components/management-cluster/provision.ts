@@ -27,6 +27,7 @@ import type { Side } from "../model/lifecycle";
 import { type Session, timeoutOf } from "../model/session";
 import { movableIn } from "./holdings";
 import { runServicesOn } from "./services";
+import { refuseChangedKeys } from "./keys";
 
 /** What `provision` leaves in Pulumi's state. This is a stored format. */
 export interface Provisioned {
@@ -108,6 +109,7 @@ export async function applyCluster(
     retry("the providers to accept the cluster", timeout, () => kube.applyThroughWebhooks(part));
   const { foundation, cluster, controlPlane, workers } = stagesOf(objects);
   const prepare = (): Promise<void> => prepareHosts(kube, objects, timeoutOf(session.stack, "machines", target));
+  await refuseChangedKeys(kube, target.name, objects);
   await prepare();
   await apply(foundation);
   // Again, for the hosts that are new.

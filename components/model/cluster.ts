@@ -52,6 +52,8 @@ export interface Cluster<Own = unknown, Machine = unknown> {
   readonly cni: "calico" | "cilium" | "none";
   /** Whether ordinary pods may run on the control plane. */
   readonly schedulable: boolean;
+  /** The secret that Secrets are encrypted with. It lags behind the settings until every API server can read with it. */
+  readonly writingKey: string | undefined;
   readonly site: Site;
   readonly proxy: Proxy | undefined;
   readonly controlPlane: Pool<Machine>;
@@ -85,3 +87,9 @@ export const sourceOf = ({ settings }: Cluster, pool: Pool, key: string, ...name
 
 /** The address by which the API is reached, where the stack fixes it. */
 export const apiAddressOf = ({ endpoint }: Cluster): string | undefined => endpoint.floatingIp ?? endpoint.address;
+
+export const waveNumberOf = ({ settings }: Cluster): number => settings.wave ?? 0;
+
+/** Undefined unless the cluster is hardened. */
+export const cisProfileOf = ({ settings, distribution }: Cluster): Distribution["cis"] =>
+  settings.hardening === "cis" ? distribution.cis : undefined;

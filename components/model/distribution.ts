@@ -8,6 +8,7 @@ import type { Cluster, ClusterView, Pool } from "./cluster";
 import type { Cause } from "./infrastructure";
 import type { NodeSetup, Steps } from "./node";
 import type { Disk } from "./settings/node";
+import type { Data } from "../../lib/data";
 
 export type MachineMetadata = Pick<Metadata, "labels" | "annotations">;
 
@@ -77,6 +78,15 @@ export interface Comparison {
   readonly longTexts?: { isCarrier(path: string): boolean; standIns(files: Strings): [string, string][] };
 }
 
+/** What `hardening: cis` adds under a distribution, beside its own objects. The stack's settings override each part. */
+export interface CisProfile {
+  readonly apiServerArgs?: Strings;
+  readonly kubeletConfig?: Data;
+  readonly sysctls?: Strings;
+  /** Those of its own, beside kube-system, whose pods cannot meet the restricted standard. */
+  readonly namespaces?: readonly string[];
+}
+
 /** How machines become Kubernetes nodes. */
 export interface Distribution {
   readonly releases: Releases;
@@ -107,6 +117,16 @@ export interface Distribution {
   readonly schedulableControlPlane: boolean;
   /** The suffix of the Secret whose authority signs client certificates. */
   readonly clientCa: string;
+  /** Undefined if it cannot be hardened. */
+  readonly cis?: CisProfile;
+  /** The namespaces of its providers whose pods do not meet the restricted standard. */
+  readonly privilegedNamespaces?: readonly string[];
+  /** Whether it encrypts Secrets with a key of its own, unless it is given one. */
+  readonly encryptsSecrets?: boolean;
+  /** A folder that its API server can read, if not any will do. */
+  readonly apiServerFolder?: string;
+  /** The file from which it takes a part of a KubeletConfiguration. Without one, the kubelet gets `--config`. */
+  readonly kubeletConfigFile?: string;
   /** Kubelet arguments that it acts on itself, and does not pass on. */
   readonly ownKubeletFlags?: readonly string[];
   /** The version in this distribution's spelling. */

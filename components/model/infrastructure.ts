@@ -132,6 +132,8 @@ export interface Infrastructure<Own = unknown, Machine = unknown> {
   readonly maxUserDataBytes?: number;
   readonly nodeIdentity: NodeIdentity;
   readonly extraSans?: readonly string[];
+  /** The namespaces of its providers and services whose pods do not meet the restricted standard. */
+  readonly privilegedNamespaces?: readonly string[];
   /** Whether its load balancer checks the API's health without credentials. */
   readonly probesAnonymously?: boolean;
   readonly lifecycle: Lifecycle<Own, Machine>;

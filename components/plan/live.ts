@@ -1,6 +1,6 @@
 import { unique } from "../../lib/data";
 import type { Kube } from "../../lib/kube/types";
-import { componentOf, type KubeObject, typeOf } from "../../lib/objects";
+import { COMPONENT_LABEL, componentOf, type KubeObject, typeOf } from "../../lib/objects";
 import { DISTRIBUTIONS } from "../cluster/distribution";
 import { isPool, typesFor } from "../cluster/machines";
 import { isTemplate } from "../cluster/templates";
@@ -9,7 +9,8 @@ import { CLUSTER_TYPE, HEALTH_CHECK_TYPE, MACHINE_TYPE } from "../model/kinds";
 const CORE_TYPES = [CLUSTER_TYPE, MACHINE_TYPE, HEALTH_CHECK_TYPE, "machinedeployments.cluster.x-k8s.io"];
 
 /**
- * Every cluster's Cluster, pools, templates, Machines with their clones, and MachineHealthChecks. `rendered` says which
+ * Every cluster's Cluster, pools, templates, Machines with their clones, MachineHealthChecks and Secrets.
+ * `rendered` says which
  * providers' kinds to list. It throws if the API does not answer, or does not serve Cluster API.
  */
 export async function observeLive(kube: Kube, rendered: readonly KubeObject[]): Promise<KubeObject[]> {
@@ -22,7 +23,12 @@ export async function observeLive(kube: Kube, rendered: readonly KubeObject[]): 
     ...own.filter(isTemplate).map(typeOf),
   ];
   // The provider of a new cluster may not be installed yet.
-  const served = new Set((await kube.discover()).map(({ kind, group }) => `${kind}.${group}`));
-  const query = { namespace: "*", managedFields: true };
-  return kube.list(unique([...CORE_TYPES, ...types.filter((type) => served.has(type))]).join(","), query);
+  const served = (await kube.discover()).map(({ kind, group }) => `${kind}.${group}`);
+  // A control plane names no template for its machines' configurations.
+  const wanted = served.filter((type) => types.includes(type) || type.endsWith("Config.bootstrap.cluster.x-k8s.io"));
+  const [objects, secrets] = await Promise.all([
+    kube.list(unique([...CORE_TYPES, ...wanted]).join(","), { namespace: "*", managedFields: true }),
+    kube.list("secrets", { namespace: "*", selector: `${COMPONENT_LABEL}=cluster` }),
+  ]);
+  return [...objects, ...secrets];
 }

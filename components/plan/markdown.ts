@@ -5,6 +5,7 @@ import type { Change, Edit } from "./diff";
 import { driftText } from "./drift-text";
 import type { Uninstall } from "./losses";
 import type { Consequence, Plan } from "./plan";
+import { conditionText } from "../model/pending";
 
 /** GitHub takes 65,536 characters in a comment, and GitLab a million. */
 export const COMMENT_LIMIT = 65_000;
@@ -48,13 +49,14 @@ function reasonText(reason: string): string {
 const why = ({ reasons, data }: Pick<Consequence, "reasons" | "data">): string =>
   `because ${listed(reasons.map(reasonText), MAX_REASONS)}${data ? `; ${prose(data)}` : ""}`;
 
-function machinesText(verb: string, item: Consequence): string {
-  const { pool, machines, pace } = item;
+function machinesText(verb: string, item: Consequence, time?: string): string {
+  const { pool, machines, pace, wave } = item;
   const what =
     pool === CONTROL_PLANE
       ? count(machines, "control plane machine")
       : `${count(machines, "machine")} of the pool ${code(pool)}`;
-  return `${verb} ${what}${pace ? `, ${pace}` : ""}, ${why(item)}`;
+  const turn = time ?? (wave === undefined ? undefined : `in wave ${wave}`);
+  return `${verb} ${what}${turn ? ` ${turn}` : ""}${pace ? `, ${pace}` : ""}, ${why(item)}`;
 }
 
 const NOUNS: Record<Uninstall["kind"], string> = {
@@ -179,11 +181,16 @@ function headline(plan: Report): string {
     unreachable.map(({ cluster }) => code(cluster)),
     MAX_NAMES,
   );
-  const running = [...driftHeadline(plan), ...when(unreachable.length > 0, `**Drift is not known for ${clusters}.**`)];
+  const waiting = plan.pending.reduce((sum, { machines }) => sum + machines, 0);
+  const running = [
+    ...when(waiting > 0, `**A change to ${count(waiting, "machine")} is pending.**`),
+    ...driftHeadline(plan),
+    ...when(unreachable.length > 0, `**Drift is not known for ${clusters}.**`),
+  ];
   const calm =
     changes.length > 0
       ? when(!drift.some(losesMachines), "No machine is replaced or deleted.")
-      : [running.length > 0 ? "The stack has no change." : "Nothing changes."];
+      : [waiting > 0 ? "Nothing changes now." : running.length > 0 ? "The stack has no change." : "Nothing changes."];
   const grave = gravestOf(plan);
   return [...(grave ? [grave] : calm), ...running].join(" ");
 }
@@ -210,6 +217,7 @@ export function planMarkdown(stack: string, plan: Report, limit = COMMENT_LIMIT)
     ...sentences(plan.uninstalls, uninstallText),
     ...sentences(plan.deletions, (item) => machinesText("**deletes**", item)),
     ...sentences(plan.replacements, (item) => machinesText("replaces", item)),
+    ...sentences(plan.pending, (item) => machinesText(`**pending:** will ${item.action}`, item, conditionText(item))),
     ...(plan.unreachable ?? []).map(
       ({ cluster, reason }) => `- ${code(cluster)}: **not checked for drift:** ${code(reason)}`,
     ),

@@ -1,5 +1,8 @@
 import type { Kube } from "../../lib/kube/types";
-import type { KubeObject } from "../../lib/objects";
+import { messageOf } from "../../lib/errors";
+import { isRefusal } from "../../lib/kube/errors";
+import { type KubeObject, nameOf } from "../../lib/objects";
+import { PermanentError, retry, type Timeout } from "../../lib/progress";
 import { replacementReasons } from "./rolling";
 
 /**
@@ -10,3 +13,19 @@ export async function reasonsToRoll(kube: Kube, pool: KubeObject, objects: reado
   const [live] = await kube.live([pool]);
   return live ? replacementReasons({ pool: live, objects }, { pool: await kube.preview(pool), objects }) : [];
 }
+
+/** The same for a step, which waits for an API that is away, and fails at once on a webhook's refusal. */
+export const willRoll = (
+  kube: Kube,
+  pool: KubeObject,
+  objects: readonly KubeObject[],
+  timeout: Timeout,
+): Promise<boolean> =>
+  retry(`a dry run of ${nameOf(pool)}`, timeout, () =>
+    reasonsToRoll(kube, pool, objects).then(
+      (reasons) => reasons.length > 0,
+      (error: unknown) => {
+        throw isRefusal(error) ? new PermanentError(messageOf(error)) : error;
+      },
+    ),
+  );

@@ -13,7 +13,7 @@ import { clusterChanges, reviewOf } from "./clusters";
 import { type Change, changesBetween } from "./diff";
 import type { Uninstall } from "./losses";
 import { newDriftDetection } from "./new-drift-detection";
-import type { ClusterRecord } from "./record";
+import { type ClusterRecord, recordOf } from "./record";
 import { refusalsOf } from "./refusals";
 import { causeOf, rollingDifferences } from "./rolling";
 import type { Running } from "./running";
@@ -21,6 +21,7 @@ import { safeguardWarnings } from "./safeguards";
 import { poolNamesOf, type Sides, type Tally, turnoverOf } from "./turnover";
 import { lossesOf } from "./uninstalls";
 import { isLeftBehind } from "./versions";
+import type { Pending } from "../model/pending";
 
 /** Machines of one pool that are replaced, deleted or created. */
 export interface Consequence {
@@ -32,6 +33,8 @@ export interface Consequence {
   readonly pace?: string;
   /** For a replacement or a deletion, what becomes of the data on the machines. */
   readonly data?: string;
+  /** For a replacement in a stack that has waves. */
+  readonly wave?: number;
 }
 
 export interface Plan {
@@ -41,6 +44,8 @@ export interface Plan {
   readonly replacements: Consequence[];
   readonly deletions: Consequence[];
   readonly creations: Consequence[];
+  /** What the stack asks for beyond those three, and this update leaves for later. */
+  readonly pending: Pending[];
   readonly warnings: string[];
   readonly changes: Change[];
 }
@@ -207,14 +212,19 @@ export function planBetween(
     ...withdrawn.map(([name]) => machinesIn({ name, running })),
   ];
   const rank = new Map(wanted.map(({ name }, index) => [name, index]));
+  const inTurn = (list: Consequence[]): Consequence[] =>
+    list.sort((a, b) => (rank.get(a.cluster) ?? 0) - (rank.get(b.cluster) ?? 0));
+  const withWave = (item: Consequence): Consequence => {
+    const { wave } = recordOf(after).cluster(item.cluster);
+    return wave === undefined ? item : { ...item, wave };
+  };
   return {
     refusals: refusalsOf(before, after, known, running),
     uninstalls: deployed.flatMap(({ uninstalls }) => uninstalls),
-    replacements: all.flatMap(({ replacements }) => replacements),
+    replacements: inTurn(all.flatMap(({ replacements }) => replacements)).map(withWave),
     deletions: all.flatMap(({ deletions }) => deletions),
-    creations: all
-      .flatMap(({ creations }) => creations)
-      .sort((a, b) => (rank.get(a.cluster) ?? 0) - (rank.get(b.cluster) ?? 0)),
+    creations: inTurn(all.flatMap(({ creations }) => creations)),
+    pending: [],
     warnings: unique([...all.flatMap(({ warnings }) => warnings), ...newDriftDetection(before, after)]),
     changes: changesBetween(before, after),
   };

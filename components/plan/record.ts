@@ -1,11 +1,12 @@
-import { type Data, dig, fingerprint, mapValues, nonEmpty } from "../../lib/data";
+import { type Data, dig, fingerprint, mapValues, nonEmpty, plain } from "../../lib/data";
 import { asKind, configMap, type KubeObject, nameOf, ownedBy, type Strings } from "../../lib/objects";
 import type { ReleaseName } from "../../lib/releases";
 import { parseDocuments, parseYaml, toYaml } from "../../lib/yaml";
 import { releaseNamed } from "../cluster/releases";
 import { readDirectory } from "../flux/directory";
-import type { Cluster } from "../model/cluster";
+import { type Cluster, waveNumberOf } from "../model/cluster";
 import type { FluxSettings } from "../model/settings/flux";
+import type { Window } from "../../lib/window";
 
 // This file defines a stored format. `deployed` and a saved `render --own` hold the record, and an earlier Coppice
 // wrote neither `cluster.NAME` nor `flux.deletes`.
@@ -18,6 +19,9 @@ export interface ClusterRecord {
   /** The keys of the annotations that labels carry. */
   readonly annotations?: string[];
   readonly provides?: string[];
+  readonly wave?: number;
+  readonly hold?: true;
+  readonly maintenanceWindow?: Window;
   /** Of a workload cluster only. */
   readonly backup?: Cluster["settings"]["backup"];
 }
@@ -59,10 +63,21 @@ export function recordObjects(
       proxy: clusters[0]?.proxy,
     },
   };
+  const hasWaves = clusters.some(({ settings }) => settings.wave !== undefined);
   for (const cluster of clusters) {
     const { name, protect, cni, isManagement, settings } = cluster;
     const provides = cluster.infrastructure.provides?.(cluster);
-    data[`cluster.${name}`] = { protect, cni, annotations: cluster.carriedAnnotations, provides };
+    data[`cluster.${name}`] = plain({
+      protect,
+      cni,
+      annotations: cluster.carriedAnnotations,
+      provides,
+      wave: hasWaves && !isManagement ? waveNumberOf(cluster) : undefined,
+      waveConcurrency: settings.waveConcurrency,
+      hold: settings.hold || undefined,
+      maintenanceWindow: settings.maintenanceWindow,
+      adminGroups: nonEmpty(settings.oidc?.adminGroups ?? []),
+    });
     if (!isManagement) data[`workload.${name}`] = { cni, backup: settings.backup };
   }
   return ownedBy("platform", [configMap(RECORD, mapValues(data, toYaml))]);

@@ -109,7 +109,8 @@ export function safeguardWarnings(
   const unknown = `${was.name}: an earlier Coppice did not record protect.`;
   if (!now)
     return when(wasProtected === undefined, `${unknown} If it was on, pulumi up refuses to remove this cluster.`);
-  const isProtected = recordOf(after).cluster(now.name).protect === true;
+  const [recorded, wanted] = [recordOf(before).cluster(was.name), recordOf(after).cluster(now.name)];
+  const isProtected = wanted.protect === true;
   const isOnByDefault = infrastructureOf(was.objects)?.defaults.disposable === false;
   return [
     ...when(
@@ -118,6 +119,14 @@ export function safeguardWarnings(
     ),
     ...[
       ...when(wasProtected && !isProtected, "protect is turned off, so nothing stops the cluster's deletion."),
+      ...when(
+        recorded.hold && !wanted.hold,
+        "its hold is released, so all that was pending is applied. Only a plan against the running clusters shows all of it.",
+      ),
+      ...when(
+        recorded.maintenanceWindow && !wanted.maintenanceWindow,
+        "its maintenanceWindow is removed, so its machines may be replaced at any hour.",
+      ),
       ...backupWarnings(backupsOf(was, before), backupsOf(now, after), rotated),
     ].map((warning) => `${was.name}: ${warning}`),
     ...poolWarnings(was, now),

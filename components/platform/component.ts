@@ -17,7 +17,7 @@ import type { RenderedCluster } from "../model/rendered";
 import { type StackInput, timeoutOf } from "../model/session";
 import { clustersOf, type Stack } from "../model/stack";
 import { NodeAnnotations } from "../node-annotations/component";
-import type { Connection } from "../resources/connection";
+import { type Connection, timeoutIn } from "../resources/connection";
 import { patching } from "../resources/objects";
 import { repeating, step } from "../resources/step";
 import { Units } from "../units/component";
@@ -25,6 +25,12 @@ import { WorkloadCluster } from "../workload-cluster/component";
 import type { Adoption } from "./adoption";
 import type { Rendered } from "./objects";
 import { isRepeated, type Unfinished } from "./unfinished";
+import { required } from "../../lib/errors";
+import { rewriteStep, turnStep } from "../cluster/component";
+import { kindOf } from "../cluster/credentials";
+import { wantedKeysIn } from "../plan/encryption";
+import { recoveryKeysOf } from "./keys";
+import { turnOf } from "./order";
 
 /** `loadPlatform` makes these. */
 export interface PlatformArgs {
@@ -59,6 +65,16 @@ const expectedOf = (stack: Stack, { cluster, objects }: RenderedCluster): Expect
   hosts: inventoryIn(objects),
   timeout: timeoutOf(stack, "machines", cluster),
 });
+
+/** Every stack has it, since it is also for a cluster whose settings have lost `encryptSecrets`. */
+function keysStep(connection: Connection, rendered: Rendered, opts: pulumi.CustomResourceOptions): pulumi.Resource {
+  const clusters = [rendered.management, ...rendered.workloads].map(({ cluster, objects }) => ({
+    ...kindOf(cluster),
+    ...wantedKeysIn(objects),
+  }));
+  const input = { credentials: connection.credentials, clusters, timeout: timeoutIn(connection) };
+  return step("keys", { create: "keys", input }, opts);
+}
 
 /** One environment: the management cluster, all that runs in it, and its workload clusters. */
 export class Platform extends pulumi.ComponentResource {
@@ -100,7 +116,13 @@ export class Platform extends pulumi.ComponentResource {
         services: rendered.services,
         tenant: tenantOf(cluster, reveal),
         timeout: { ready: timeoutOf(stack, "ready"), machines: timeoutOf(stack, "machines") },
-        beforeRollout: (connection, options) => snapshotStep(connection, rendered.management, options),
+        beforeRollout: (connection, options) => {
+          const ready = [
+            ...turnStep(connection, rendered.management, [], options),
+            keysStep(connection, rendered, options),
+          ];
+          return [...ready, ...snapshotStep(connection, rendered.management, { ...options, dependsOn: ready })];
+        },
         install: (connection) => {
           const { installed } = new ClusterApi(
             "cluster-api",
@@ -117,21 +139,26 @@ export class Platform extends pulumi.ComponentResource {
     flux.finish(this.addOns(rendered.management, management.connection, management.connection, [management.rolledOut]));
 
     const connections: Record<string, Connection> = { [cluster.name]: management.connection };
-    let previous: pulumi.Resource[] = [];
+    const ends = new Map<string | undefined, Record<"machines" | "addOns", pulumi.Resource[]>>();
     for (const workload of rendered.workloads) {
+      const { lower, previous, follows } = turnOf(stack.workloads, workload.cluster);
+      const before = ends.get(follows)?.machines ?? previous.flatMap((other) => ends.get(other)?.addOns ?? []);
       const args = {
         tenant: tenantOf(workload.cluster, reveal),
         management: management.connection,
         rendered: workload,
         stackId: input.id,
         timeout: timeoutOf(stack, "machines", workload.cluster),
-        after: [management.rolledOut, ...previous],
+        after: [management.rolledOut, ...before],
+        lower,
       };
       const { connection, rolledOut } = this.adopt(new WorkloadCluster(workload.cluster.name, args, parent));
       // Flux must uninstall a unit while its cluster is still there, so these are really deleted.
-      this.addOns(workload, connection, { ...management.connection, deletedWith: undefined }, [rolledOut]);
+      const addOns = this.addOns(workload, connection, { ...management.connection, deletedWith: undefined }, [
+        rolledOut,
+      ]);
       connections[workload.cluster.name] = connection;
-      previous = [rolledOut];
+      ends.set(workload.cluster.name, { machines: [rolledOut], addOns });
     }
 
     // Pulumi walks every path below a protected resource, and this graph has too many. So `protect` goes on markers
@@ -171,7 +198,16 @@ export class Platform extends pulumi.ComponentResource {
       endpoint: pulumi.unsecret(credentials.server),
       kubeconfig,
       workloadKubeconfigs: mapValues(workloads, (connection) => connection.kubeconfig),
-      recovery: mapValues(connections, (connection) => connection.access.recovery),
+      recovery: mapValues(connections, (connection, key) => {
+        const keys = recoveryKeysOf(
+          required(
+            clustersOf(stack).find((other) => other.name === key),
+            key,
+          ),
+          input.secrets,
+        );
+        return pulumi.secret(connection.access.apply(({ recovery }) => ({ ...recovery, ...keys })));
+      }),
       deployed: pulumi.secret(gate.id.apply(() => deployed)),
     };
     this.exports = Object.fromEntries(Object.entries(this.outputs).map(([key, value]) => [outputName(key, id), value]));
@@ -185,14 +221,17 @@ export class Platform extends pulumi.ComponentResource {
 
   /** A cluster's backup, annotations and units. Units come after the annotations, which Longhorn reads only once. */
   private addOns(
-    { cluster, backup, nodeAnnotations, units }: RenderedCluster,
+    { cluster, objects, backup, nodeAnnotations, units }: RenderedCluster,
     connection: Connection,
     flux: Connection,
     after: pulumi.Resource[],
   ): pulumi.Resource[] {
     const parent = { parent: this };
+    const rewritten = rewriteStep(connection, objects, { ...parent, dependsOn: after }).map((item) => this.adopt(item));
     if (storeOf(cluster))
-      this.adopt(new EtcdBackup(cluster.name, { connection, cluster, objects: backup, after }, parent));
+      this.adopt(
+        new EtcdBackup(cluster.name, { connection, cluster, objects: backup, after: [...after, ...rewritten] }, parent),
+      );
     const annotated =
       nodeAnnotations.length > 0
         ? [this.adopt(new NodeAnnotations(cluster.name, { connection, objects: nodeAnnotations, after }, parent)).ready]

@@ -15,6 +15,7 @@ import { clustersOf, type Stack } from "../model/stack";
 import { nodeAnnotationObjects } from "../node-annotations/objects";
 import { recordObjects } from "../plan/record";
 import { unitObjects } from "../units/objects";
+import { adminObjects } from "../cluster/security/oidc";
 
 /** Every object of a stack. `up` applies exactly this, and `render` prints it. */
 export interface Rendered {
@@ -43,6 +44,7 @@ async function renderCluster(cluster: Cluster, upstream: Upstream, reveal: Revea
     essentials: {
       calico: await cniObjects(cluster, upstream),
       "cloud-controller": await cloudControllerObjects(cluster, upstream, reveal),
+      oidc: adminObjects(cluster),
     },
     backup: backupObjects(cluster, reveal),
     nodeAnnotations: await nodeAnnotationObjects(cluster, upstream),
@@ -83,14 +85,6 @@ export async function renderStack(
 /** Leaves out the health checks of some clusters' control planes. */
 export const withoutChecks = (objects: readonly KubeObject[], clusters: readonly string[]): KubeObject[] =>
   objects.filter((item) => !(isControlPlaneCheck(item) && clusters.includes(item.metadata.namespace ?? "")));
-
-export function renderedWithoutChecks(rendered: Rendered, clusters: readonly string[]): Rendered {
-  const without = (item: RenderedCluster): RenderedCluster => ({
-    ...item,
-    objects: withoutChecks(item.objects, clusters),
-  });
-  return { ...rendered, management: without(rendered.management), workloads: rendered.workloads.map(without) };
-}
 
 /** The objects that live in a cluster itself, beside its nodes. */
 export const objectsInside = ({ essentials, backup, nodeAnnotations }: RenderedCluster): KubeObject[] => [

@@ -16,6 +16,7 @@ import { Origins } from "./origins";
 import { resolveStack } from "./resolve";
 import { stackSettings } from "./settings";
 import { checkFreeText, checkUrls, liftTokens } from "./urls";
+import { checkWaves } from "./order";
 
 const MAX_ROUNDS = 6;
 
@@ -134,7 +135,7 @@ export function parseStack(
   ];
   const errors = basic.filter(({ warning }) => !warning);
   const hasBadSecrets = errors.some(({ path }) => path[0] === "secrets");
-  const further = (stack ? checkStack(stack) : [])
+  const further = (stack ? [...checkStack(stack), ...checkWaves(stack)] : [])
     .filter(unrelatedTo(errors))
     .filter(({ message }) => !(hasBadSecrets && message.includes("coppice:secrets")));
 

@@ -19,6 +19,7 @@ import { NAMESPACE, ownKeys, parseDelivered, projectRoot } from "./project";
 import { reviewStack } from "./review";
 import { outsideOf, upstreamOf } from "./session";
 import { nextRevision, type Observed, observeUpdate, unfinishedOf, updateMarker } from "./unfinished";
+import { pendingText } from "../model/pending";
 
 function parseValue(text: string): unknown {
   try {
@@ -100,6 +101,7 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
   if (!rendered || plan.refusals.length > 0) throw new CoppiceError(plan.refusals.join("\n"));
   for (const { cluster, name, reasons, data } of plan.uninstalls)
     await pulumi.log.warn(`${cluster}: this uninstalls ${name}, because ${reasons.join(", ")}; ${data}.`);
+  for (const item of plan.pending) await pulumi.log.warn(`Pending: ${pendingText(item)}.`);
   for (const warning of plan.warnings) await pulumi.log.warn(warning);
   if (!pulumi.runtime.isDryRun() && !adoption)
     await requireChecks({

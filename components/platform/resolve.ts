@@ -7,7 +7,7 @@ import { distributionNamed } from "../cluster/distribution";
 import { MIN_CHECKED_MEMBERS } from "../cluster/health-checks";
 import { infrastructureNamed } from "../cluster/infrastructure";
 import { OTHER_SPELLINGS } from "../cluster/settings";
-import type { Cluster, Pool } from "../model/cluster";
+import { type Cluster, type Pool, waveNumberOf } from "../model/cluster";
 import { type ClusterSettings, CONTROL_PLANE, type PoolSettings } from "../model/settings/cluster";
 import { type NodeSettings, nodeShape } from "../model/settings/node";
 import type { StackSettings } from "../model/settings/stack";
@@ -119,6 +119,7 @@ export function resolveCluster(
     endpoint: { ...endpoint, type: endpoint.type ?? (endpoint.address === undefined ? "loadBalancer" : "virtualIp") },
     cni: network.cni ?? distribution.cni,
     schedulable: settings.controlPlane.schedulable ?? distribution.schedulableControlPlane,
+    writingKey: settings.encryptSecrets?.enabled ? settings.encryptSecrets.key.secret : undefined,
     site,
     proxy: proxyFor(site.proxies, { ...network, subnets: infrastructure.subnets(own), endpoints }),
     controlPlane: withMetadata(controlPlane),
@@ -132,8 +133,8 @@ export function resolveStack({ secrets, ...config }: Data, settings: StackSettin
     config,
     settings,
     management: resolveCluster(settings.cluster, settings, undefined, below(removals, "cluster")),
-    workloads: sortedEntries(settings.workloadClusters).map(([name, cluster]) =>
-      resolveCluster(cluster, settings, name, below(removals, "workloadClusters", name)),
-    ),
+    workloads: sortedEntries(settings.workloadClusters)
+      .map(([name, cluster]) => resolveCluster(cluster, settings, name, below(removals, "workloadClusters", name)))
+      .sort((a, b) => waveNumberOf(a) - waveNumberOf(b)),
   };
 }

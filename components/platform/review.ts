@@ -1,6 +1,6 @@
 import { when } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
-import type { KubeObject, Strings } from "../../lib/objects";
+import { componentOf, type KubeObject, type Strings } from "../../lib/objects";
 import { placeholders, revealFrom } from "../../lib/secrets";
 import type { Upstream } from "../../lib/upstream";
 import { clustersAmong } from "../cluster/view";
@@ -12,7 +12,12 @@ import { type Running, runningAmong } from "../plan/running";
 import { changedSecretValues } from "../units/changed-secrets";
 import { requireCrdFit } from "./crd-check";
 import { type Deployed, hashSecrets } from "./deployed";
-import { ownObjects, type Rendered, renderedWithoutChecks, renderStack, withoutChecks } from "./objects";
+import { ownObjects, type Rendered, renderStack, withoutChecks } from "./objects";
+import { ignoresWindows } from "../model/pending";
+import type { RenderedCluster } from "../model/rendered";
+import { type Lookup, valuesIn, withKept } from "../plan/kept";
+import { breachesOfHold, type Moment, type Waiting, waitingIn } from "../plan/waiting";
+import { keysInUse, reviewKeys, withSafeKeys } from "./keys";
 
 /** What a stack is compared with: what is deployed, or a rendering, which has the objects alone. */
 export interface Baseline extends Pick<Deployed, "objects">, Partial<Pick<Deployed, "protected" | "secrets">> {
@@ -26,7 +31,7 @@ export interface Baseline extends Pick<Deployed, "objects">, Partial<Pick<Deploy
 
 export interface Reviewed {
   readonly plan: Plan;
-  /** As `render --own` prints them, less a health check that is withheld. */
+  /** As `render --own` prints them, less what is withheld or pending. */
   readonly objects: KubeObject[];
   /** What `up` applies. Undefined only if the plan has a refusal. */
   readonly rendered?: Rendered;
@@ -45,43 +50,98 @@ function observedIn(baseline: Baseline | undefined): { running?: Running; blind?
     : { blind: `The Cluster ${name} is not in its own API.` };
 }
 
-/**
- * Says what a stack would change, and what is refused. `plan`, the preview and `up` all ask this function and nothing
- * else, so they cannot disagree. Without `secrets`, their values are left unchecked.
- */
-export async function reviewStack(
-  stack: Stack,
+/** The part of a review that needs no upstream release. */
+export interface Outcome extends Pick<Reviewed, "plan" | "objects"> {
+  /** With the keys that this update may write with. */
+  readonly stack: Stack;
+  /** Takes from a rendering of that stack what this update leaves for later. */
+  readonly withheld: (rendered: Rendered, valueOf?: Lookup) => Rendered;
+}
+
+function allWithKept(objects: readonly KubeObject[], kept: Waiting["kept"]): KubeObject[] {
+  const views = new Map(clustersAmong(objects).map((view) => [view.name, view.objects]));
+  return objects.flatMap((item) => {
+    const name = componentOf(item) === "cluster" ? (item.metadata.namespace ?? "") : "";
+    const [own = [], waiting] = [views.get(name), kept.get(name)];
+    return waiting ? (item === own[0] ? withKept(own, waiting) : []) : [item];
+  });
+}
+
+const presentMoment = (): Moment => ({ now: new Date(), windows: ignoresWindows() ? "open" : undefined });
+
+export async function outcomeOf(
+  asked: Stack,
   baseline: Baseline | undefined,
-  upstream: Upstream,
-  secrets?: Strings,
-): Promise<Reviewed> {
+  secrets: Strings = {},
+  moment = presentMoment(),
+): Promise<Outcome> {
   const before = baseline?.objects ?? [];
   const { running, blind } = observedIn(baseline);
   const isRendering = !running && blind === undefined && baseline?.secrets === undefined;
+  const inUse = keysInUse(before, running);
+  const stack = withSafeKeys(asked, inUse);
   const wanted = await ownObjects(stack);
   const checks = newChecks(before, wanted, isRendering ? "offline" : running);
-  const objects = withoutChecks(wanted, checks.withheld);
-  const hashes = hashSecrets(secrets ?? {});
+  const after = withoutChecks(wanted, checks.withheld);
+  const hashes = hashSecrets(secrets);
   const rotated = Object.keys(hashes).filter((name) => (baseline?.secrets?.[name] ?? hashes[name]) !== hashes[name]);
   const known = (name: string): ClusterRecord => ({
     protect: baseline?.protected?.includes(name),
     cni: baseline?.hasCalico && (baseline.hasCalico(name) ? "calico" : "none"),
   });
-  const between = planBetween(before, objects, rotated, known, running);
+
+  const whole = planBetween(before, after, rotated, known, running);
+  const { kept, pending } = waitingIn(clustersOf(stack), whole, { before, after, running }, moment);
+  const objects = kept.size > 0 ? allWithKept(after, kept) : after;
+  const between = kept.size > 0 ? planBetween(before, objects, rotated, known, running) : whole;
+  const hold = breachesOfHold(clustersOf(stack), between, objects, running);
+  const keys = reviewKeys(stack, after, { inUse, running, secrets, rotated });
+  // A held cluster may fall several versions behind its settings, and must not stop the others' updates for that.
+  const later = whole.refusals
+    .filter((text) => !between.refusals.includes(text))
+    .map((text) => `What is pending will be refused: ${text}`);
+
   // Only an earlier Coppice left `protect` out of its record.
   const isUpgrade = baseline && recordOf(baseline.objects).cluster(stack.management.name).protect === undefined;
   const trimmed = when(isUpgrade, ...clustersOf(stack)).flatMap(({ name, settings }) =>
-    changedSecretValues(name, settings.units, secrets ?? {}),
+    changedSecretValues(name, settings.units, secrets),
   );
   const fallback = when(
     blind !== undefined,
     `The machines that run could not be seen, so this compares with the last successful update, and misses what a failed one has changed. ${blind ?? ""}`,
   );
-  const plan = { ...between, warnings: [...fallback, ...between.warnings, ...checks.warnings, ...trimmed] };
+  const plan = {
+    ...between,
+    refusals: [...between.refusals, ...hold.refusals, ...keys.refusals],
+    pending: [...pending, ...keys.pending],
+    warnings: [fallback, between.warnings, later, hold.warnings, keys.warnings, checks.warnings, trimmed].flat(),
+  };
+  function withheld(rendered: Rendered, valueOf?: Lookup): Rendered {
+    const lessened = (item: RenderedCluster): RenderedCluster => {
+      const [own, waiting] = [withoutChecks(item.objects, checks.withheld), kept.get(item.cluster.name)];
+      return { ...item, objects: waiting ? withKept(own, waiting, valueOf) : own };
+    };
+    return { ...rendered, management: lessened(rendered.management), workloads: rendered.workloads.map(lessened) };
+  }
+  return { stack, plan, objects, withheld };
+}
+
+/**
+ * Says what a stack would change, and what is refused. `plan`, the preview and `up` all ask this function and nothing
+ * else, so they cannot disagree. Without `secrets`, their values are left unchecked.
+ */
+export async function reviewStack(
+  asked: Stack,
+  baseline: Baseline | undefined,
+  upstream: Upstream,
+  secrets?: Strings,
+): Promise<Reviewed> {
+  const { stack, plan, objects, withheld } = await outcomeOf(asked, baseline, secrets);
+  const live = baseline?.live;
   try {
     await requireCrdFit(stack, upstream);
     const rendered = await renderStack(stack, upstream, secrets ? revealFrom(secrets) : placeholders);
-    return { plan, objects, live: baseline?.live, rendered: renderedWithoutChecks(rendered, checks.withheld) };
+    return { plan, objects, live, rendered: withheld(rendered, secrets && valuesIn(live)) };
   } catch (error) {
     if (!(error instanceof CoppiceError)) throw error;
     return { plan: { ...plan, refusals: [...plan.refusals, ...messageOf(error).split("\n")] }, objects };

@@ -54,7 +54,7 @@ export function unfinishedOf(observed: Observed | undefined, plan: Plan, objects
 }
 
 export function isRepeated({ steps, rollouts, check }: Unfinished, step: string): boolean {
-  const cluster = /^([^/]+)\/(rollout\/|snapshot$)/.exec(step)?.[1];
+  const cluster = /^([^/]+)\/(rollout\/|snapshot$|turn$)/.exec(step)?.[1];
   if (cluster !== undefined) return rollouts.includes(cluster);
   // Each snapshot prunes the oldest, so a pipeline that kept failing would lose those from before the trouble.
   if (step.endsWith("/first-backup")) return false;

@@ -20,6 +20,8 @@ import type { Cluster } from "../model/cluster";
 import { CLUSTER_LABEL, CLUSTER_TYPE } from "../model/kinds";
 import { type Session, timeoutOf } from "../model/session";
 import { type Journal, writeJournal } from "./journal";
+import { pick } from "../../lib/data";
+import { keysEntryOf } from "../cluster/security/keyring";
 
 export interface Loss {
   readonly session: Session;
@@ -37,7 +39,7 @@ const ENDPOINT_KEYS = ["kube-public/cluster-info", "kube-system/kube-proxy"].map
 
 /** Cluster API uses these in place of making its own. */
 const authoritiesOf = ({ cluster: { name: namespace }, recovery }: Loss): KubeObject[] =>
-  Object.entries(recovery).map(([name, data]) =>
+  Object.entries(pick(recovery, (name) => name !== keysEntryOf(namespace))).map(([name, data]) =>
     object(
       "v1",
       "Secret",

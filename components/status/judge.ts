@@ -156,7 +156,7 @@ export function judgeCluster(subject: Subject, observation: Observation, recorde
     phase: "unknown",
     healthy: false,
     reachable: inside?.value !== undefined,
-    version: cluster.controlPlane.version,
+    version: objects.filter(isControlPlane).map(wantedBy)[0]?.version ?? cluster.controlPlane.version,
     machines: null,
     nodes: null,
     etcd: null,

@@ -1,4 +1,5 @@
 // What `status --format json` prints. Monitors read it, so a field may be added and none may change: see docs/health.md.
+import type { Pending } from "../model/pending";
 
 export interface Finding {
   /** A `problem` makes its cluster unhealthy. `skipped` names a check that could not be made. */
@@ -46,7 +47,7 @@ export interface ClusterReport {
   readonly phase: string;
   readonly healthy: boolean;
   readonly reachable: boolean;
-  /** The control plane's, as the stack has it. */
+  /** The control plane's, as the stack has it, less what is pending. */
   readonly version: string;
   readonly machines: (Tally & { readonly items: MachineReport[] }) | null;
   readonly nodes: Tally | null;
@@ -64,6 +65,8 @@ export interface Report {
   readonly time: string;
   readonly healthy: boolean;
   readonly clusters: ClusterReport[];
+  /** What the stack asks for, and no update has been allowed to do yet. */
+  readonly pending: Pending[];
   /** Those that concern no one cluster. */
   readonly findings: Finding[];
 }

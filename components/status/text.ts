@@ -1,6 +1,7 @@
 // A report for a person. Scripts look for "Healthy", so no heading or cell has that word with a capital.
 import { lines, when } from "../../lib/data";
 import type { BackupReport, ClusterReport, ComponentReport, Finding, Report, Tally } from "./report";
+import { pendingText } from "../model/pending";
 
 const indented = (items: readonly string[]): string[] => items.map((item) => `  ${item}`);
 
@@ -66,7 +67,7 @@ function details({ name, phase, machines, backup, components, units, certificate
 }
 
 /** The first cluster in detail, a row for each, and one verdict. */
-export function textOf({ clusters, findings, healthy }: Report): string {
+export function textOf({ clusters, pending, findings, healthy }: Report): string {
   const all = [
     ...findings,
     ...clusters.flatMap(({ name, findings: own }) =>
@@ -82,6 +83,7 @@ export function textOf({ clusters, findings, healthy }: Report): string {
     "",
     ...table([Object.keys(COLUMNS), ...clusters.map((cluster) => Object.values(COLUMNS).map((cell) => cell(cluster)))]),
     "",
+    ...section("Pending", pending.map(pendingText)),
     ...section("Not checked", ofLevel("skipped")),
     ...section("Warnings", ofLevel("warning")),
     ...(healthy ? ["Healthy."] : section("Not healthy", ofLevel("problem"))),

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Access } from "../../lib/credentials";
 import { required } from "../../lib/errors";
-import { hostsStep, rollOut } from "../cluster/component";
+import { hostsStep, rollOut, turnStep } from "../cluster/component";
 import { stagesOf } from "../cluster/stages";
 import type { Tenant } from "../cluster/tenancy";
 import { snapshotStep } from "../etcd-backup/component";
@@ -15,8 +15,10 @@ import { step } from "../resources/step";
 export interface WorkloadClusterArgs extends Timed {
   readonly management: Connection;
   readonly rendered: RenderedCluster;
-  /** The providers, and the cluster that rolls before this one. */
+  /** The providers, and the clusters that roll before this one. */
   readonly after: pulumi.Resource[];
+  /** The clusters of the lower waves. */
+  readonly lower?: readonly string[];
   /** Its place in a cloud that it shares with other stacks. */
   readonly tenant?: Tenant;
   /** By this, its deletes find today's stack file. */
@@ -31,11 +33,12 @@ export class WorkloadCluster extends pulumi.ComponentResource {
 
   constructor(name: string, args: WorkloadClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("coppice:index:WorkloadCluster", name, {}, opts);
-    const { management, rendered, after, tenant, stackId: id } = args;
+    const { management, rendered, tenant, lower = [], stackId: id } = args;
     const timeout = timeoutIn(args);
     const { cluster, objects, essentials } = rendered;
     const parent = { parent: this };
     const stages = stagesOf(objects);
+    const after = [...args.after, ...turnStep(management, rendered, lower, { ...parent, dependsOn: args.after })];
 
     const inCloud = { tenant, credentials: management.credentials };
     const claimed = tenant

@@ -50,6 +50,26 @@ export const BACKUP = {
 
 export const AWKWARD_TEXT = `it's "quoted" $HOME \`id\` {{ v1.x }} {% if %} {# c #} \\n é\n  second line\n`;
 
+/** Every security setting and all node tuning. ck8s takes no `hardening`. */
+export const secured = (name) => ({
+  cluster: {
+    oidc: {
+      issuer: "https://id.example.net",
+      clientId: "kubernetes",
+      ca: CA,
+      adminGroups: ["ops"],
+      scopes: ["groups"],
+    },
+    audit: { maxAge: 7 },
+    encryptSecrets: { key: { secret: "key" } },
+    hardening: name.endsWith("ck8s") ? "none" : "cis",
+    kubeletConfig: { maxPods: "90", kubeReserved: { cpu: 0.5 } },
+    sysctls: { "net.core.somaxconn": 2048 },
+    kernelModules: ["br_netfilter"],
+  },
+  secrets: secretsNamed("key"),
+});
+
 /** Every node and site setting at once. */
 export const everything = (isMachine = true) => ({
   cluster: {

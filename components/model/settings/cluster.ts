@@ -9,6 +9,8 @@ import type { Distribution } from "../distribution";
 import type { Infrastructure } from "../infrastructure";
 import { backupSettings } from "./backup";
 import { argumentMap, nodeShape } from "./node";
+import { rolloutShape } from "./rollout";
+import { securityShape } from "./security";
 import { unitsSettings } from "./units";
 
 export const CONTROL_PLANE = "control-plane";
@@ -77,6 +79,8 @@ const generalShape = {
     .prefault({}),
   nodeMetadata: z.enum(["labels", "machine"]).default("labels").describe("How labels and annotations reach the nodes."),
   apiServerArgs: argumentMap.default({}),
+  ...securityShape,
+  ...rolloutShape,
   ...nodeShape,
 };
 

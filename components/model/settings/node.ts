@@ -95,6 +95,18 @@ export const nodeShape = {
   nodeLabels: labels.optional(),
   nodeAnnotations: annotationSettings.optional(),
   kubeletArgs: argumentMap.optional(),
+  kubeletConfig: z.record(z.string(), z.unknown()).optional().describe("Fields of KubeletConfiguration."),
+  sysctls: z
+    .record(
+      matching(/^[a-z]+([./][\w@+:-]+)+$/, "a name such as vm.max_map_count"),
+      scalar(matching(/^.+$/, "one line")),
+    )
+    .optional()
+    .describe("Kernel parameters."),
+  kernelModules: z
+    .array(matching(/^\w[\w-]*$/, "a module's name, such as br_netfilter"))
+    .optional()
+    .describe("Loaded at each boot, before `sysctls` are set."),
   taints: z.array(taint).optional(),
   files: z.array(file).optional().describe("Extra files, written before Kubernetes starts."),
   preCommands: z.array(text).optional().describe("Shell commands to run before Kubernetes starts."),

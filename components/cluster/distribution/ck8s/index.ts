@@ -83,6 +83,7 @@ export const ck8s: Distribution = {
   installsCni: true,
   schedulableControlPlane: true,
   clientCa: "cca",
+  privilegedNamespaces: ["cabpck-system", "cacpck-system"],
   version: (kubernetes) => kubernetes,
 
   check: (cluster) => [

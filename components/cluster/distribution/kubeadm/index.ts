@@ -6,14 +6,23 @@ import { object, type Strings } from "../../../../lib/objects";
 import { KUBERNETES_MINORS } from "../../../../lib/releases";
 import { problemIf } from "../../../../lib/schema";
 import { minorOf } from "../../../../lib/version";
-import type { Cluster } from "../../../model/cluster";
+import { cisProfileOf, type Cluster } from "../../../model/cluster";
 import type { Distribution } from "../../../model/distribution";
 import type { NodeFile, NodeSetup } from "../../../model/node";
 import { kubeVipStaticPod } from "../../kube-vip";
 import { environmentFile, proxyFile, registryFiles } from "../../node-files";
 import { BOOTSTRAP_API, CONTROL_PLANE_API, machineTemplateOf } from "../shared";
+import { cis, CIS_CONTROLLER_ARGS, CIS_PERMISSIONS, CIS_SCHEDULER_ARGS } from "./cis";
 import { comparison } from "./comparison";
-import { asYamlScalar, checkLimits, fitToCrds, isLongArgument, limited, PATCHES_FOLDER } from "./limits";
+import {
+  API_SERVER_PATCH,
+  asYamlScalar,
+  checkLimits,
+  fitToCrds,
+  isLongArgument,
+  limited,
+  PATCHES_FOLDER,
+} from "./limits";
 import { apiServerVolumes, checkApiServerFiles } from "./mounts";
 import { releases } from "./releases";
 import { settings } from "./settings";
@@ -39,8 +48,18 @@ const nodeRegistration = (setup: NodeSetup, isControlPlane: boolean): Join<"node
   taints: isControlPlane ? setup.taints : nonEmpty(setup.taints),
 });
 
-const config = (setup: NodeSetup, isControlPlane: boolean, patches?: Join<"patches">): Config => ({
-  joinConfiguration: { nodeRegistration: nodeRegistration(setup, isControlPlane), patches },
+const KUBELET_PATCH = `${PATCHES_FOLDER}/kubeletconfiguration+merge.yaml`;
+
+const patchesOf = ({ files }: NodeSetup): Join<"patches"> | undefined =>
+  files.some(({ path }) => path === KUBELET_PATCH || path === API_SERVER_PATCH)
+    ? { directory: PATCHES_FOLDER }
+    : undefined;
+
+const withArguments = (args: Strings): { extraArgs: ReturnType<typeof argumentList> } | undefined =>
+  nonEmpty({ extraArgs: argumentList(args) });
+
+const config = (setup: NodeSetup, isControlPlane: boolean): Config => ({
+  joinConfiguration: { nodeRegistration: nodeRegistration(setup, isControlPlane), patches: patchesOf(setup) },
   files: nonEmpty(setup.files),
   preKubeadmCommands: nonEmpty(setup.pre),
   postKubeadmCommands: nonEmpty(setup.post),
@@ -85,6 +104,10 @@ export const kubeadm: Distribution = {
   installsCni: false,
   schedulableControlPlane: false,
   clientCa: "ca",
+  cis,
+  // Its pod has this folder already, whatever a patch does to its other volumes.
+  apiServerFolder: "/etc/kubernetes/pki/coppice",
+  kubeletConfigFile: KUBELET_PATCH,
   version: (kubernetes) => kubernetes,
   fit: fitToCrds,
   checkSetup: checkLimits,
@@ -111,7 +134,7 @@ export const kubeadm: Distribution = {
         ...when(cluster.proxy ?? cluster.site.extraCaCerts, "systemctl daemon-reload && systemctl restart containerd"),
         ...vip.pre,
       ],
-      post: vip.post,
+      post: [...vip.post, ...when(cisProfileOf(cluster), CIS_PERMISSIONS)],
     };
   },
 
@@ -119,9 +142,7 @@ export const kubeadm: Distribution = {
     const { objectName, replicas, version, rolloutAfter, maxSurge } = cluster.controlPlane;
     const imageTag = cluster.settings.kubeadm?.etcdImageTag;
     const shortArgs = pick(inputs.apiServerArgs, (name) => !isLongArgument(inputs.apiServerArgs[name] ?? ""));
-    const patches: Join<"patches"> | undefined = Object.values(inputs.apiServerArgs).some(isLongArgument)
-      ? { directory: PATCHES_FOLDER }
-      : undefined;
+    const isHardened = cisProfileOf(cluster) !== undefined;
     return object(
       CONTROL_PLANE_API,
       "KubeadmControlPlane",
@@ -143,13 +164,18 @@ export const kubeadm: Distribution = {
                 extraArgs: argumentList(shortArgs),
                 extraVolumes: nonEmpty(apiServerVolumes(cluster)),
               }),
-              controllerManager: inputs.externalCloud
-                ? { extraArgs: argumentList({ "cloud-provider": "external" }) }
-                : undefined,
+              controllerManager: withArguments({
+                ...(inputs.externalCloud && { "cloud-provider": "external" }),
+                ...(isHardened && CIS_CONTROLLER_ARGS),
+              }),
+              scheduler: withArguments(isHardened ? CIS_SCHEDULER_ARGS : {}),
               etcd: imageTag === undefined ? undefined : { local: { imageTag } },
             }),
-            initConfiguration: { nodeRegistration: nodeRegistration(inputs.setup, true), patches },
-            ...config(inputs.setup, true, patches),
+            initConfiguration: {
+              nodeRegistration: nodeRegistration(inputs.setup, true),
+              patches: patchesOf(inputs.setup),
+            },
+            ...config(inputs.setup, true),
           },
         },
       },

@@ -14,6 +14,7 @@ const MAX_ARGUMENT = 1024;
 const MAX_TEXT = 10_240;
 export const ARGUMENTS_SCRIPT = "/etc/coppice/kubelet-args.sed";
 export const PATCHES_FOLDER = "/etc/coppice/kubeadm-patches";
+export const API_SERVER_PATCH = `${PATCHES_FOLDER}/kube-apiserver+json.json`;
 
 /** The API server counts code points. */
 const exceeds = (text: string, limit: number): boolean =>
@@ -55,7 +56,7 @@ function fitApiServer(setup: NodeSetup, { cluster, pool, jinja }: PoolContext): 
   const operations = sortedEntries<string>(cluster.settings.apiServerArgs)
     .filter(([, value]) => pool.isControlPlane && isLongArgument(literal(value, jinja)))
     .map(([name, value]) => ({ op: "add", path: "/spec/containers/0/command/-", value: `--${name}=${value}` }));
-  const file = fileOf(`${PATCHES_FOLDER}/kube-apiserver+json.json`, lines(JSON.stringify(operations)), jinja);
+  const file = fileOf(API_SERVER_PATCH, lines(JSON.stringify(operations)), jinja);
   return { ...setup, files: [...setup.files, ...when(operations.length > 0, file)] };
 }
 

@@ -1,8 +1,9 @@
 import path from "node:path";
-import { sortedEntries, unique } from "../../../../lib/data";
+import { sortedEntries, unique, when } from "../../../../lib/data";
 import type { Field } from "../../../../lib/kinds";
 import { type Problem, problemIf, warningIf } from "../../../../lib/schema";
 import type { Cluster } from "../../../model/cluster";
+import { AUDIT_FOLDER, auditOf } from "../../security/audit";
 
 type Volume = Field<"KubeadmControlPlane", "spec.kubeadmConfigSpec.clusterConfiguration.apiServer.extraVolumes[]">;
 
@@ -38,7 +39,7 @@ const isWritten = ({ controlPlane }: Cluster, file: string): boolean =>
   controlPlane.files?.some((other) => other.path === file) ?? false;
 
 /** Mounts for the files that the stack writes and a flag names. Where a patch sets volumes, they are the patch's to give. */
-export const apiServerVolumes = (cluster: Cluster): Volume[] =>
+const fileVolumes = (cluster: Cluster): Volume[] =>
   unique(unseenFiles(cluster).map(([, file]) => file))
     .filter((file) => isWritten(cluster, file) && volumePatches(cluster).length === 0)
     .map((file, index): Volume => ({
@@ -48,6 +49,16 @@ export const apiServerVolumes = (cluster: Cluster): Volume[] =>
       readOnly: true,
       pathType: "File",
     }));
+
+export const apiServerVolumes = (cluster: Cluster): Volume[] => [
+  ...fileVolumes(cluster),
+  ...when<Volume>(auditOf(cluster), {
+    name: "audit-log",
+    hostPath: AUDIT_FOLDER,
+    mountPath: AUDIT_FOLDER,
+    pathType: "DirectoryOrCreate",
+  }),
+];
 
 export function checkApiServerFiles(cluster: Cluster): Problem[] {
   const patches = volumePatches(cluster);
@@ -70,7 +81,12 @@ export function checkApiServerFiles(cluster: Cluster): Problem[] {
           ),
     ),
     ...warningIf(
-      !["-", ""].includes(log) && !isPatchedIn(log),
+      auditOf(cluster) && patches.some((patch) => /extraVolumes(?!\/)/.test(patch)) && !isPatchedIn(AUDIT_FOLDER),
+      "audit",
+      `a patch sets the API server's volumes; unless it mounts ${AUDIT_FOLDER}, the log is lost when the container restarts`,
+    ),
+    ...warningIf(
+      !["-", ""].includes(log) && !isPatchedIn(log) && !(auditOf(cluster) && isBelow(log, AUDIT_FOLDER)),
       ["apiServerArgs", "audit-log-path"],
       `${log} is inside the API server's container, and is lost when that restarts; use - or patch in extraVolumes`,
     ),

@@ -41,6 +41,7 @@ export const comparison: Comparison = {
     [/nodeLabels$/, "nodeLabels or nodeAnnotations"],
     [/kubelet\.extraArgs\.(?:--)?(.*)/, "kubeletArgs.$1"],
     [/kubeAPIServer\.extraArgs\.(?:--)?(.*)/, "apiServerArgs.$1"],
+    [/cisProfile$/, "hardening"],
     [/tlsSan/, "endpoint.extraSans"],
     [/backupConfig|coppice-backup/, "backup"],
     [/files\..*(\/default\/rke2-|\.curlrc)/, "proxies"],

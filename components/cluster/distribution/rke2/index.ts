@@ -5,7 +5,7 @@ import { problemIf } from "../../../../lib/schema";
 import { usernameAndPassword } from "../../../../lib/secrets";
 import type { RegistryMirror } from "../../../../lib/site";
 import { toYaml } from "../../../../lib/yaml";
-import type { Cluster, Pool } from "../../../model/cluster";
+import { cisProfileOf, type Cluster, type Pool } from "../../../model/cluster";
 import type { Distribution } from "../../../model/distribution";
 import type { NodeFile, NodeSetup } from "../../../model/node";
 import { KLOG_FLAGS } from "../../known-flags";
@@ -52,6 +52,7 @@ function config(cluster: Cluster, setup: NodeSetup): Config {
       ntp: setup.ntpServers && { enabled: true, servers: setup.ntpServers },
       additionalUserData: users && { config: toYaml({ users }) },
       airGapped: cluster.settings.rke2?.airGapped,
+      cisProfile: cisProfileOf(cluster) && "cis",
     },
     privateRegistriesConfig: registries(cluster),
     files: nonEmpty(setup.files),
@@ -92,6 +93,9 @@ export const rke2: Distribution = {
   schedulableControlPlane: true,
   clientCa: "cca",
   ownKubeletFlags: KLOG_FLAGS,
+  encryptsSecrets: true,
+  // With `cisProfile`, its provider makes the user etcd and sets the kernel's parameters.
+  cis: { namespaces: ["compliance-operator-system", "tigera-operator"] },
   version: (kubernetes) => (kubernetes.includes("+") ? kubernetes : `${kubernetes}+rke2r1`),
 
   check: (cluster) => [

@@ -74,6 +74,7 @@ export const capd: Infrastructure<z.output<typeof settings>, Machine> = {
   nodeIdentity: { kubeletArgs: { "eviction-hard": "nodefs.available<0%,nodefs.inodesFree<0%,imagefs.available<0%" } },
   extraSans: ["localhost", "127.0.0.1"],
   probesAnonymously: true,
+  privilegedNamespaces: ["capd-system"],
   lifecycle,
   causes: [
     [/customImage$/, "capd.image"],
@@ -91,6 +92,14 @@ export const capd: Infrastructure<z.output<typeof settings>, Machine> = {
       poolsOf(cluster).some((pool) => pool.disks),
       "disks",
       "is not possible on capd, whose machines are containers",
+    ),
+    ...warningIf(
+      poolsOf(cluster).some(
+        ({ kernelModules = [], sysctls = {} }) =>
+          kernelModules.length > 0 || Object.keys(sysctls).some((name) => !/^net[./]/.test(name)),
+      ),
+      [],
+      "kernelModules, and sysctls other than net.*, change the kernel of the Docker host, which capd's machines share",
     ),
     ...(["sshKeys", "ntp"] as const).flatMap((key) =>
       warningIf(

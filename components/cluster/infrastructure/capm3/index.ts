@@ -72,6 +72,8 @@ export const capm3: Infrastructure<Own, Machine> = {
   // There is rarely a spare host to surge onto, and a server takes long to boot.
   defaults: { disposable: false, maxSurge: 0, nodeStartupSeconds: 5400, unhealthySeconds: 1800 },
   runsCloudInit: true,
+  // Ironic runs there, on the host's network.
+  privilegedNamespaces: ["baremetal-operator-system"],
   nodeIdentity: { name: "{{ ds.meta_data.name }}", labels: { "metal3.io/uuid": "{{ ds.meta_data.uuid }}" } },
   lifecycle,
   subnets: ({ networks = {} }) => sortedEntries(networks).map(([, { subnet }]) => subnet),

@@ -20,6 +20,8 @@ jest.mock("../../components/cluster/credentials", () => ({
   readAccess: async () => ({}),
 }));
 
+beforeEach(() => jest.spyOn(console, "error").mockImplementation(() => {}));
+
 const SECRETS = { one: "1".repeat(32), two: "2".repeat(32), three: "3".repeat(32) };
 const PLANE = "management-control-plane";
 const keyed = (key, old = [], rest = {}) => ({

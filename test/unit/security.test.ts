@@ -32,7 +32,7 @@ describe.each(SHIPPED)("%s", (name) => {
   });
 
   test("every pool's kubelet gets its configuration, typed as it needs", async () => {
-    const objects = await rendered(name, merge(secured(name), { cluster: { workers: { more: { replicas: 0 } } } }));
+    const objects = await rendered(name, secured(name));
     const configs = objects.filter((item) => isControlPlane(item) || item.kind.endsWith("ConfigTemplate"));
     expect(configs.length).toBe(objects.filter(isPool).length);
     for (const item of configs) {

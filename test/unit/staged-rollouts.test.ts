@@ -13,6 +13,7 @@ import { machine } from "../support/live";
 import { config, find, problems, secretsNamed, SHIPPED, stackOf } from "../support/stacks";
 
 jest.mock("../../lib/credentials");
+beforeEach(() => jest.spyOn(console, "error").mockImplementation(() => {}));
 
 const today = (offset) => new Date(Date.now() + offset * 86_400_000).toUTCString().slice(0, 3);
 const CLOSED = { maintenanceWindow: { days: [today(3)] } };

@@ -1,13 +1,16 @@
+import { findType } from "../../lib/kube/discovery";
 import type { Kube } from "../../lib/kube/types";
-import { isCrd, type KubeObject, withLabels } from "../../lib/objects";
+import { isCrd, type KubeObject, typeOf, withLabels } from "../../lib/objects";
 import { phase, retry, type Timeout } from "../../lib/progress";
 import { awaitReady } from "../../lib/readiness";
 import { isCustom, waveOf } from "../../lib/waves";
 import { certificateSecrets, withInstantCertificates } from "../cluster-api/instant-certificates";
 import type { Cluster } from "../model/cluster";
 import type { Side } from "../model/lifecycle";
+import type { UnitObjects } from "../model/rendered";
 import { type Session, timeoutOf } from "../model/session";
-import { unitObjects } from "../units/objects";
+import { isManifest, isRetained, reportsReady } from "../units/manifests";
+import { bootstrapUnits } from "../units/objects";
 import { bootstrapFlux, bootstrapProviders } from "./objects";
 
 /** Marks a controller that Coppice put in an existing cluster, and so may update. */
@@ -69,17 +72,35 @@ export function installProviders(
   });
 }
 
+async function installUnit(kube: Kube, { name, objects }: UnitObjects, timeout: Timeout): Promise<void> {
+  const goal = `the bootstrap unit ${name}`;
+  if (!objects.some(isManifest)) {
+    await kube.apply(objects);
+    return awaitReady(kube, goal, objects, timeout);
+  }
+  // An object may need a CRD or a webhook that an earlier one brings.
+  for (const item of objects.toSorted((a, b) => waveOf(a) - waveOf(b)))
+    await retry(goal, timeout, () => kube.apply([item]));
+  await awaitReady(kube, goal, [...deploymentsOf(objects), ...objects.filter(reportsReady)], timeout);
+}
+
 /** Installs Flux, then each bootstrap unit once those before it are Ready. */
 export function installFlux({ kube, host }: Side, { stack, upstream, reveal }: Session): Promise<void> {
   return phase("Installing Flux in the bootstrap cluster", async () => {
-    const units = unitObjects(stack.settings.bootstrap.units, undefined, reveal);
+    const units = await bootstrapUnits(stack, reveal);
     const timeout = timeoutOf(stack, "ready");
     const flux = await bootstrapFlux(stack, upstream, reveal);
     if (host === "kind") await applyReleases(kube, flux, timeout, units.length > 0);
     else if (units.length > 0) await applyUnlessPresent(kube, flux, timeout);
-    for (const { name, objects } of units) {
-      await kube.apply(objects);
-      await awaitReady(kube, `the bootstrap unit ${name}`, objects, timeout);
-    }
+    for (const unit of units) await installUnit(kube, unit, unit.timeout ?? timeout);
   });
+}
+
+/** Takes the bootstrap units out of a cluster that stays. */
+export async function removeUnits(kube: Kube, { stack, reveal }: Session): Promise<void> {
+  const objects = (await bootstrapUnits(stack, reveal)).flatMap((unit) => unit.objects);
+  if (objects.length === 0) return;
+  // A run that failed early has not installed Flux, and one that was cut short may have deleted a CRD.
+  const served = await kube.discover();
+  await kube.delete(objects.filter((item) => findType(served, typeOf(item)) && !isRetained(item)).reverse());
 }

@@ -144,6 +144,19 @@ export const extraConfig = (controllers: FluxSettings["controllers"]): FluxCompo
     }, release),
 });
 
+/** Confines each object of Flux to its own namespace, and to the rights of the service account that it names. */
+export const lockdown: FluxComponent = {
+  edit(release) {
+    const confined = editControllers(
+      release,
+      ["kustomize", "helm", "notification", "image-reflector", "image-automation"],
+      setFlag("no-cross-namespace-refs", "true"),
+    );
+    const powerless = editControllers(confined, ["kustomize", "helm"], setFlag("default-service-account", "default"));
+    return editControllers(powerless, ["kustomize"], setFlag("no-remote-bases", "true"));
+  },
+};
+
 const dataVolume =
   (source: Omit<Volume, "name">): PodEdit =>
   (_, pod) => {

@@ -39,6 +39,7 @@ function componentsOf(
         parts.substitutedProxy(proxy, reveal),
         parts.extraCa(ca),
         parts.extraConfig(settings.controllers),
+        ...when(settings.lockdown, parts.lockdown),
         parts.persistentSources(settings.persistentSources),
         ...when(settings.managedBy === "git", parts.managedByGit),
       ];
@@ -58,8 +59,11 @@ export async function unpatchedFlux(
   ];
 }
 
-export const syncObjects = ({ settings: { sync }, reveal }: FluxContext): KubeObject[] =>
-  sync ? ownedBy("flux", kustomizationObjects(SYNC, sync, { prune: sync.prune }, reveal)) : [];
+export function syncObjects({ settings: { sync, lockdown }, reveal }: FluxContext): KubeObject[] {
+  if (!sync) return [];
+  const spec = { prune: sync.prune, serviceAccountName: lockdown ? "kustomize-controller" : undefined };
+  return ownedBy("flux", kustomizationObjects(SYNC, sync, spec, reveal));
+}
 
 function patchesOf({ directory, patches }: FluxSettings): { patches: Patch[]; overlay?: Overlay } {
   const folder = directory && readDirectory(directory);

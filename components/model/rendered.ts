@@ -1,10 +1,18 @@
 import type { KubeObject } from "../../lib/objects";
+import type { Timeout } from "../../lib/progress";
 import type { Cluster } from "./cluster";
 
 export interface UnitObjects {
   readonly name: string;
   readonly dependsOn: readonly string[];
+  /** These live in the management cluster. */
   readonly objects: KubeObject[];
+  /** These live in the unit's own cluster: its manifests, or the rights that Flux installs it with. */
+  readonly inside?: KubeObject[];
+  /** The Kubernetes user that applies its manifests, if not the administrator. */
+  readonly user?: string;
+  /** How long to wait for it, if it has a limit of its own. */
+  readonly timeout?: Timeout;
 }
 
 /** Everything that belongs to one cluster. */

@@ -5,6 +5,8 @@ import { redacted } from "../../lib/url-credentials";
 import { FLUX_NAMESPACE, SOURCES_CLAIM } from "../flux/components";
 import { COMPONENTS_FILE, DIRECTORY_COMPONENT, KUSTOMIZATION_FILES, SYNC_FILE } from "../flux/directory";
 import type { ClusterChange } from "../model/infrastructure";
+import { inventoriesIn } from "../units/inventory";
+import { isManifest } from "../units/manifests";
 import { allLosses, type Losses, type Uninstall } from "./losses";
 import { deletedBy, recordOf } from "./record";
 
@@ -57,6 +59,8 @@ function contentOf(installer: Installer): Facts {
 
 const variablesOf = ({ item }: Installer): Facts => item.spec?.postBuild?.substitute ?? {};
 
+const patchesOf = ({ item: { spec } }: Installer): unknown[] => spec?.patches ?? spec?.postRenderers ?? [];
+
 function deletesWhenRemoved({ kind, spec }: Installer["item"]): boolean {
   const policy = spec?.deletionPolicy ?? "MirrorPrune";
   if (spec?.suspend === true) return false;
@@ -70,9 +74,13 @@ const titleOf = ({ cluster, kind, name }: Subject): string =>
 
 /** What Flux removes when an installer that stays is edited. */
 function edited(subject: Subject, was: Installer, now: Installer): Losses {
+  const repatched = when(
+    fingerprint(patchesOf(was)) !== fingerprint(patchesOf(now)),
+    `${titleOf(subject)} gets other patches. If they take out or rename an object, Flux deletes it.`,
+  );
   if (now.item.kind === "HelmRelease") {
     const reasons = differences(releaseTarget(was.item), releaseTarget(now.item));
-    return { uninstalls: when(reasons.length > 0, { ...subject, reasons, data: ALL_OF_IT }) };
+    return { uninstalls: when(reasons.length > 0, { ...subject, reasons, data: ALL_OF_IT }), warnings: repatched };
   }
   if (now.item.spec?.prune !== true) return {};
   const [from, to] = [sourceOf(was)?.ref ?? {}, sourceOf(now)?.ref ?? {}];
@@ -85,10 +93,7 @@ function edited(subject: Subject, was: Installer, now: Installer): Losses {
         variables.length > 0,
         `${titleOf(subject)} gets another ${variables.join(", ")}. If that is part of an object's name or namespace, Flux deletes the old object.`,
       ),
-      ...when(
-        fingerprint(was.item.spec?.patches ?? []) !== fingerprint(now.item.spec.patches ?? []),
-        `${titleOf(subject)} gets other patches. If they take out or rename an object, Flux deletes it.`,
-      ),
+      ...repatched,
       // A new tag is to a Kustomization what a new version is to a chart, so it does not count as an uninstall.
       ...when(
         reasons.length === 0 && fingerprint(from) !== fingerprint(to),
@@ -126,9 +131,11 @@ export function unitLosses({ was, now, before, after }: ClusterChange): Losses {
       if (successor?.item.kind === old.item.kind) return edited(subject, old, successor);
       const reason = successor
         ? `it changes from a ${old.item.kind} to a ${successor.item.kind}`
-        : now
-          ? "it is removed, renamed or disabled"
-          : "the cluster is removed or renamed";
+        : inventoriesIn(after, namespace).some(({ unit }) => unit === subject.name)
+          ? `it changes from a ${old.item.kind} to manifests`
+          : now
+            ? "it is removed, renamed or disabled"
+            : "the cluster is removed or renamed";
       return { uninstalls: [{ ...subject, reasons: [reason], data: ALL_OF_IT }] };
     }),
   );
@@ -154,9 +161,9 @@ const ofDirectory = (objects: readonly KubeObject[]): KubeObject[] =>
 const placeOf = (item: KubeObject): string =>
   nameOf(item) + (item.metadata.namespace ? ` in ${item.metadata.namespace}` : "");
 
-/** What the HelmReleases and Kustomizations that stay in `flux.directory` remove. */
+/** What the HelmReleases and Kustomizations that stay in `flux.directory`, or in manifests, remove. */
 const directoryInstallerLosses = ({ was: { name: cluster }, before, after }: ClusterChange): Losses[] =>
-  ofKind(ofDirectory(before), "HelmRelease", "Kustomization").flatMap((item) => {
+  ofKind([...ofDirectory(before), ...before.filter(isManifest)], "HelmRelease", "Kustomization").flatMap((item) => {
     const successor = asKind(indexOf(after).get(idOf(item)), item.kind);
     const subject = { cluster, kind: "resource", name: placeOf(item) } as const;
     return successor ? edited(subject, { item, byId: indexOf(before) }, { item: successor, byId: indexOf(after) }) : [];

@@ -9,6 +9,7 @@ import { CONTROL_PLANE } from "../model/settings/cluster";
 import { MARKER_LABEL } from "../node-annotations/encoding";
 import { fluxLosses, unitLosses } from "./flux-losses";
 import { allLosses, type Losses } from "./losses";
+import { manifestLosses } from "./manifest-losses";
 import { type ClusterRecord, recordOf } from "./record";
 
 /** Releases that run in a cluster of their own choosing. The others run in the management cluster. */
@@ -100,6 +101,7 @@ export function lossesOf(change: ClusterChange, known: ClusterRecord): Required<
   return allLosses([
     ...(now ? [cniLosses(change, now, known)] : []),
     unitLosses(change),
+    manifestLosses(change),
     ...(was.isManagement ? [fluxLosses(change), providerLosses(change)] : []),
     ...(now ? [kyvernoLosses(change, now), cloudLosses(change)] : []),
   ]);

@@ -53,6 +53,13 @@ function checkBootstrap({ settings: { bootstrap }, management }: Stack): Problem
       problemIf(bootstrap.kubeconfig && bootstrap[key], key, "is for kind, and bootstrap.kubeconfig is set"),
     ),
     ...under("units", checkUnits(bootstrap.units)),
+    ...Object.entries(bootstrap.units).flatMap(([name, { manifests, serviceAccount }]) =>
+      problemIf(
+        manifests && serviceAccount,
+        ["units", name, "serviceAccount"],
+        "is not for the bootstrap cluster's manifests, which are applied with that cluster's own kubeconfig",
+      ),
+    ),
   ]);
 }
 

@@ -13,8 +13,10 @@ import { clusterSettings } from "../cluster/settings";
 import { fluxObjects } from "../flux/objects";
 import type { Cluster } from "../model/cluster";
 import { clustersOf, type Stack } from "../model/stack";
-import { unitObjects } from "../units/objects";
+import { isManifest } from "../units/manifests";
+import { bootstrapUnits } from "../units/objects";
 import { pathText } from "./issues";
+import { requireOneOwner } from "./manifest-clashes";
 import { fluxContextOf, objectsInside, renderStack } from "./objects";
 
 /** Objects that come from one part of the settings. */
@@ -59,8 +61,8 @@ function fluxPart(stack: Stack, objects: readonly KubeObject[]): Part {
 
 async function partsOf(stack: Stack): Promise<Part[]> {
   const { management, workloads, flux, services } = await renderStack(stack, noUpstream, placeholders);
-  const temporary = unitObjects(stack.settings.bootstrap.units, undefined, placeholders);
-  return [
+  const temporary = await bootstrapUnits(stack, placeholders);
+  const parts: Part[] = [
     fluxPart(stack, flux),
     { path: ["cluster"], objects: services, cluster: stack.management },
     ...temporary.map(({ name, objects }) => ({ path: ["bootstrap", "units", name], objects })),
@@ -73,6 +75,8 @@ async function partsOf(stack: Stack): Promise<Part[]> {
       ];
     }),
   ];
+  // Manifests may be written for a controller that the user installs, whose CRDs are not the pinned ones.
+  return parts.map((part) => ({ ...part, objects: part.objects.filter((item) => !isManifest(item)) }));
 }
 
 async function crdsFor(stack: Stack, parts: readonly Part[], upstream: Upstream): Promise<KubeObject[]> {
@@ -139,6 +143,7 @@ async function requireFit(parts: readonly Part[], crds: readonly KubeObject[]): 
 export async function requireCrdFit(stack: Stack, upstream: Upstream): Promise<void> {
   const parts = await partsOf(stack);
   await requireFit(parts, await crdsFor(stack, parts, upstream));
+  await requireOneOwner(stack, upstream);
 }
 
 /** The same for a command that needs the releases for nothing else, and so works where they cannot be had. */
@@ -150,4 +155,5 @@ export async function requireCrdFitIfKnown(stack: Stack, upstream: Upstream): Pr
     return [];
   });
   await requireFit(parts, crds);
+  await requireOneOwner(stack, noUpstream);
 }

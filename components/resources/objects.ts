@@ -69,7 +69,7 @@ function inputsOf(original: KubeObject, manager: pulumi.Input<string>, { areRunn
   return {
     ...item,
     metadata: { ...item.metadata, annotations },
-    ...(item.kind === "Secret" && { data: pulumi.secret(item.data) }),
+    ...(item.kind === "Secret" && item.data !== undefined && { data: pulumi.secret(item.data) }),
   };
 }
 
@@ -161,6 +161,49 @@ export function applyObjects(
     return rest.filter((item) => waveOf(item) === wave).map((item) => register(item, dependsOn));
   }, options.dependsOn ?? []);
   return [...last, ...crdsApplied];
+}
+
+export interface WrittenOptions extends Pick<ApplyOptions, "parent" | "dependsOn" | "optionsFor"> {
+  /** Steps that may bring the objects' CRDs, namespaces or rights. While one is due, a preview makes no dry run. */
+  readonly steps: readonly local.Command[];
+  /** Lower stages are applied first. */
+  readonly stageOf: (item: KubeObject) => number;
+}
+
+/** A user's kinds may have any of these. */
+const LIKELY_VERSIONS = ["v1", "v2", "v3"].flatMap((major) =>
+  ["", "alpha1", "alpha2", "alpha3", "alpha4", "beta1", "beta2", "beta3"].map((level) => major + level),
+);
+
+/** Registers objects that a user wrote. Unlike a release's, their CRDs are resources too, and so are deleted. */
+export function applyWritten(
+  connection: Connection,
+  objects: readonly KubeObject[],
+  { parent, dependsOn: first = [], optionsFor, steps, stageOf }: WrittenOptions,
+): pulumi.Resource[] {
+  const register = (item: KubeObject, dependsOn: pulumi.Resource[]): pulumi.Resource => {
+    const outputs = [...steps, connection.crds.get(typeOf(item))].flatMap((command) => command?.stdout ?? []);
+    const manager = pulumi.unsecret(pulumi.all(outputs).apply(() => FIELD_MANAGER));
+    // These become ready only with what comes after them, or with a controller that the cluster may not have.
+    const isPassive = ["Service", "PersistentVolumeClaim", "Ingress"].includes(item.kind);
+    const annotations = { ...(isPassive && { "pulumi.com/skipAwait": "true" }), ...item.metadata.annotations };
+    const aliases = LIKELY_VERSIONS.filter((version) => version !== item.apiVersion.replace(/.*\//, "")).map(
+      (version) => ({ type: typeToken(groupOf(item), version, item.kind) }),
+    );
+    return new KubernetesObject(
+      connection,
+      { ...item, metadata: { ...item.metadata, annotations } },
+      manager,
+      { parent, areRunning: true },
+      { parent, dependsOn, aliases, ...optionsFor?.(item) },
+    );
+  };
+  return unique(objects.map(stageOf))
+    .sort((a, b) => a - b)
+    .reduce(
+      (previous, stage) => objects.filter((item) => stageOf(item) === stage).map((item) => register(item, previous)),
+      first,
+    );
 }
 
 /** Merges a patch into each of some objects, by its ID. */

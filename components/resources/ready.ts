@@ -1,17 +1,22 @@
+import type { local } from "@pulumi/command";
 import type * as pulumi from "@pulumi/pulumi";
 import { fingerprint } from "../../lib/data";
 import type { KubeObject } from "../../lib/objects";
 import { type Connection, timeoutIn } from "./connection";
 import { step } from "./step";
 
-/** Waits until objects are ready, again whenever one of them changes. A failure gives their controller's own message. */
+/**
+ * Waits until objects are ready, again whenever one of them changes. A failure gives their controller's own message.
+ * `canTell` leaves out those whose readiness is not known.
+ */
 export function awaitObjects(
   connection: Connection,
   goal: string,
   objects: readonly KubeObject[],
   opts: pulumi.CustomResourceOptions,
-): pulumi.Resource {
-  const references = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
+  canTell: (item: KubeObject) => boolean = () => true,
+): local.Command {
+  const references = objects.filter(canTell).map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
     apiVersion,
     kind,
     metadata: { name, namespace },

@@ -1,10 +1,11 @@
 // The controllers, services and units that should run.
-import { dig, when } from "../../lib/data";
+import { dig, numberOr, when } from "../../lib/data";
 import { asKind, conditionOf, groupOf, idOf, isKind, isObserved, type KubeObject, typeOf } from "../../lib/objects";
 import { obstaclesOf } from "../../lib/readiness";
 import { isControlPlane } from "../model/kinds";
+import { isManifest, reportsReady } from "../units/manifests";
 import { describe, start, type Subject } from "./advice";
-import type { Expected, Part } from "./expected";
+import { type Expected, isWorkload, type Part, UNIT_PREFIX } from "./expected";
 import { unitNamespaceOf } from "./observe";
 import { type ComponentReport, type Finding, isHealthy, type Judged, problem, skipped, warning } from "./report";
 import type { View } from "./view";
@@ -49,10 +50,27 @@ function obstacles(item: KubeObject, now: Date): string[] {
   );
 }
 
+/** A user's object may be of any kind. One that does not say how it is doing is well if it exists. */
+function manifestObstacles(item: KubeObject, now: Date): string[] {
+  const failure = item.kind === "Job" ? conditionOf(item, "Failed") : undefined;
+  if (failure?.status === "True") return [`${fullNameOf(item)} failed: ${failure.message ?? ""}`];
+  if (item.kind === "StatefulSet") {
+    const [ready, wanted] = [
+      numberOr(dig(item, "status", "readyReplicas"), 0),
+      numberOr(dig(item, "spec", "replicas"), 1),
+    ];
+    return when(ready < wanted, `${fullNameOf(item)} has ${ready} of ${wanted} pods ready`);
+  }
+  if (item.kind === "DaemonSet" && !dig(item, "status", "desiredNumberScheduled")) return [];
+  return isWorkload(item) || reportsReady(item) || conditionOf(item, "Ready") ? obstacles(item, now) : [];
+}
+
 const replicasOf = (item: KubeObject): number => asKind(item, "Deployment")?.spec?.replicas ?? 1;
 
 function objectFindings(subject: Subject, area: string, wanted: KubeObject, home: Home): Finding[] {
-  const live = home.view.find(wanted);
+  // A custom object that names no namespace is in `default`, if its kind has one.
+  const inDefault = { ...wanted, metadata: { namespace: "default", ...wanted.metadata } };
+  const live = home.view.find(wanted) ?? home.view.find(inDefault);
   const repair =
     area === "flux" && subject.isFluxInGit
       ? "apply Flux's folder in your Git repository with kubectl apply --server-side -k"
@@ -63,9 +81,11 @@ function objectFindings(subject: Subject, area: string, wanted: KubeObject, home
   if (replicasOf(live) === 0 && replicasOf(wanted) > 0)
     return [problem(area, `${fullNameOf(live)} is scaled to 0`, repair)];
   return [
-    ...obstacles(live, subject.now).map((text) => problem(area, text, describe(home.name, live))),
+    ...(isManifest(wanted) ? manifestObstacles : obstacles)(live, subject.now).map((text) =>
+      problem(area, text, describe(home.name, live)),
+    ),
     ...when(
-      dig(live, "spec", "suspend"),
+      dig(live, "spec", "suspend") && !(isManifest(wanted) && dig(wanted, "spec", "suspend")),
       warning(area, `${fullNameOf(live)} is suspended`, "set its spec.suspend to false, unless that is meant"),
     ),
   ];
@@ -86,6 +106,20 @@ export function judgeParts(
   return {
     value: judged.map(({ name, ready }) => ({ name, ready })),
     findings: judged.flatMap(({ findings }) => findings),
+  };
+}
+
+/** Counts what a unit keeps in its own cluster towards that unit. `components` is undefined if they were not seen. */
+export function withUnitsJoined(
+  { components: parts }: Expected,
+  components: readonly ComponentReport[] | undefined,
+  units: readonly ComponentReport[] = [],
+): Record<"components" | "units", ComponentReport[]> {
+  const isWell = (name: string): boolean =>
+    !parts.some((part) => part.name === name) || components?.find((item) => item.name === name)?.ready === true;
+  return {
+    components: (components ?? []).filter(({ name }) => !name.startsWith(UNIT_PREFIX)),
+    units: units.map(({ name, ready }) => ({ name, ready: ready && isWell(UNIT_PREFIX + name) })),
   };
 }
 

@@ -22,6 +22,9 @@ export interface Expected {
   readonly components: Part[];
 }
 
+/** Starts the name of the component that has what a unit keeps in the cluster itself. */
+export const UNIT_PREFIX = "unit/";
+
 export const isWorkload = ({ kind }: KubeObject): boolean => kind === "Deployment" || kind === "DaemonSet";
 
 const HAS_READINESS =
@@ -59,6 +62,11 @@ export function expectedOf(rendered: Rendered, applied: readonly Applied[] = [])
         ...Object.entries(essentials).map(([name, items]) => part(name, items)),
         part("kyverno", nodeAnnotations),
         part("backup-job", backup),
+        // `status` reads no Secret that it can do without. `plan` reports one that is gone.
+        ...units.map(({ name, inside = [] }) => ({
+          name: UNIT_PREFIX + name,
+          objects: inside.filter(({ kind }) => kind !== "Secret"),
+        })),
         part(
           "releases",
           releases.filter((item) => item.cluster === cluster.name).map(({ object }) => object),

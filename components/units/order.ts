@@ -1,8 +1,9 @@
-import { sortedEntries, unique } from "../../lib/data";
+import { sortedEntries, unique, when } from "../../lib/data";
 import { type Problem, problemIf, under } from "../../lib/schema";
 import { checkSource } from "../flux/source";
 import type { Controller } from "../model/settings/flux";
 import type { Unit, Units } from "../model/settings/units";
+import { checkManifests } from "./manifests";
 
 /** The enabled units, each after those that it depends on, and the first cycle if there is one. */
 export function orderUnits(units: Units): { ordered: [string, Unit][]; cycle?: string[] } {
@@ -22,7 +23,9 @@ export function orderUnits(units: Units): { ordered: [string, Unit][]; cycle?: s
 
 export const controllersFor = (units: Units): Controller[] =>
   unique(
-    Object.values(units).flatMap((unit): Controller[] => (unit.enabled ? [unit.helm ? "helm" : "kustomize"] : [])),
+    Object.values(units).flatMap(({ enabled, helm, manifests }) =>
+      when<Controller>(enabled && manifests === undefined, helm ? "helm" : "kustomize"),
+    ),
   );
 
 function checkVariables({ values = {}, secretValues }: Unit): Problem[] {
@@ -52,6 +55,18 @@ const checkChart = ({ helm, secretValues }: Unit): Problem[] => [
   ),
 ];
 
+function checkContent(unit: Unit): Problem[] {
+  if (unit.manifests !== undefined) return checkManifests(unit);
+  return [
+    ...(unit.kustomization
+      ? [...under("kustomization", checkSource(unit.kustomization)), ...checkVariables(unit)]
+      : checkChart(unit)),
+    ...unit.patches.flatMap(({ options }, index) =>
+      problemIf(options, ["patches", index, "options"], "is only for manifests, since Flux's patches take no options"),
+    ),
+  ];
+}
+
 export function checkUnits(units: Units): Problem[] {
   const { cycle } = orderUnits(units);
   return [
@@ -61,9 +76,8 @@ export function checkUnits(units: Units): Problem[] {
         [name],
         [
           ...problemIf(name === "flux-system", [], "is the name of Flux's own sync"),
-          ...(unit.kustomization
-            ? [...under("kustomization", checkSource(unit.kustomization)), ...checkVariables(unit)]
-            : checkChart(unit)),
+          ...problemIf(unit.timeout === 0, "timeout", `must be more than 0s; there is no value for "no limit"`),
+          ...checkContent(unit),
           ...unit.dependsOn.flatMap((other) => [
             ...problemIf(
               !Object.hasOwn(units, other),

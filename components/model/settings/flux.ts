@@ -38,6 +38,9 @@ export const fluxSettings = z.strictObject({
     })
     .optional()
     .describe("Keeps source-controller's artifacts on a volume."),
+  lockdown: flag
+    .default(false)
+    .describe("Flux's multi-tenancy lockdown: an object that names no service account has no rights."),
   patches: z.array(patchSettings).default([]).describe("kustomize patches on the controllers and the sync objects."),
   directory: directory.optional().describe("An existing `flux-system` folder, whose kustomization is applied."),
   sync: z

@@ -1,9 +1,12 @@
 import { z } from "zod";
 import { type Data, isData } from "../../../lib/data";
 import { messageOf } from "../../../lib/errors";
+import { patchSettings } from "../../../lib/kustomize";
 import {
   certificates,
   dnsLabel,
+  dnsName,
+  duration,
   exactlyOne,
   flag,
   matching,
@@ -59,6 +62,12 @@ const unitShape = z
     namespace: dnsLabel().optional().describe("Where it is installed. For a chart, the unit's name by default."),
     helm: helm.optional(),
     kustomization: z.strictObject(sourceShape).optional(),
+    manifests: orFile(text).optional().describe("Plain Kubernetes objects. One that is taken out is deleted."),
+    patches: z.array(patchSettings).default([]).describe("kustomize patches on the objects that it installs."),
+    timeout: duration.optional().describe("How long its objects may take to become ready."),
+    serviceAccount: dnsName
+      .optional()
+      .describe("Installs it with the rights of this account of `flux-system`, or of a workload cluster's namespace."),
     values: withTraits(orFile(z.record(z.string(), z.unknown())), { readAs })
       .optional()
       .describe("A chart's values, or a Kustomization's variables."),
@@ -74,9 +83,12 @@ const unitShape = z
       ),
     driftIgnore: z.array(driftRule).optional().describe("For a chart: the fields that others may change."),
   })
-  .refine(...exactlyOne("helm", "kustomization"))
+  .refine(...exactlyOne("helm", "kustomization", "manifests"))
   .refine((value) => !value.kustomization || (value.driftDetection ?? value.driftIgnore) === undefined, {
     error: "driftDetection and driftIgnore are for a chart; Flux always undoes edits to a Kustomization's objects",
+  })
+  .refine((value) => !value.manifests || (value.driftDetection ?? value.driftIgnore) === undefined, {
+    error: "driftDetection and driftIgnore are for a chart; plan always reports edits to the objects of manifests",
   });
 
 const unit = z.preprocess((value, context) => {
@@ -90,5 +102,8 @@ const unit = z.preprocess((value, context) => {
 }, unitShape);
 export type Unit = z.output<typeof unit>;
 
-export const unitsSettings = z.record(dnsLabel(40), unit).default({}).describe("Add-ons that Flux installs.");
+export const unitsSettings = z
+  .record(dnsLabel(40), unit)
+  .default({})
+  .describe("Add-ons: charts, Kustomizations and plain manifests.");
 export type Units = z.output<typeof unitsSettings>;

@@ -199,8 +199,13 @@ export class Platform extends pulumi.ComponentResource {
         : [];
     const installed =
       units.length > 0
-        ? this.adopt(new Units(cluster.name, { connection: flux, units, after: [...after, ...annotated] }, parent))
-            .ready
+        ? this.adopt(
+            new Units(
+              cluster.name,
+              { connection: flux, target: connection, units, after: [...after, ...annotated] },
+              parent,
+            ),
+          ).ready
         : [];
     return [...after, ...installed];
   }

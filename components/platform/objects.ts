@@ -14,7 +14,7 @@ import type { RenderedCluster } from "../model/rendered";
 import { clustersOf, type Stack } from "../model/stack";
 import { nodeAnnotationObjects } from "../node-annotations/objects";
 import { recordObjects } from "../plan/record";
-import { unitObjects } from "../units/objects";
+import { unitsOf } from "../units/objects";
 
 /** Every object of a stack. `up` applies exactly this, and `render` prints it. */
 export interface Rendered {
@@ -35,11 +35,16 @@ export const fluxContextOf = ({ settings, management }: Stack, reveal: Reveal): 
   reveal,
 });
 
-async function renderCluster(cluster: Cluster, upstream: Upstream, reveal: Reveal): Promise<RenderedCluster> {
+async function renderCluster(
+  stack: Stack,
+  cluster: Cluster,
+  upstream: Upstream,
+  reveal: Reveal,
+): Promise<RenderedCluster> {
   return {
     cluster,
     objects: await allClusterObjects(cluster, reveal),
-    units: unitObjects(cluster.settings.units, cluster.isManagement ? undefined : cluster.name, reveal),
+    units: await unitsOf(cluster, stack.settings.flux, reveal),
     essentials: {
       calico: await cniObjects(cluster, upstream),
       "cloud-controller": await cloudControllerObjects(cluster, upstream, reveal),
@@ -69,8 +74,8 @@ export async function renderStack(
       upstream,
     ),
     services: serviceObjects(clusters, "management"),
-    management: await renderCluster(management, upstream, reveal),
-    workloads: await Promise.all(stack.workloads.map((cluster) => renderCluster(cluster, upstream, reveal))),
+    management: await renderCluster(stack, management, upstream, reveal),
+    workloads: await Promise.all(stack.workloads.map((cluster) => renderCluster(stack, cluster, upstream, reveal))),
   };
   const releases = [...used];
   return {
@@ -93,10 +98,11 @@ export function renderedWithoutChecks(rendered: Rendered, clusters: readonly str
 }
 
 /** The objects that live in a cluster itself, beside its nodes. */
-export const objectsInside = ({ essentials, backup, nodeAnnotations }: RenderedCluster): KubeObject[] => [
+export const objectsInside = ({ essentials, backup, nodeAnnotations, units }: RenderedCluster): KubeObject[] => [
   ...Object.values(essentials).flat(),
   ...backup,
   ...nodeAnnotations,
+  ...units.flatMap(({ inside = [] }) => inside),
 ];
 
 /** All that lives in the management cluster. */

@@ -18,12 +18,17 @@ export async function fluxExport(argument: string, dir: string, { check }: { che
   const { stack } = target;
   const folder =
     path.basename(userPath(dir)) === "flux-system" ? userPath(dir) : path.join(userPath(dir), "flux-system");
-  const { generated, initial } = await fluxFiles(
+  const { generated, initial, outside } = await fluxFiles(
     fluxContextOf(stack, placeholders),
     upstreamOf(stack, await outsideFor(target)),
   );
   const has = (name: string): boolean => fs.existsSync(path.join(folder, name));
   const files = { ...(KUSTOMIZATION_FILES.some(has) ? {} : initial), ...generated };
+  const missing = "kustomization.yaml" in files ? outside.filter((name) => !has(name)) : [];
+  if (missing.length > 0)
+    throw new CoppiceError(
+      `flux.directory reads ${missing.join(", ")}. First put the same there, as seen from ${folder}.`,
+    );
   const stale = Object.keys(files).filter(
     (name) => !has(name) || readText(path.join(folder, name), MAX_FILE_BYTES) !== files[name],
   );

@@ -1,9 +1,12 @@
+import path from "node:path";
 import { z } from "zod";
 import { type Data, sha256, when } from "./data";
 import { CoppiceError, messageOf } from "./errors";
 import { cached, scratchFolder, writeTree } from "./files";
-import { idOf, type KubeObject, type Strings } from "./objects";
+import type { Tree } from "./kustomization-files";
+import { idOf, type KubeObject } from "./objects";
 import { run } from "./process";
+import { log } from "./progress";
 import { text } from "./schema";
 import { withTraits } from "./schema-walk";
 import { tool } from "./tools";
@@ -50,21 +53,23 @@ export const patchSettings = z
 export interface Patch extends z.output<typeof patchSettings> {
   /** Where the user wrote it, for errors. */
   readonly origin: string;
+  /** A target that selects nothing is then only warned of. */
+  readonly mayMatchNothing?: boolean;
 }
 
-/** The rest of a user's own kustomization: its other fields, and the files that they name. */
-export interface Overlay {
+/** The rest of a user's own kustomization: its other fields, and the files that they name, which hold the objects. */
+export interface Overlay extends Tree {
+  readonly origin: string;
   readonly fields: Data;
-  readonly files: Strings;
 }
 
 /** Names each patch, and gives each document of a file its own entry. */
-export const patchesFrom = (settings: readonly z.output<typeof patchSettings>[], path: string): Patch[] =>
+export const patchesFrom = (settings: readonly z.output<typeof patchSettings>[], at: string): Patch[] =>
   settings.flatMap((entry, index) =>
-    parseDocuments(entry.patch ?? "", path).map((document) => ({
+    parseDocuments(entry.patch ?? "", at).map((document) => ({
       ...entry,
       patch: toYaml(document),
-      origin: `${path}[${index}]${entry.file === undefined ? "" : ` (${entry.file})`}`,
+      origin: `${at}[${index}]${entry.file === undefined ? "" : ` (${entry.file})`}`,
     })),
   );
 
@@ -78,25 +83,39 @@ const probe = (target: Patch["target"], index: number): Entry => ({
   patch: toYaml({ apiVersion: "v1", kind: "Any", metadata: { name: "any", annotations: { [markOf(index)]: "yes" } } }),
 });
 
+export const asResources = (objects: readonly KubeObject[]): string =>
+  objects.map((item) => JSON.stringify(item)).join("\n---\n");
+
 async function build(objects: readonly KubeObject[], patches: readonly Entry[], overlay?: Overlay): Promise<string> {
-  const resources = ["coppice-objects.yaml", ...((overlay?.fields.resources ?? []) as string[])];
-  const folder = scratchFolder();
+  const root = scratchFolder();
+  const folder = path.join(root, overlay?.location ?? "");
   writeTree(folder, {
-    ...overlay?.files,
-    "coppice-objects.yaml": objects.map((item) => JSON.stringify(item)).join("\n---\n"),
+    ...(overlay?.files ?? { "objects.yaml": asResources(objects) }),
     "kustomization.yaml": JSON.stringify({
-      ...overlay?.fields,
-      resources,
+      ...(overlay?.fields ?? { resources: ["objects.yaml"] }),
       sortOptions: { order: "fifo" },
       patches: patches.map(({ patch, target, options }) => ({ patch, target, options })),
     }),
   });
-  return run(await tool("kubectl"), ["kustomize", folder]).catch((error: unknown) => {
+  // As under Flux, a kustomization may read the files beside and above it.
+  const reach = when(overlay, "--load-restrictor=LoadRestrictionsNone");
+  return run(await tool("kubectl"), ["kustomize", folder, ...reach]).catch((error: unknown) => {
     // kustomize quotes a patch that it cannot read, twice, and a refusal ends up in a merge request.
     const message = messageOf(error).replace(/ with config: `[^]*`| from \[patch: [^]*\]/g, "");
-    throw new CoppiceError(redacted(message.replace(/\s+/g, " ")));
+    throw new CoppiceError(redacted(message.replaceAll(`${root}/`, "").replace(/\s+/g, " ")));
   });
 }
+
+const reasonOf = (error: unknown): string => messageOf(error).replace(/^.*?failed: (error: )?/, "");
+
+const noTarget = ({ target }: Patch): string => `matches nothing: no object has ${JSON.stringify(target)}`;
+
+const selects = async (
+  { target }: Patch,
+  objects: readonly KubeObject[],
+  before: readonly Patch[],
+  overlay?: Overlay,
+): Promise<boolean> => !target || (await build(objects, [...before, probe(target, 0)], overlay)).includes(markOf(0));
 
 /** Why a patch does not apply after the ones before it, if it does not. */
 async function faultOf(
@@ -106,14 +125,11 @@ async function faultOf(
   overlay?: Overlay,
 ): Promise<string | undefined> {
   try {
-    if (patch.target) {
-      const probed = await build(objects, [...before, probe(patch.target, 0)], overlay);
-      if (!probed.includes(markOf(0))) return `matches nothing: no object has ${JSON.stringify(patch.target)}`;
-    }
+    if (!patch.mayMatchNothing && !(await selects(patch, objects, before, overlay))) return noTarget(patch);
     await build(objects, [...before, patch], overlay);
     return undefined;
   } catch (error) {
-    const reason = messageOf(error).replace(/^.*?failed: (error: )?/, "");
+    const reason = reasonOf(error);
     return /no resource matches|no matches for/.test(reason)
       ? `matches nothing: ${reason}`
       : `cannot be applied: ${reason}`;
@@ -137,27 +153,59 @@ export interface PatchOptions {
   readonly overlay?: Overlay;
 }
 
+interface Built {
+  readonly objects: KubeObject[];
+  readonly warnings: string[];
+}
+
+async function buildChecked(
+  objects: readonly KubeObject[],
+  patches: readonly Patch[],
+  { lenient = false, overlay }: PatchOptions,
+): Promise<Built> {
+  await tool("kubectl");
+  const builds = (some: readonly Patch[]): Promise<string | undefined> =>
+    build(objects, some, overlay).then(() => undefined, reasonOf);
+  const applied = (await allApply(objects, patches, overlay)) ? [...patches] : [];
+  const isSound = overlay !== undefined && (applied.length > 0 || (await builds(patches)) === undefined);
+  const reason = overlay && !isSound ? await builds([]) : undefined;
+  if (overlay && reason !== undefined) throw new CoppiceError(`${overlay.origin} cannot be built: ${reason}`);
+
+  const warnings: string[] = [];
+  for (const patch of patches.slice(applied.length)) {
+    const isExcused = isSound && (lenient || patch.mayMatchNothing === true);
+    if (isExcused && !lenient && !(await selects(patch, objects, applied, overlay).catch(() => true)))
+      warnings.push(`${patch.origin} ${noTarget(patch)}`);
+    const fault = isExcused ? undefined : await faultOf(patch, objects, applied, overlay);
+    if (fault === undefined) applied.push(patch);
+    else if (!lenient) throw new CoppiceError(`${patch.origin} ${fault}`);
+  }
+  const output = parseDocuments(await build(objects, applied, overlay), "kustomize's output");
+  return { objects: output as KubeObject[], warnings };
+}
+
+const warned = new Set<string>();
+
 /** Applies patches with kustomize itself. Secrets are kept from it, and so from the disk. */
 export async function applyPatches(
   objects: readonly KubeObject[],
   patches: readonly Patch[],
-  { lenient = false, overlay }: PatchOptions = {},
+  options: PatchOptions = {},
 ): Promise<KubeObject[]> {
   const open = objects.filter((item) => item.kind !== "Secret");
-  if (!overlay && (patches.length === 0 || open.length === 0)) return [...objects];
+  if (!options.overlay && (patches.length === 0 || open.length === 0)) return [...objects];
 
-  const json = await cached("patched", sha256(JSON.stringify([open, patches, lenient, overlay])), async () => {
-    await tool("kubectl");
-    const applied = (await allApply(open, patches, overlay)) ? [...patches] : [];
-    for (const patch of patches.slice(applied.length)) {
-      const fault = await faultOf(patch, open, applied, overlay);
-      if (fault === undefined) applied.push(patch);
-      else if (!lenient) throw new CoppiceError(`${patch.origin} ${fault}`);
-    }
-    return JSON.stringify(parseDocuments(await build(open, applied, overlay), "kustomize's output"));
-  });
+  const json = await cached("built", sha256(JSON.stringify([open, patches, options])), async () =>
+    JSON.stringify(await buildChecked(open, patches, options)),
+  );
+  const built = JSON.parse(json) as Built;
+  // One command renders a stack several times.
+  for (const warning of built.warnings.filter((item) => !warned.has(item))) {
+    warned.add(warning);
+    log(`warning: ${warning}`);
+  }
   const order = new Map(objects.map((item, index) => [idOf(item), index]));
   const position = (item: KubeObject): number => order.get(idOf(item)) ?? objects.length;
   const secrets = objects.filter((item) => item.kind === "Secret");
-  return [...(JSON.parse(json) as KubeObject[]), ...secrets].sort((a, b) => position(a) - position(b));
+  return [...built.objects, ...secrets].sort((a, b) => position(a) - position(b));
 }

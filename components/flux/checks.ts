@@ -1,13 +1,19 @@
 import { messageOf } from "../../lib/errors";
-import { type Problem, problemIf, under } from "../../lib/schema";
+import { type Problem, problemIf, under, warningIf } from "../../lib/schema";
 import type { Controller, FluxSettings } from "../model/settings/flux";
 import { readDirectory } from "./directory";
+import { hasCiphertext } from "./sops";
 import { checkSource } from "./source";
 
-function checkDirectory({ directory }: FluxSettings): Problem[] {
+function checkDirectory({ directory, sync, managedBy }: FluxSettings): Problem[] {
   try {
     if (directory) readDirectory(directory);
-    return [];
+    const encrypted = Object.keys(directory?.files ?? {}).filter((name) => hasCiphertext(directory?.files[name] ?? ""));
+    return warningIf(
+      encrypted.length > 0 && !(managedBy === "git" && sync?.sops),
+      "directory",
+      `SOPS has encrypted ${encrypted.join(", ")}, which Coppice leaves out. Flux applies that only from a synced repository, with sync.sops`,
+    );
   } catch (error) {
     return problemIf(true, "directory", messageOf(error));
   }

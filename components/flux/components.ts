@@ -25,7 +25,8 @@ export interface FluxComponent {
   readonly add?: KubeObject[];
 }
 
-const controllerOf = (item: KubeObject): string | undefined => item.metadata.labels?.["app.kubernetes.io/component"];
+export const controllerOf = (item: KubeObject): string | undefined =>
+  item.metadata.labels?.["app.kubernetes.io/component"];
 
 /** Edits those of the named controllers that are installed. */
 const editControllers = (release: KubeObject[], names: readonly Controller[], ...edits: PodEdit[]): KubeObject[] =>

@@ -1,11 +1,16 @@
 import { when } from "../../lib/data";
-import { applyPatches, type Overlay, type Patch, patchesFrom } from "../../lib/kustomize";
-import { componentOf, type KubeObject, ownedBy } from "../../lib/objects";
+import { CoppiceError } from "../../lib/errors";
+import { applyPatches, asResources, patchesFrom } from "../../lib/kustomize";
+import { componentOf, idOf, type KubeObject, ownedBy } from "../../lib/objects";
+import { log } from "../../lib/progress";
 import type { Proxy } from "../../lib/proxy";
 import type { Reveal } from "../../lib/secrets";
 import { noUpstream, type Upstream } from "../../lib/upstream";
 import type { FluxSettings } from "../model/settings/flux";
-import { DIRECTORY_COMPONENT, readDirectory } from "./directory";
+import { COMPONENTS_FILE, DIRECTORY_COMPONENT, readDirectory, SYNC_FILE, withoutDemands } from "./directory";
+import { bootstrapNames, usesBootstrapNames } from "./names";
+import { portablePart } from "./portable";
+import { withoutEncrypted } from "./sops";
 import { kustomizationObjects } from "./source";
 import * as parts from "./components";
 
@@ -26,7 +31,11 @@ function componentsOf(
   variant: FluxVariant,
   { settings, domain, proxy, ca, reveal }: FluxContext,
 ): parts.FluxComponent[] {
-  const shared = [parts.base(domain, settings.allowNamespaces), parts.common(settings.components)];
+  const shared = [
+    parts.base(domain, settings.allowNamespaces),
+    parts.common(settings.components),
+    ...when(usesBootstrapNames(settings), bootstrapNames),
+  ];
   // The bootstrap cluster's units are fetched by its Flux, so it needs the site's authority too.
   switch (variant) {
     case "bootstrap":
@@ -65,31 +74,68 @@ export function syncObjects({ settings: { sync, lockdown }, reveal }: FluxContex
   return ownedBy("flux", kustomizationObjects(SYNC, sync, spec, reveal));
 }
 
-function patchesOf({ directory, patches }: FluxSettings): { patches: Patch[]; overlay?: Overlay } {
-  const folder = directory && readDirectory(directory);
-  return { patches: [...(folder?.patches ?? []), ...patchesFrom(patches, "flux.patches")], overlay: folder?.overlay };
+/** What Flux's two generated files hold. */
+interface Unpatched {
+  readonly controllers: readonly KubeObject[];
+  readonly sync: readonly KubeObject[];
+}
+
+async function build(
+  { controllers, sync }: Unpatched,
+  { directory, patches }: FluxSettings,
+  lenient = false,
+): Promise<KubeObject[]> {
+  const fileOf = (objects: readonly KubeObject[]): string =>
+    asResources(objects.filter(({ kind }) => kind !== "Secret"));
+  const folder =
+    directory && readDirectory(directory, { [COMPONENTS_FILE]: fileOf(controllers), [SYNC_FILE]: fileOf(sync) });
+  const objects = [...controllers, ...sync];
+  const all = [...(folder?.patches ?? []), ...patchesFrom(patches, "flux.patches")];
+  const built = await applyPatches(objects, all, { lenient, overlay: folder?.overlay });
+  return folder ? withoutEncrypted(built, objects) : built;
 }
 
 const withoutContent = (item: KubeObject): KubeObject =>
   item.kind === "Secret" ? { apiVersion: item.apiVersion, kind: item.kind, metadata: item.metadata } : item;
 
-/**
- * A variant, patched. Patches are written for the management cluster, so elsewhere those that do not apply are left out.
- * Without the release it is only compared, and the objects of `flux.directory` then count as the stack's own.
- */
+/** Without the release, Flux is only compared, and the objects of `flux.directory` then count as the stack's own. */
+async function buildOwn(unpatched: Unpatched, settings: FluxSettings): Promise<KubeObject[]> {
+  const { directory } = settings;
+  if (!directory) return build(unpatched, settings, true);
+  const without = (...fields: string[]): Promise<KubeObject[]> =>
+    build(unpatched, { ...settings, directory: withoutDemands(directory, ...fields) }, true);
+  // A transformer may be a patch or a replacement too.
+  const built = await without().catch(() => without("transformers"));
+  return built.flatMap((item) => (componentOf(item) ? item : ownedBy(DIRECTORY_COMPONENT, [withoutContent(item)])));
+}
+
+/** The patches may name what only the management cluster has, so that is there while they are applied. */
+async function buildTemporary(own: KubeObject[], full: Unpatched, settings: FluxSettings): Promise<KubeObject[]> {
+  const ids = new Set(own.map(idOf));
+  const controllers = [...own, ...full.controllers.filter((item) => !ids.has(idOf(item)))];
+  try {
+    return portablePart(own, await build({ ...full, controllers }, settings));
+  } catch (error) {
+    if (!(error instanceof CoppiceError)) throw error;
+    log(`warning: the bootstrap cluster's Flux is left unpatched, because there ${error.message}`);
+    return own;
+  }
+}
+
+/** A variant, with the stack's folder and patches. */
 export async function fluxObjects(
   variant: FluxVariant,
   context: FluxContext,
   upstream: Upstream,
 ): Promise<KubeObject[]> {
-  const isInCluster = variant === "in-cluster";
-  const objects = [...(await unpatchedFlux(variant, context, upstream)), ...(isInCluster ? syncObjects(context) : [])];
-  const { patches, overlay } = patchesOf(context.settings);
-  const isWhole = isInCluster && upstream !== noUpstream;
-  if (!isInCluster || !overlay) return applyPatches(objects, patches, { lenient: !isWhole });
-  if (isWhole) return applyPatches(objects, patches, { overlay });
-  // These two may name objects of Flux's release, which is not here.
-  const { replacements, vars, ...fields } = overlay.fields;
-  const patched = await applyPatches(objects, patches, { lenient: true, overlay: { ...overlay, fields } });
-  return patched.flatMap((item) => (componentOf(item) ? item : ownedBy(DIRECTORY_COMPONENT, [withoutContent(item)])));
+  const { settings } = context;
+  const inCluster = async (): Promise<Unpatched> => ({
+    controllers: await unpatchedFlux("in-cluster", context, upstream),
+    sync: syncObjects(context),
+  });
+  if (variant === "in-cluster") return (upstream === noUpstream ? buildOwn : build)(await inCluster(), settings);
+  const own = await unpatchedFlux(variant, context, upstream);
+  if (!settings.directory && settings.patches.length === 0) return own;
+  if (upstream === noUpstream) return portablePart(own, await buildOwn({ controllers: own, sync: [] }, settings));
+  return buildTemporary(own, await inCluster(), settings);
 }

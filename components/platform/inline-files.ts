@@ -1,28 +1,14 @@
-import fs from "node:fs";
-import path from "node:path";
 import { type Data, dig, isData } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import { readText } from "../../lib/files";
+import { readTree } from "../../lib/kustomization-files";
 import { patchSettings } from "../../lib/kustomize";
-import type { Strings } from "../../lib/objects";
 import { type Problem, warningIf } from "../../lib/schema";
 import { type Place, rewrite, traitsOf } from "../../lib/schema-walk";
-import { COMPONENTS_FILE, SYNC_FILE } from "../flux/directory";
+import { isGenerated } from "../flux/directory";
 import { DEFAULTS_KEY } from "../model/settings/stack";
 import { LIMITS } from "./limits";
 import { writtenSettings } from "./settings";
-
-function readFolder(folder: string, read: (file: string) => string): Strings {
-  if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
-    throw new CoppiceError(`there is no folder ${folder}`);
-  const names = fs.readdirSync(folder, { recursive: true, encoding: "utf8" }).sort();
-  // Coppice supplies the two generated files, whatever the folder has.
-  const isInput = (name: string): boolean =>
-    ![COMPONENTS_FILE, SYNC_FILE].includes(name) &&
-    !/(^|\/)\./.test(name) &&
-    fs.statSync(path.join(folder, name)).isFile();
-  return Object.fromEntries(names.filter(isInput).map((name) => [name, read(path.join(folder, name))]));
-}
 
 /** Puts the content of each file that the settings name in its place. What cannot be read is reported. */
 export function inlineFiles(config: Data, locate: (file: string) => string): { config: Data; problems: Problem[] } {
@@ -42,7 +28,7 @@ export function inlineFiles(config: Data, locate: (file: string) => string): { c
 
   function inline({ value, schema }: Place): unknown {
     const { isFolder, orFile } = traitsOf(schema);
-    if (isFolder && typeof value === "string") return { path: value, files: readFolder(locate(value), read) };
+    if (isFolder && typeof value === "string") return { path: value, ...readTree(locate(value), read, isGenerated) };
     if (!isData(value) || typeof value.file !== "string") return value;
     if (schema !== patchSettings) return orFile && Object.keys(value).length === 1 ? read(locate(value.file)) : value;
     if ("patch" in value) throw new CoppiceError("needs only one of file, patch");

@@ -1,17 +1,20 @@
+import fs from "node:fs";
 import path from "node:path";
 import { bootstrapFlux, bootstrapProxy } from "../../components/bootstrap-cluster/objects";
 import { fluxFiles } from "../../components/flux/export";
 import { fluxObjects } from "../../components/flux/objects";
 import { fluxContextOf } from "../../components/platform/objects";
+import { parseStack, restoreStack } from "../../components/platform/parse";
 import { upstreamOf } from "../../components/platform/session";
-import { merge } from "../../lib/data";
+import { isData, mapValues, merge, plain } from "../../lib/data";
 import { scratchFolder, writeTree } from "../../lib/files";
 import { componentOf, idOf } from "../../lib/objects";
 import { run } from "../../lib/process";
 import { bypasses } from "../../lib/network";
 import { placeholders, revealFrom } from "../../lib/secrets";
-import { parseDocuments } from "../../lib/yaml";
-import { CA, find, fixture, rendered, secretsNamed, stackOf, upstream } from "../support/stacks";
+import { noUpstream } from "../../lib/upstream";
+import { parseDocuments, toYaml } from "../../lib/yaml";
+import { CA, config, find, fixture, rendered, secretsNamed, stackOf, upstream } from "../support/stacks";
 import { withKustomize, withUpstream } from "../support/suites";
 
 const proxies = { httpProxy: "http://proxy:3128", httpsProxy: "http://proxy:3128" };
@@ -251,6 +254,213 @@ withKustomize("Flux's patches", () => {
     const { message } = await inCluster({ flux: { patches: [{ patch }] } }).catch((error) => error);
     expect(message).toMatch(/^flux.patches\[0\] cannot be applied: .*unable to parse.*$/);
     expect(message).not.toMatch(/hunter2|private/);
+  });
+
+  describe("a folder", () => {
+    const GOTK = ["gotk-components.yaml", "gotk-sync.yaml"];
+    const HOME = "clusters/a/flux-system";
+    const byId = (objects) => Object.fromEntries(objects.map((item) => [idOf(item), item]));
+    const deployment = (name, spec) => ({
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+      metadata: { name: `${name}-controller`, namespace: "flux-system" },
+      spec: { template: { spec } },
+    });
+    const patchOf = (...args) => ({ patch: toYaml(deployment(...args)) });
+    const deleting = (target) => ({
+      target,
+      patch: "{apiVersion: v1, kind: any, metadata: {name: any}, $patch: delete}",
+    });
+    const inFlux = (kind, name, rest) => ({
+      apiVersion: "v1",
+      kind,
+      metadata: { name, namespace: "flux-system" },
+      ...rest,
+    });
+    const withEnvFrom = (source) => ({ containers: [{ name: "manager", envFrom: [source] }] });
+    const CIPHER = "ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]";
+
+    /** A repository with these files, by their paths from the folder. */
+    function stackWith(kustomization, files = {}) {
+      const directory = path.join(scratchFolder(), HOME);
+      const own = kustomization && {
+        "kustomization.yaml": { ...kustomization, resources: [...GOTK, ...(kustomization.resources ?? [])] },
+      };
+      writeTree(
+        directory,
+        mapValues({ ...own, ...files }, (item) => (isData(item) && !Buffer.isBuffer(item) ? toYaml(item) : item)),
+      );
+      return { flux: { sync, directory } };
+    }
+    const ownOf = (changes) =>
+      fluxObjects("in-cluster", fluxContextOf(stackOf("capd", changes), placeholders), noUpstream);
+
+    test("that reads beside and above itself builds to what kustomize makes of it in place, and needs no file later", async () => {
+      const changes = stackWith(
+        {
+          resources: ["shard", "../../common"],
+          components: ["../../../tuning"],
+          labels: [{ pairs: { site: "a" } }],
+          configMapGenerator: [{ name: "site", namespace: "flux-system", envs: [".env"], files: ["note=../note.txt"] }],
+          patches: [
+            { path: "../../a/tolerant.yaml", target: { kind: "Deployment" } },
+            deleting({ kind: "ClusterRole", name: "flux-edit-flux-system" }),
+          ],
+          patchesJson6902: [
+            {
+              target: { version: "v1", kind: "Namespace", name: "flux-system" },
+              patch: "- {op: remove, path: /metadata/labels/site}",
+            },
+          ],
+        },
+        {
+          ".env": "a=b\n",
+          "picture.png": Buffer.from([0x89, 0xff, 0xfe]),
+          "../note.txt": "hello",
+          "../tolerant.yaml": deployment("helm", { tolerations: [{ operator: "Exists" }] }),
+          "../../common/kustomization.yaml": { resources: ["map.yaml"] },
+          "../../common/map.yaml": inFlux("ConfigMap", "common"),
+          "../../../tuning/kustomization.yaml": {
+            kind: "Component",
+            apiVersion: "kustomize.config.k8s.io/v1alpha1",
+            patches: [{ ...patchOf("notification", { hostname: "n" }), target: { kind: "Deployment" } }],
+          },
+          "shard/kustomization.yaml": {
+            resources: ["../gotk-components.yaml"],
+            nameSuffix: "-b",
+            patches: [deleting({ kind: "Namespace|CustomResourceDefinition" }), patchOf("source", { hostname: "b" })],
+          },
+        },
+      );
+      const { directory } = changes.flux;
+      const stack = stackOf("capd", changes);
+      const { generated, outside } = await fluxFiles(fluxContextOf(stack, placeholders), upstream);
+      writeTree(directory, generated);
+      const inPlace = await run("kubectl", ["kustomize", directory, "--load-restrictor=LoadRestrictionsNone"]);
+      fs.rmSync(path.join(directory, "../../.."), { recursive: true });
+
+      const context = fluxContextOf(restoreStack(plain(stack.config)), placeholders);
+      const objects = await fluxObjects("in-cluster", context, upstream);
+      expect(byId(objects)).toEqual(byId(parseDocuments(inPlace, "build")));
+      expect(controllers(objects)).toContain("source-controller-b");
+      expect(
+        objects
+          .filter(({ kind, metadata }) => kind === "ClusterRole" && !metadata.name.endsWith("-b"))
+          .map(({ metadata }) => metadata.name),
+      ).toEqual(["crd-controller-flux-system", "flux-view-flux-system"]);
+      expect(outside).toContain("../../common/map.yaml");
+      expect((await fluxObjects("in-cluster", context, noUpstream)).map(idOf)).toContain(
+        "ConfigMap/flux-system/common",
+      );
+    }, 240_000);
+
+    test("that uses no name of flux bootstrap keeps the release's, and a target that selects nothing is a warning", async () => {
+      const logged = jest.spyOn(console, "error").mockImplementation(() => {});
+      const unique = `none-${Date.now()}`;
+      const objects = await inCluster(stackWith({ patches: [deleting({ kind: "Deployment", name: unique })] }));
+      expect(objects.map(idOf)).toContain("ClusterRole.rbac.authorization.k8s.io/flux-view");
+      expect(logged.mock.calls).toEqual([
+        [expect.stringMatching(`^warning: flux.directory.*matches nothing.*${unique}`)],
+      ]);
+      logged.mockRestore();
+    }, 120_000);
+
+    test("that uses a name of flux bootstrap gets them all, in the bindings too", async () => {
+      const changes = stackWith({ patches: [deleting({ kind: "ClusterRole", name: "flux-edit-flux-system" })] });
+      const objects = await inCluster(changes);
+      expect(find(objects, "ResourceQuota").metadata.name).toBe("critical-pods-flux-system");
+      expect(find(objects, "ClusterRoleBinding", "crd-controller").roleRef.name).toBe("crd-controller-flux-system");
+    }, 120_000);
+
+    test("with no kustomization has all its manifests", async () => {
+      const changes = stackWith(undefined, {
+        "a.yaml": inFlux("ConfigMap", "a"),
+        "sub/kustomization.yaml": { resources: ["b.yaml"] },
+        "sub/b.yaml": inFlux("ConfigMap", "b"),
+        "sub/unused.yaml": inFlux("ConfigMap", "c"),
+      });
+      expect((await ownOf(changes)).map(({ metadata }) => metadata.name)).toEqual([
+        "flux-system",
+        "flux-system",
+        "a",
+        "b",
+      ]);
+    });
+
+    test("that cannot be built says so, and one that names an absolute path is refused", async () => {
+      await expect(ownOf(stackWith({ resources: ["gone.yaml"] }))).rejects.toThrow(
+        /^flux.directory cannot be built: .*gone.yaml/,
+      );
+      expect(() => stackOf("capd", stackWith({ resources: ["/gone.yaml"] }))).toThrow("use a relative path");
+    });
+
+    const encrypted = [
+      { resources: ["token.yaml"], secretGenerator: [{ name: "env", namespace: "flux-system", envs: ["a.env"] }] },
+      {
+        "token.yaml": inFlux("Secret", "hook", { stringData: { a: CIPHER }, sops: { version: "3.9.0" } }),
+        "a.env": `a=${CIPHER}\n`,
+      },
+    ];
+
+    test("leaves what SOPS has encrypted to Flux, and warns where Flux would not apply it", async () => {
+      const changes = stackWith(...encrypted);
+      for (const objects of [await inCluster(changes), await ownOf(changes)])
+        expect(objects.filter(({ kind }) => kind === "Secret")).toEqual([]);
+      expect(parseStack(config("capd", changes)).warnings).toEqual([
+        expect.stringContaining("encrypted a.env, token.yaml"),
+      ]);
+    }, 120_000);
+
+    test.each([
+      [withEnvFrom({ secretRef: { name: "hook" } }), "needs Secret/flux-system/hook, which is encrypted"],
+      [{ hostname: CIPHER }, "gets an encrypted patch"],
+    ])(
+      "is refused if a controller gets %j",
+      async (spec, reason) => {
+        const changes = stackWith({ ...encrypted[0], patches: [patchOf("helm", spec)] }, encrypted[1]);
+        await expect(inCluster(changes)).rejects.toThrow(`Deployment helm-controller ${reason}`);
+      },
+      120_000,
+    );
+
+    const required = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [] } };
+    test.each([
+      [
+        { volumes: [{ name: "cache", persistentVolumeClaim: { claimName: "cache" } }] },
+        { affinity: { nodeAffinity: required } },
+      ],
+      [{ nodeSelector: { role: "infra" } }, withEnvFrom({ secretRef: { name: "made-by-hand" } })],
+    ])(
+      "gives the bootstrap cluster nothing of a controller with %j or %j, and all of another",
+      async (source, helm) => {
+        const changes = stackWith(
+          {
+            resources: ["claim.yaml"],
+            configMapGenerator: [{ name: "tuning", namespace: "flux-system", literals: ["a=b"] }],
+            images: ["source", "kustomize"].map((name) => ({
+              name: `ghcr.io/fluxcd/${name}-controller`,
+              newName: "own",
+            })),
+            patches: [
+              patchOf("source", source),
+              patchOf("helm", helm),
+              patchOf("kustomize", withEnvFrom({ configMapRef: { name: "tuning" } })),
+              patchOf("notification", { hostname: "n" }),
+            ],
+          },
+          { "claim.yaml": inFlux("PersistentVolumeClaim", "cache") },
+        );
+        const [objects, plainly] = [await inBootstrap(changes), await inBootstrap()];
+        for (const name of ["source", "helm"]) expect(pod(objects, name)).toEqual(pod(plainly, name));
+        const { image, envFrom } = container(objects, "kustomize");
+        expect(image).toMatch(/^own:/);
+        expect(objects.map(idOf)).toEqual([
+          ...plainly.map(idOf),
+          `ConfigMap/flux-system/${envFrom[0].configMapRef.name}`,
+        ]);
+      },
+      120_000,
+    );
   });
 
   test("the exported folder builds to what up installs, and has no Secret", async () => {

@@ -14,7 +14,10 @@ const controller = z.strictObject({
 
 /** The path is what the user writes; the files are read from it before parsing. */
 const directory = z
-  .strictObject({ path: text, files: z.record(z.string(), z.string()) }, "must be a folder's path")
+  .strictObject(
+    { path: text, files: z.record(z.string(), z.string()), location: text.optional() },
+    "must be a folder's path",
+  )
   .meta({ isFolder: true });
 
 export const fluxSettings = z.strictObject({

@@ -1,0 +1,26 @@
+// `flux bootstrap` ends the names of Flux's roles and quota in their namespace. The release's own file does not.
+import { isData } from "../../lib/data";
+import type { KubeObject } from "../../lib/objects";
+import type { FluxSettings } from "../model/settings/flux";
+import { FLUX_NAMESPACE, type FluxComponent } from "./components";
+
+const NAMES = ["crd-controller", "cluster-reconciler", "flux-edit", "flux-view", "critical-pods"];
+const SUFFIX = `-${FLUX_NAMESPACE}`;
+
+const renamed = <T extends { name?: unknown }>(named: T): T =>
+  NAMES.includes(String(named.name)) ? { ...named, name: String(named.name) + SUFFIX } : named;
+
+export const bootstrapNames: FluxComponent = {
+  edit: (release) =>
+    release.map((item): KubeObject => ({
+      ...item,
+      metadata: renamed(item.metadata),
+      ...(isData(item.roleRef) && { roleRef: renamed(item.roleRef) }),
+    })),
+};
+
+/** Other stacks keep the release's names, to which their users may have bound. */
+export function usesBootstrapNames({ patches, directory }: FluxSettings): boolean {
+  const text = JSON.stringify([patches, directory?.files]);
+  return NAMES.some((name) => text.includes(name + SUFFIX));
+}

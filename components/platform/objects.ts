@@ -14,8 +14,8 @@ import type { RenderedCluster } from "../model/rendered";
 import { clustersOf, type Stack } from "../model/stack";
 import { nodeAnnotationObjects } from "../node-annotations/objects";
 import { recordObjects } from "../plan/record";
-import { unitObjects } from "../units/objects";
 import { adminObjects } from "../cluster/security/oidc";
+import { unitsOf } from "../units/objects";
 
 /** Every object of a stack. `up` applies exactly this, and `render` prints it. */
 export interface Rendered {
@@ -36,11 +36,16 @@ export const fluxContextOf = ({ settings, management }: Stack, reveal: Reveal): 
   reveal,
 });
 
-async function renderCluster(cluster: Cluster, upstream: Upstream, reveal: Reveal): Promise<RenderedCluster> {
+async function renderCluster(
+  stack: Stack,
+  cluster: Cluster,
+  upstream: Upstream,
+  reveal: Reveal,
+): Promise<RenderedCluster> {
   return {
     cluster,
     objects: await allClusterObjects(cluster, reveal),
-    units: unitObjects(cluster.settings.units, cluster.isManagement ? undefined : cluster.name, reveal),
+    units: await unitsOf(cluster, stack.settings.flux, reveal),
     essentials: {
       calico: await cniObjects(cluster, upstream),
       "cloud-controller": await cloudControllerObjects(cluster, upstream, reveal),
@@ -71,8 +76,8 @@ export async function renderStack(
       upstream,
     ),
     services: serviceObjects(clusters, "management"),
-    management: await renderCluster(management, upstream, reveal),
-    workloads: await Promise.all(stack.workloads.map((cluster) => renderCluster(cluster, upstream, reveal))),
+    management: await renderCluster(stack, management, upstream, reveal),
+    workloads: await Promise.all(stack.workloads.map((cluster) => renderCluster(stack, cluster, upstream, reveal))),
   };
   const releases = [...used];
   return {
@@ -87,10 +92,11 @@ export const withoutChecks = (objects: readonly KubeObject[], clusters: readonly
   objects.filter((item) => !(isControlPlaneCheck(item) && clusters.includes(item.metadata.namespace ?? "")));
 
 /** The objects that live in a cluster itself, beside its nodes. */
-export const objectsInside = ({ essentials, backup, nodeAnnotations }: RenderedCluster): KubeObject[] => [
+export const objectsInside = ({ essentials, backup, nodeAnnotations, units }: RenderedCluster): KubeObject[] => [
   ...Object.values(essentials).flat(),
   ...backup,
   ...nodeAnnotations,
+  ...units.flatMap(({ inside = [] }) => inside),
 ];
 
 /** All that lives in the management cluster. */

@@ -14,7 +14,10 @@ const controller = z.strictObject({
 
 /** The path is what the user writes; the files are read from it before parsing. */
 const directory = z
-  .strictObject({ path: text, files: z.record(z.string(), z.string()) }, "must be a folder's path")
+  .strictObject(
+    { path: text, files: z.record(z.string(), z.string()), location: text.optional() },
+    "must be a folder's path",
+  )
   .meta({ isFolder: true });
 
 export const fluxSettings = z.strictObject({
@@ -38,6 +41,9 @@ export const fluxSettings = z.strictObject({
     })
     .optional()
     .describe("Keeps source-controller's artifacts on a volume."),
+  lockdown: flag
+    .default(false)
+    .describe("Flux's multi-tenancy lockdown: an object that names no service account has no rights."),
   patches: z.array(patchSettings).default([]).describe("kustomize patches on the controllers and the sync objects."),
   directory: directory.optional().describe("An existing `flux-system` folder, whose kustomization is applied."),
   sync: z

@@ -5,7 +5,7 @@ import { bootstrapHostOf, type Stack } from "../components/model/stack";
 import { requireCrdFit, requireCrdFitIfKnown } from "../components/platform/crd-check";
 import { managementObjects, objectsInside, renderStack } from "../components/platform/objects";
 import { upstreamOf } from "../components/platform/session";
-import { unitObjects } from "../components/units/objects";
+import { bootstrapUnits } from "../components/units/objects";
 import { base64, sha256 } from "../lib/data";
 import { CoppiceError } from "../lib/errors";
 import { cached } from "../lib/files";
@@ -31,11 +31,11 @@ async function withPlaceholderCertificates(objects: readonly KubeObject[]): Prom
 }
 
 async function bootstrapObjects(stack: Stack, upstream: Upstream): Promise<KubeObject[]> {
-  const { management, settings } = stack;
+  const { management } = stack;
   const host = bootstrapHostOf(stack);
   const providers = await bootstrapProviders(stack, [management], upstream, placeholders);
   const installed = [...providers.flatMap(({ objects }) => objects), ...serviceObjects([management], host)];
-  const units = unitObjects(settings.bootstrap.units, undefined, placeholders).flatMap(({ objects }) => objects);
+  const units = (await bootstrapUnits(stack, placeholders)).flatMap(({ objects }) => objects);
   return [
     ...(host === "kind" ? await withPlaceholderCertificates(installed) : installed),
     ...(await clusterObjects(management, placeholders)),

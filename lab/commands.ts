@@ -23,6 +23,7 @@ const SCENARIOS: Record<string, Part[]> = {
   upgrade: ["backup", "s3", "git", "kyverno"],
   annotations: ["kyverno"],
   workloads: ["helm", "git", "previousKubernetes"],
+  units: ["helm", "git"],
   rollouts: ["backup", "s3", "git", "previousKubernetes"],
   fleet: [],
   security: ["backup", "s3", "kyverno", "dex"],

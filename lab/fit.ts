@@ -25,7 +25,7 @@ function fitCluster(cluster: Data, inherited: unknown, path: string): string[] {
     notes.push(`${path}.backup is left out, since its store is outside the lab`);
   }
   for (const [name, unit] of entriesOf(cluster.units))
-    if (!isInLab(unit)) {
+    if (!isInLab(unit) && dig(unit, "manifests") === undefined) {
       Reflect.deleteProperty(cluster.units as Data, name);
       notes.push(`${path}.units.${name} is left out, since its source is outside the lab`);
     }

@@ -1,4 +1,5 @@
 import type { Container, EnvVar, PodTemplate } from "./core-kinds";
+import { dig } from "./data";
 import { required } from "./errors";
 import { asKind, edit, type KubeObject } from "./objects";
 
@@ -72,6 +73,7 @@ export const tolerateControlPlane: PodEdit = (_, pod) => {
 
 export const imagesOf = (objects: readonly KubeObject[]): string[] =>
   objects.flatMap((item) => {
-    const spec = podOf(item)?.spec;
+    const pod = podOf(item) ?? (item.kind === "Pod" ? item : dig(item, "spec", "template"));
+    const spec = (pod as PodTemplate | undefined)?.spec;
     return [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])].map(({ image }) => image);
   });

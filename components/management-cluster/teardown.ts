@@ -11,7 +11,7 @@ import {
   findBootstrap,
   refuseNamesake,
 } from "../bootstrap-cluster/access";
-import { installProviders } from "../bootstrap-cluster/install";
+import { installProviders, removeUnits } from "../bootstrap-cluster/install";
 import { deleteKind } from "../bootstrap-cluster/kind";
 import { deleteAndSweep } from "../cluster/deletion";
 import { dropHealthChecks } from "../cluster/health-checks";
@@ -22,7 +22,6 @@ import { isPaused, MACHINE_TYPE } from "../model/kinds";
 import type { Side } from "../model/lifecycle";
 import { type Session, timeoutOf } from "../model/session";
 import { clustersOf } from "../model/stack";
-import { unitObjects } from "../units/objects";
 import { completeMove, recordOn, settle } from "./move";
 import { managementSide, moveBetween, releaseBootstrap } from "./pivot";
 import { IDENTITY, isKnownEmpty, lostBootstrap } from "./provision";
@@ -169,10 +168,6 @@ export async function cleanup(session: Session): Promise<void> {
     // A reserved address or a host can exist without the Cluster.
     if (cluster ?? metadata.annotations?.[IDENTITY]) await deleteCluster(session, side, metadata.name);
   }
-  const units = unitObjects(session.stack.settings.bootstrap.units, undefined, session.reveal).flatMap(
-    ({ objects }) => objects,
-  );
-  if (side.host === "existing" && (await side.kube.crdNames("app.kubernetes.io/part-of=flux")).length > 0)
-    await side.kube.delete(units);
+  if (side.host === "existing") await removeUnits(side.kube, session);
   await releaseBootstrap(session, side);
 }

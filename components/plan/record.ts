@@ -48,7 +48,7 @@ export const deletedBy = (patches: FluxSettings["patches"]): string[] =>
 /** Records what no own object of the management cluster reflects, so that `render --own` and `plan` show it too. */
 export function recordObjects(
   clusters: readonly Cluster[],
-  { components, controllers, patches, directory, managedBy }: FluxSettings,
+  { components, controllers, patches, directory, managedBy, lockdown }: FluxSettings,
   releases: readonly ReleaseName[],
 ): KubeObject[] {
   const data: Data = {
@@ -57,6 +57,7 @@ export function recordObjects(
       components,
       controllers,
       managedBy,
+      lockdown: lockdown || undefined,
       patches: nonEmpty(patches),
       directory: directory && mapValues(directory.files, fingerprint),
       deletes: directory && deletedBy(readDirectory(directory).patches),

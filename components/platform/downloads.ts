@@ -7,6 +7,7 @@ import { storeOf } from "../cluster/backup-store";
 import { poolsOf } from "../model/cluster";
 import { KIND_IMAGE } from "../model/settings/bootstrap";
 import { bootstrapHostOf, clustersOf, type Stack } from "../model/stack";
+import { bootstrapUnits } from "../units/objects";
 import { orderUnits } from "../units/order";
 import { managementObjects, objectsInside, renderStack } from "./objects";
 
@@ -42,18 +43,19 @@ export async function downloadsOf(stack: Stack, upstream: Upstream): Promise<Dow
   const units = [bootstrap.units, ...clusters.map(({ settings }) => settings.units)].flatMap(
     (group) => orderUnits(group).ordered,
   );
+  const temporary = (await bootstrapUnits(stack, placeholders)).flatMap(({ objects }) => objects);
   const images = [
-    ...imagesOf([...managementObjects(rendered), ...rendered.workloads.flatMap(objectsInside)]),
+    ...imagesOf([...managementObjects(rendered), ...rendered.workloads.flatMap(objectsInside), ...temporary]),
     // kind's node image holds the images of the cluster that it runs.
     ...when(bootstrapHostOf(stack) === "kind", bootstrap.image ?? KIND_IMAGE),
     ...parts.flatMap((part) => part.images ?? []),
   ];
   const other = [
     ...parts.flatMap((part) => part.other ?? []),
-    ...units.map(([, { helm, kustomization }]) =>
+    ...units.flatMap(([, { helm, kustomization }]) =>
       helm
         ? `Chart ${helm.chart} ${helm.version} from ${helm.repository}, and its images`
-        : `Repository ${kustomization?.url ?? ""}, and its images`,
+        : when(kustomization, `Repository ${kustomization?.url ?? ""}, and its images`),
     ),
     ...when(flux.sync, `Repository ${flux.sync?.url ?? ""}, and its images`),
   ];

@@ -6,7 +6,7 @@ import { isControlPlane, isPaused, MACHINE_TYPE } from "../model/kinds";
 import { coppice, describe, kubectl, planThenStart, start, type Subject } from "./advice";
 import { judgeBackup } from "./backups";
 import { judgeCertificates } from "./certificates";
-import { judgeOwnCni, judgeParts, judgeSynced } from "./components";
+import { judgeOwnCni, judgeParts, judgeSynced, withUnitsJoined } from "./components";
 import { judgeEtcd } from "./etcd";
 import { judgeMachines } from "./machines";
 import { judgeNodes } from "./nodes";
@@ -188,8 +188,7 @@ export function judgeCluster(subject: Subject, observation: Observation, recorde
     machines: outer?.machines ?? null,
     nodes: inner?.nodes ?? null,
     etcd: outer?.etcd ?? null,
-    components: inner?.components ?? [],
-    units: outer?.units ?? [],
+    ...withUnitsJoined(expected, inner?.components, outer?.units),
     backup: backup.value,
     certificates: certificates.value,
     findings,

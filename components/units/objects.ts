@@ -166,16 +166,6 @@ async function renderUnits(
   return rendered;
 }
 
-/** The Flux objects alone of some units, with no regard for lockdown. */
-export const unitObjects = (units: Units, workload: string | undefined, reveal: Reveal): UnitObjects[] =>
-  orderUnits(units)
-    .ordered.filter(([, unit]) => unit.manifests === undefined)
-    .map(([name, unit]) => ({
-      name,
-      dependsOn: unit.dependsOn,
-      objects: ownedBy("units", fluxObjectsOf(name, unit, units, { workload }, reveal)),
-    }));
-
 /** A cluster's units, under the stack's Flux. */
 export const unitsOf = (cluster: Cluster, flux: FluxSettings, reveal: Reveal): Promise<UnitObjects[]> =>
   renderUnits(

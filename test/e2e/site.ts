@@ -24,7 +24,12 @@ export async function publishers() {
     const artifact = toolArtifact(name, thisPlatform());
     if (name === "pulumi")
       await pack(artifact, labPath(), "bin/pulumi", "bin/pulumi-language-nodejs", "bin/nodejs-host");
-    else fs.copyFileSync(labPath("bin", name), place(artifact));
+    else if (/\.(tar\.gz|zip)$/.test(artifact.path)) {
+      // The release has its programs in one folder, as `bin` is here.
+      const programs = [name, ...(TOOLS[name].companions ?? [])].map((program) => `bin/${program}`);
+      if (artifact.path.endsWith(".zip")) await run("zip", ["-q1", place(artifact), ...programs], { cwd: labPath() });
+      else await pack(artifact, labPath(), ...programs);
+    } else fs.copyFileSync(labPath("bin", name), place(artifact));
   }
   for (const [name, version] of Object.entries(PLUGINS)) {
     const plugin = labPath("pulumi", "plugins", `resource-${name}-v${version}`);

@@ -2,11 +2,13 @@ import { X509Certificate } from "node:crypto";
 import fs from "node:fs";
 import http from "node:http";
 import https from "node:https";
+import { pluginArtifact } from "../../cli/plugins";
 import { adminCertificate, newKey, selfSigned } from "../../lib/certificates";
 import { sha256 } from "../../lib/data";
 import { checksumIn, obtain } from "../../lib/download";
 import { scratchFolder } from "../../lib/files";
 import { basicAuth } from "../../lib/site";
+import { toolArtifact } from "../../lib/tools";
 
 let files, requests, servers, plainUrl, secureUrl, pair;
 
@@ -88,6 +90,26 @@ test.each([
   ['{"assets": [{"name": "tool", "digest": "sha256:abc"}]}'],
 ])("the checksum is found in %j", (list) => {
   expect(checksumIn(Buffer.from(list), "tool")).toBe("abc");
+});
+
+// As each publisher's release scripts name them.
+test.each([
+  ["pulumi", "darwin", "amd64", /^pulumi-v[\d.]+-darwin-x64\.tar\.gz pulumi-[\d.]+-checksums\.txt$/],
+  ["pulumi", "linux", "arm64", /^pulumi-v[\d.]+-linux-arm64\.tar\.gz /],
+  ["kind", "darwin", "arm64", /^kind-darwin-arm64 kind-darwin-arm64\.sha256sum$/],
+  ["clusterctl", "linux", "arm64", /^clusterctl-linux-arm64 v[\d.]+$/],
+  ["rclone", "darwin", "arm64", /^rclone-v[\d.]+-osx-arm64\.zip SHA256SUMS$/],
+  ["etcd", "darwin", "arm64", /^etcd-v[\d.]+-darwin-arm64\.zip SHA256SUMS$/],
+  ["etcd", "linux", "amd64", /^etcd-v[\d.]+-linux-amd64\.tar\.gz SHA256SUMS$/],
+  [
+    "command",
+    "linux",
+    "amd64",
+    /^pulumi-resource-command-v[\d.]+-linux-amd64\.tar\.gz pulumi-command_[\d.]+_checksums\.txt$/,
+  ],
+])("%s for %s/%s has its publisher's names", (name, os, arch, names) => {
+  const { url, checksums } = (name === "command" ? pluginArtifact : toolArtifact)(name, { os, arch });
+  expect([url, checksums].map((item) => item.split("/").at(-1)).join(" ")).toMatch(names);
 });
 
 test("the admin certificate always has nine months left, and is renewed every 90 days", async () => {

@@ -5,6 +5,7 @@ import { fluxFiles } from "../components/flux/export";
 import { fluxContextOf } from "../components/platform/objects";
 import { userPath } from "../components/platform/project";
 import { upstreamOf } from "../components/platform/session";
+import { quoted } from "../lib/commands";
 import { CoppiceError } from "../lib/errors";
 import { readText, writeTree } from "../lib/files";
 import { placeholders } from "../lib/secrets";
@@ -33,7 +34,7 @@ export async function fluxExport(argument: string, dir: string, { check }: { che
   }
   if (check)
     throw new CoppiceError(
-      `Out of date in ${folder}: ${stale.join(", ")}. Run coppice flux export without --check, and commit the result.`,
+      `Out of date in ${folder}: ${stale.join(", ")}. Run \`coppice flux export ${quoted(folder)}\`, and commit the result.`,
     );
   writeTree(folder, files);
   console.log(`Wrote ${stale.join(", ")} in ${folder}.`);

@@ -5,6 +5,7 @@ import { timeoutOf } from "../components/model/session";
 import { ownObjects } from "../components/platform/objects";
 import { heldText, quickly } from "../components/recovery/census";
 import { type Rescue, restoreWithoutApi } from "../components/recovery/without-api";
+import { pasteable } from "../lib/commands";
 import { type Access, connect } from "../lib/credentials";
 import { when } from "../lib/data";
 import { CoppiceError, messageOf, required } from "../lib/errors";
@@ -108,7 +109,7 @@ export async function restore(argument: string, options: Options): Promise<void>
   const seconds = Math.round((Date.now() - started) / 1000);
   console.log(
     snapshot
-      ? `${name} is back at ${snapshot.time.toISOString()}, after ${seconds} s. To apply the stack's later changes again, run: coppice start ${target.name}`
+      ? `${name} is back at ${snapshot.time.toISOString()}, after ${seconds} s. To apply the stack's later changes again, ${pasteable("run: coppice start")}`
       : `${name} is back, after ${seconds} s.`,
   );
 }

@@ -1,4 +1,5 @@
 import { tokensOf } from "../components/platform/urls";
+import { quoted } from "../lib/commands";
 import { log } from "../lib/progress";
 import { openTarget } from "./target";
 
@@ -7,6 +8,8 @@ export function validate(argument: string): void {
   const tokens = tokensOf(stack);
   for (const [secret, source] of Object.entries(stack.settings.secrets))
     if (typeof source === "string" && !(secret in tokens))
-      log(`warning: secrets.${secret}: is not encrypted; set it with pulumi config set --secret`);
+      log(
+        `warning: secrets.${secret}: is not encrypted; set it with pulumi config set --secret --path ${quoted(`coppice:secrets.${secret}`)}`,
+      );
   console.log(`The stack ${name} is valid.`);
 }

@@ -1,3 +1,4 @@
+import { pasteable } from "./commands";
 import { exitIfInterrupted, handleSignals, isStopping } from "./interrupt";
 
 /** A failure that the user can act on. It is printed as it stands, with no stack trace. */
@@ -19,7 +20,7 @@ export function runMain(main: () => Promise<unknown>): void {
   handleSignals();
   void main()
     .catch((error: unknown) => {
-      if (!(error instanceof Reported)) console.error(error instanceof CoppiceError ? error.message : error);
+      if (!(error instanceof Reported)) console.error(error instanceof CoppiceError ? pasteable(error.message) : error);
       process.exitCode = 1;
     })
     .then(() => {

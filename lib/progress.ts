@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { setTimeout as pause } from "node:timers/promises";
+import { pasteable } from "./commands";
 import { toSeconds } from "./duration";
 import { CoppiceError, messageOf } from "./errors";
 
@@ -11,7 +12,8 @@ export function warnOnlyOnce(): void {
 }
 
 /** Progress goes to stderr: stdout is a command's result. */
-export function log(message: string): void {
+export function log(text: string): void {
+  const message = pasteable(text);
   if (warned?.has(message)) return;
   if (message.startsWith("warning: ")) warned?.add(message);
   console.error(message);

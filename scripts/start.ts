@@ -1,18 +1,22 @@
 // `npm start`: the capd stack, on Docker if there is an engine, and on the lab if there is none.
 import { start } from "../cli/start";
+import { findStackFile } from "../components/platform/project";
 import { startStack } from "../lab/commands";
+import { quoted } from "../lib/commands";
 import { when } from "../lib/data";
 import { requireDocker } from "../lib/docker";
 import { messageOf, runMain } from "../lib/errors";
 import { log } from "../lib/progress";
 
+const again = (stack: string): string => (stack === "capd" ? "npm start" : `npm start -- ${quoted(stack)}`);
+
 async function onDocker(stack: string, verbose: boolean): Promise<string[]> {
   await start(stack, { verbose });
   return [
-    `Use it:     export KUBECONFIG=$PWD/.coppice/kubeconfig; kubectl get clusters,machines -A`,
-    `Check it:   npm run -s coppice -- status ${stack}`,
-    `Change it:  edit the stack, read npm run -s coppice -- plan ${stack}, and run npm start again`,
-    `Remove it:  npm run -s coppice -- pulumi destroy --stack ${stack}`,
+    `Use it:     npm run -s coppice -- kubectl ${quoted(stack)} get clusters,machines -A`,
+    `Check it:   npm run -s coppice -- status ${quoted(stack)}`,
+    `Change it:  edit the stack, read npm run -s coppice -- plan ${quoted(stack)}, and run ${again(stack)} again`,
+    `Remove it:  npm run -s coppice -- pulumi destroy --stack ${findStackFile(stack).name}`,
   ];
 }
 
@@ -24,7 +28,7 @@ async function onLab(source: string, why: string, verbose: boolean): Promise<str
   return [
     "Use it:     npm run -s lab -- kubectl get clusters,machines -A",
     `Check it:   npm run -s lab -- coppice status ${stack}`,
-    `Change it:  edit the stack ${source}, read npm run -s lab -- coppice plan ${stack}, and run npm start again`,
+    `Change it:  edit the stack ${source}, read npm run -s lab -- coppice plan ${stack}, and run ${again(source)} again`,
     `Remove it:  npm run -s lab -- pulumi destroy --stack ${stack}`,
     "Then:       npm run -s lab -- stop      (or `remove`, which also deletes what was built)",
   ];

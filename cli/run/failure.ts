@@ -1,3 +1,4 @@
+import { launcher } from "../../lib/commands";
 import { count, unique } from "../../lib/data";
 import { STEP_FAILED } from "../steps/marker";
 import { labelOf } from "./events";
@@ -36,7 +37,7 @@ export function explainFailure(failures: readonly Failure[], output: string): st
   return [
     `error: ${cause}`,
     ...(others.length > 0 ? [`${count(others.length, "other resource")} failed too, which --verbose shows.`] : []),
-    ...(HAS_NEXT_STEP.test(cause)
+    ...(HAS_NEXT_STEP.test(cause) || cause.includes(`${launcher()} pulumi `)
       ? []
       : ["Next: put that right and run the same command again. It carries on from here."]),
   ].join("\n");

@@ -1,5 +1,6 @@
 import os from "node:os";
 import { projectRoot } from "../../components/platform/project";
+import { launcher, quoted } from "../../lib/commands";
 import { count } from "../../lib/data";
 import { signalProcess } from "../../lib/process-tree";
 import { type Ending, runEngine, stackFlag, touchState } from "./engine";
@@ -33,16 +34,14 @@ function ageOf(since: string, now: number): string {
   return count(Math.floor(seconds / size), unit);
 }
 
-const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
 /** A bare `pulumi cancel` would not find the project's local backend, and Pulumi may not be on PATH. */
 function unlockCommand(root: string, stack: string | undefined): string {
-  const { PULUMI_BACKEND_URL: backend, COPPICE_COMMAND: coppice = "npm run -s coppice --" } = process.env;
+  const backend = process.env.PULUMI_BACKEND_URL;
   return [
     ...(root === projectRoot() ? [] : ["cd", quoted(root), "&&"]),
     // A URL with a user or a query may hold a credential.
     ...(backend && !/[@?]/.test(backend) ? [`PULUMI_BACKEND_URL=${quoted(backend)}`] : []),
-    coppice,
+    launcher({}),
     ...["pulumi", "cancel", "--yes", ...stackFlag(stack)].map(quoted),
   ].join(" ");
 }

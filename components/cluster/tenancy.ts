@@ -30,7 +30,7 @@ export const tenancyOf = ({ infrastructure }: Tenant): Tenancy =>
 export const nameTaken = (name: string, traces: readonly string[]): CoppiceError =>
   new CoppiceError(
     `A cluster named ${name} already exists (${traces.join(", ")}), and this stack's state does not have it. Nothing was changed.\n` +
-      "Select the stack or backend that made it. If that state is lost, rebuild it with `coppice adopt STACK --kubeconfig FILE`; if the machines are lost too, see `coppice recover`. " +
+      "Select the stack or backend that made it. If that state is lost, rebuild it with `coppice adopt --kubeconfig FILE`; if the machines are lost too, see `coppice recover`. " +
       "For a second cluster, choose another name and address.",
   );
 

@@ -144,7 +144,7 @@ export async function provision(session: Session, bootstrapIdentity: string): Pr
     throw new CoppiceError("The cluster is being deleted. Run pulumi destroy to finish that.");
   if (isPaused(held))
     throw new CoppiceError(
-      "The cluster is in the middle of a move that this stack's state does not know. Restore that state with `pulumi stack import`.",
+      "The cluster is in the middle of a move that this stack's state does not know. Restore that state with `pulumi stack import --file FILE`.",
     );
   if (!held && (!found || (await identityOf(found)) !== bootstrapIdentity) && !(await isKnownEmpty(session)))
     throw lostBootstrap(management.name);
@@ -173,5 +173,6 @@ export async function provision(session: Session, bootstrapIdentity: string): Pr
 export const lostBootstrap = (name: string): CoppiceError =>
   new CoppiceError(
     "This stack's bootstrap cluster is not on this machine, and it may hold the only record of machines. Run again where the first run was.\n" +
-      `If it is gone for good, remove the machines by hand and run: COPPICE_ABANDON=${name} pulumi destroy. bootstrap.kubeconfig avoids this.`,
+      `If it is gone for good, remove the machines by hand and run: COPPICE_ABANDON=${name} pulumi destroy\n` +
+      "bootstrap.kubeconfig avoids this.",
   );

@@ -55,7 +55,7 @@ function objectFindings(subject: Subject, area: string, wanted: KubeObject, home
   const live = home.view.find(wanted);
   const repair =
     area === "flux" && subject.isFluxInGit
-      ? "apply Flux's folder in your Git repository with kubectl apply --server-side -k"
+      ? `apply Flux's folder in your Git repository with kubectl --context ${home.name} apply --server-side -k FOLDER`
       : `run ${start(subject)}`;
   if (!live) return [problem(area, `${fullNameOf(wanted)} does not exist`, repair)];
   if (live.metadata.deletionTimestamp)

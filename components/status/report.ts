@@ -1,4 +1,5 @@
 // What `status --format json` prints. Monitors read it, so a field may be added and none may change: see docs/health.md.
+import { pasteable } from "../../lib/commands";
 
 export interface Finding {
   /** A `problem` makes its cluster unhealthy. `skipped` names a check that could not be made. */
@@ -78,7 +79,12 @@ const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
 
 const finding =
   (level: Finding["level"]) =>
-  (area: string, message: string, next: string): Finding => ({ level, area, message: oneLine(message), next });
+  (area: string, message: string, next: string): Finding => ({
+    level,
+    area,
+    message: oneLine(message),
+    next: pasteable(next),
+  });
 
 export const problem = finding("problem");
 export const warning = finding("warning");

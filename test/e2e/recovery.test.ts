@@ -55,7 +55,7 @@ test("adopt rebuilds a lost state, and refuses a stack or a cluster that is not 
   const adopt = (file, ...flags) => stack.tryCoppice("adopt", "--kubeconfig", file, ...flags);
   expect(await adopt(hub, "--yes")).toMatchObject(failure(/already has a state/));
   loseState();
-  expect((await stack.tryUp()).output).toContain("coppice adopt");
+  expect((await stack.tryUp()).output).toMatch(/coppice( --)? adopt/);
 
   expect(await adopt(edge, "--yes")).toMatchObject(failure(/no management cluster that Coppice made/));
   await stack.configure(rolled);

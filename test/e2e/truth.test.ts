@@ -106,7 +106,7 @@ test("each kind of drift is reported, with who did it and what a repair costs", 
 
   const status = await stack.tryCoppice("status");
   expect(status.code).toBe(1);
-  expect(status.stdout).toMatch(/source-controller in flux-system does not exist\n +Next: run coppice start/);
+  expect(status.stdout).toMatch(/source-controller in flux-system does not exist\n +Next: run npm run .* start /);
   expect(status.stdout).toContain("has replicas 2, and the stack has 1");
 });
 

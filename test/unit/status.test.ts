@@ -215,10 +215,10 @@ test("RKE2's provider never asks etcd, so its members are not counted as healthy
 });
 
 test.each([
-  ["capd", WHOLE, "Cluster", "edge", "coppice plan"],
-  ["capd", {}, "KubeadmControlPlane", "", "coppice plan"],
-  ["capd", {}, "DevCluster", "", "coppice plan"],
-  ["capm3-kubeadm", {}, "BareMetalHost", "", "coppice plan"],
+  ["capd", WHOLE, "Cluster", "edge", "coppice -- plan"],
+  ["capd", {}, "KubeadmControlPlane", "", "coppice -- plan"],
+  ["capd", {}, "DevCluster", "", "coppice -- plan"],
+  ["capm3-kubeadm", {}, "BareMetalHost", "", "coppice -- plan"],
   ["capd", { flux: { sync: { url: "https://example.net/fleet" }, managedBy: "git" } }, "Deployment", "source-", "Git"],
 ])("on %s with %j, start alone is not the advice for a lost %s", async (name, changes, kind, start, advice) => {
   const fleet = await fakeFleet(name, changes);

@@ -4,9 +4,11 @@ import { clustersOf, type Stack } from "../components/model/stack";
 import { renderStack } from "../components/platform/objects";
 import { type Checks, machineChecks, runChecks, siteChecks } from "../components/platform/preflight";
 import { upstreamOf } from "../components/platform/session";
+import { pasteable } from "../lib/commands";
 import { count } from "../lib/data";
 import { placeholders, type Reveal, revealFrom } from "../lib/secrets";
 import { tool } from "../lib/tools";
+import { checkPassphrase } from "./passphrase";
 import { openTarget, outsideFor, readState, secretsFor, type State } from "./target";
 
 /** Whether the clusters that the stack has not begun to build would find their names free. */
@@ -41,6 +43,7 @@ export async function doctor(argument = "capd"): Promise<void> {
   const findings = await runChecks({
     pulumi: () => tool("pulumi"),
     ...machineChecks(stack, root, false),
+    passphrase: () => checkPassphrase(target),
     secrets: async () => `${count(Object.keys(await secrets).length, "secret")} read`,
     "upstream files and patches": async () => {
       await renderStack(stack, upstreamOf(stack, await outsideFor(target)), placeholders);
@@ -52,6 +55,6 @@ export async function doctor(argument = "capd"): Promise<void> {
     }),
   });
   for (const { name, ok, detail } of findings)
-    console.log(`${ok ? "ok  " : "FAIL"}  ${name}: ${detail.replaceAll("\n", "\n        ")}`);
+    console.log(`${ok ? "ok  " : "FAIL"}  ${name}: ${pasteable(detail).replaceAll("\n", "\n        ")}`);
   if (findings.some(({ ok }) => !ok)) process.exitCode = 1;
 }

@@ -1,7 +1,9 @@
 import { parseArgs } from "node:util";
 import { projectRoot } from "../components/platform/project";
+import { addressCommands } from "../lib/commands";
 import { CoppiceError } from "../lib/errors";
 import { log } from "../lib/progress";
+import { refuseEmptyPassphrase } from "./passphrase";
 import { installPlugins } from "./plugins";
 import { runEngine } from "./run/engine";
 import { explainLock, releaseOwnLock } from "./run/lock";
@@ -27,9 +29,14 @@ function targetNamed(stack: string | undefined): Target | undefined {
 /** Pulumi and its plugins come from the stack's mirror, if it has one. */
 export async function passToPulumi(args: string[]): Promise<void> {
   const [root, stack] = [projectRoot(), stackIn(args)];
+  addressCommands({ stack });
   const target = targetNamed(stack);
   if (target?.stack.settings.mirror?.files) await installPlugins(target.root, await outsideFor(target));
-  const ending = await runEngine(root, args);
+  const [verb = ""] = args;
+  if (target && ["up", "update"].includes(verb)) await refuseEmptyPassphrase(target);
+  const isDestroy = ["destroy", "down", "dn"].includes(verb);
+  const flags = isDestroy ? await (await import("./run/abandon.js")).prepareDestroy(root, stack, args) : [];
+  const ending = await runEngine(root, [...args, ...flags]);
   if (args.some((word) => LOCKING.includes(word))) await releaseOwnLock(root, stack, ending);
   const lock = explainLock(root, stack, ending.stderr);
   if (lock !== undefined) log(lock);

@@ -1,64 +1,51 @@
-import { randomBytes } from "node:crypto";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
-import { pathToFileURL } from "node:url";
-import { hasOwnBackend } from "../components/platform/project";
-import { dig } from "../lib/data";
-import { CoppiceError } from "../lib/errors";
-import { readText, writeAtomically } from "../lib/files";
-import { run, type RunOptions } from "../lib/process";
+import { commandEnv } from "../lib/commands";
+import { CoppiceError, messageOf } from "../lib/errors";
+import { onPath, run, type RunOptions } from "../lib/process";
 import { tool } from "../lib/tools";
+import { backendEnv, backendOf, localPath, lostPassphrase, missingPassphrase, passphraseOf } from "./backend";
 
-/** A project's private folder: the local backend, its passphrase and the kubeconfig. */
-export const localPath = (root: string, name: string): string => path.join(root, ".coppice", name);
+export { backendEnv, pulumiHome } from "./backend";
 
-/** Pulumi takes the account's home, even where HOME names another, as it does in many CI containers. */
-function accountHome(): string {
-  try {
-    return os.userInfo().homedir;
-  } catch {
-    return os.homedir();
-  }
+/** Gives the project a local backend, unless the user has one. No login is changed. */
+export function ensureBackend(root: string, stackFile: string): void {
+  const missing = missingPassphrase(root, stackFile);
+  if (missing !== undefined) throw new CoppiceError(missing);
+  if (backendOf(root) === undefined) fs.mkdirSync(localPath(root, "state"), { recursive: true, mode: 0o700 });
 }
 
-export const pulumiHome = (): string => process.env.PULUMI_HOME || path.join(accountHome(), ".pulumi");
+/** Pulumi looks for its language host on PATH before it looks beside itself, and would take an older release's. */
+const pathFor = (program: string): NodeJS.ProcessEnv =>
+  program === onPath("pulumi") ? {} : { PATH: [path.dirname(program), process.env.PATH].join(path.delimiter) };
 
-function isLoggedIn(): boolean {
-  const file = path.join(pulumiHome(), "credentials.json");
-  return fs.existsSync(file) && Boolean(dig(JSON.parse(fs.readFileSync(file, "utf8")), "current"));
-}
-
-const hasPassphrase = (): boolean =>
-  (process.env.PULUMI_CONFIG_PASSPHRASE ?? process.env.PULUMI_CONFIG_PASSPHRASE_FILE) !== undefined;
-
-/** Selects the project's local backend and passphrase, where it has them and the environment names no others. */
-export function backendEnv(root: string): NodeJS.ProcessEnv {
-  const [state, passphrase] = [localPath(root, "state"), localPath(root, "passphrase")];
-  return {
-    ...(!process.env.PULUMI_BACKEND_URL && fs.existsSync(state) && { PULUMI_BACKEND_URL: pathToFileURL(state).href }),
-    ...(!hasPassphrase() && fs.existsSync(passphrase) && { PULUMI_CONFIG_PASSPHRASE_FILE: passphrase }),
-  };
-}
-
-/** Gives the project a local backend and a passphrase, unless the user has a backend. No login is changed. */
-export function ensureBackend(root: string, stackFile?: string): void {
-  if (process.env.PULUMI_BACKEND_URL || process.env.PULUMI_ACCESS_TOKEN || hasOwnBackend(root) || isLoggedIn()) return;
-  const lacksPassphrase = !hasPassphrase() && !fs.existsSync(localPath(root, "passphrase"));
-  // Pulumi would refuse a new one, which would then hide that the old one is missing.
-  if (lacksPassphrase && stackFile !== undefined && /^encryptionsalt:/m.test(readText(stackFile)))
-    throw new CoppiceError(
-      `${stackFile} has been used with a passphrase, and there is none here. Set PULUMI_CONFIG_PASSPHRASE. ` +
-        "If it is lost, remove encryptionsalt from that file, and set each encrypted secret again.",
-    );
-  fs.mkdirSync(localPath(root, "state"), { recursive: true, mode: 0o700 });
-  if (lacksPassphrase) writeAtomically(localPath(root, "passphrase"), randomBytes(32).toString("base64url"), 0o600);
-}
-
-export const optionsFor = (root: string, env: NodeJS.ProcessEnv = {}): RunOptions => ({
+export const optionsFor = (root: string, program: string, env: NodeJS.ProcessEnv = {}): RunOptions => ({
   cwd: root,
-  env: { PULUMI_SKIP_UPDATE_CHECK: "true", ...backendEnv(root), ...env },
+  env: { PULUMI_SKIP_UPDATE_CHECK: "true", ...pathFor(program), ...commandEnv(), ...backendEnv(root), ...env },
 });
 
-export const pulumi = async (root: string, ...args: string[]): Promise<string> =>
-  run(await tool("pulumi"), [...args, "--non-interactive"], optionsFor(root));
+function explained(root: string, error: unknown): unknown {
+  const message = messageOf(error);
+  if (message.includes("passphrase must be set")) return new CoppiceError(lostPassphrase("The stack"));
+  if (!message.includes("incorrect passphrase")) return error;
+  const source = backendEnv(root).PULUMI_CONFIG_PASSPHRASE_FILE ?? "the environment";
+  return new CoppiceError(
+    passphraseOf(root) === ""
+      ? "The passphrase is empty, and the stack has another. Set PULUMI_CONFIG_PASSPHRASE; on GitHub, a secret that is not set gives an empty variable."
+      : `The passphrase in ${source} is not this stack's. Set PULUMI_CONFIG_PASSPHRASE to the one that it was made with.`,
+  );
+}
+
+export async function pulumi(root: string, ...args: string[]): Promise<string> {
+  const program = await tool("pulumi");
+  return run(program, [...args, "--non-interactive"], optionsFor(root, program)).catch((error: unknown) => {
+    throw explained(root, error);
+  });
+}
+
+/** A stack's state as JSON, which is an empty object if the backend has no such stack. */
+export const exportState = (root: string, ...flags: string[]): Promise<string> =>
+  pulumi(root, "stack", "export", ...flags).catch((error: unknown) => {
+    if (messageOf(error).includes("no stack named")) return "{}";
+    throw error;
+  });

@@ -1,12 +1,16 @@
+import { haltOf } from "../components/cluster/halt";
 import { kubeconfigOf } from "../lib/credentials";
 import { count, when } from "../lib/data";
+import { CoppiceError } from "../lib/errors";
 import { writeAtomically } from "../lib/files";
 import { interruption } from "../lib/interrupt";
 import { log, warnOnlyOnce } from "../lib/progress";
 import { inBothCases, proxyVariables } from "../lib/proxy";
 import { revealFrom } from "../lib/secrets";
+import { localPath } from "./backend";
+import { ensurePassphrase } from "./passphrase";
 import { installPlugins } from "./plugins";
-import { ensureBackend, localPath, pulumi } from "./pulumi";
+import { ensureBackend, pulumi } from "./pulumi";
 import { previewSummary, requireConsent, showPlan } from "./run/confirm";
 import { clearingFlags, isSafeToRepeat, type Pending, readPending } from "./run/pending";
 import { follow, requireUnlocked, type UpdateOptions } from "./run/update";
@@ -19,6 +23,16 @@ async function recordDetected(target: Target): Promise<void> {
   if (detected.length === 0 || (await readState(target)).steps.includes("provision")) return;
   for (const [key, value] of detected)
     await pulumi(target.root, "config", "set", "--path", `coppice:cluster.${key}`, value, "--stack", target.name);
+}
+
+/** An update of a cluster that has stopped would change nothing, or wait for it until a timeout. */
+async function refuseHalted({ stack: { management } }: Target, { credentials }: State): Promise<void> {
+  const known = credentials[management.name];
+  const reason = known && (await haltOf(management, known));
+  if (reason !== undefined)
+    throw new CoppiceError(
+      `${management.name} does not answer: ${reason}.\nTo build the stack anew, run \`pulumi destroy\` and then run this again.`,
+    );
 }
 
 /** Shows what would change, and asks. Returns whether Pulumi's preview has passed. */
@@ -53,6 +67,7 @@ async function takeOver(target: Target, pending: readonly Pending[]): Promise<vo
 /** Makes sure that Pulumi has the stack, and all that it needs in order to run it. */
 export async function prepareStack(target: Target): Promise<void> {
   const { root, name, file } = target;
+  await ensurePassphrase(target);
   ensureBackend(root, file);
   await pulumi(root, "stack", "select", "--create", name);
   await installPlugins(root, await outsideFor(target));
@@ -76,6 +91,7 @@ export async function update(target: Target, { verbose, isAgreed, refresh, adopt
 
   // Only a first run skips the preview: a later one may replace machines, and on a terminal it asks.
   const [state, pending] = await Promise.all([readState(target), readPending(root, name)]);
+  await refuseHalted(target, state);
   const isNew = state.steps.length === 0;
   const asks = !isNew && !isAgreed && process.stdin.isTTY;
   const isKnown = (warning: string): boolean =>

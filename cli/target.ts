@@ -3,8 +3,16 @@ import type { Cluster } from "../components/model/cluster";
 import type { Session } from "../components/model/session";
 import { clustersOf, type Stack } from "../components/model/stack";
 import { type Deployed, unpackDeployed } from "../components/platform/deployed";
-import { findStackFile, loadStack, NAMESPACE, projectName, type StackFile } from "../components/platform/project";
+import {
+  findStackFile,
+  loadStack,
+  NAMESPACE,
+  projectName,
+  projectRoot,
+  type StackFile,
+} from "../components/platform/project";
 import { downloadSettings, outsideOf, upstreamOf } from "../components/platform/session";
+import { addressCommands } from "../lib/commands";
 import type { Access } from "../lib/credentials";
 import { type Data, dig, isData } from "../lib/data";
 import type { Outside } from "../lib/download";
@@ -13,7 +21,7 @@ import type { Strings } from "../lib/objects";
 import { log } from "../lib/progress";
 import { readSecrets, revealFrom, secretNamesIn, type SecretSources } from "../lib/secrets";
 import { downloadToolsFrom } from "../lib/tools";
-import { pulumi } from "./pulumi";
+import { exportState, pulumi } from "./pulumi";
 
 /** The stack that a command was given. */
 export interface Target extends StackFile {
@@ -22,6 +30,7 @@ export interface Target extends StackFile {
 
 export function openTarget(argument: string): Target {
   const file = findStackFile(argument);
+  addressCommands({ argument, stack: file.name, root: file.root === projectRoot() ? undefined : file.root });
   const { stack, warnings } = loadStack(file);
   for (const warning of warnings) log(`warning: ${warning}`);
   const target = { ...file, stack };
@@ -72,17 +81,13 @@ export interface State {
 /** The key by which Pulumi marks a secret. An object's own data, such as a chart's values, may have `plaintext` too. */
 const SIGNATURE = "4dabf18193072939515e22adb298388d";
 
-const parseRevealed = (json: string): unknown =>
+export const parseRevealed = (json: string): unknown =>
   JSON.parse(json, (_, value: unknown) =>
     isData(value) && SIGNATURE in value && typeof value.plaintext === "string" ? parseRevealed(value.plaintext) : value,
   );
 
 export async function readState({ root, name }: Target): Promise<State> {
-  const json = await pulumi(root, "stack", "export", "--show-secrets", "--stack", name).catch((error: unknown) => {
-    if (messageOf(error).includes("no stack named")) return "{}";
-    throw error;
-  });
-  const state = parseRevealed(json);
+  const state = parseRevealed(await exportState(root, "--show-secrets", "--stack", name));
   const resources = (dig(state, "deployment", "resources") ?? []) as { urn: string; type: string; outputs?: Data }[];
   const steps = resources
     .filter(({ type }) => type === "command:local:Command")
@@ -107,6 +112,7 @@ export interface ClusterOption {
 
 export function clusterOf({ stack }: Target, { cluster: name = stack.management.name }: ClusterOption): Cluster {
   const cluster = clustersOf(stack).find((other) => other.name === name);
+  addressCommands({ cluster: cluster?.isManagement ? undefined : name });
   if (cluster) return cluster;
   throw new CoppiceError(
     `--cluster: must be one of ${clustersOf(stack)

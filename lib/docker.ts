@@ -34,3 +34,26 @@ export async function containersWith(cluster: string, ...filters: string[]): Pro
   const flags = [`label=io.x-k8s.kind.cluster=${cluster}`, ...filters].flatMap((filter) => ["--filter", filter]);
   return (await docker("ps", "--all", ...flags, "--format", "{{.Names}}")).split("\n").filter(Boolean);
 }
+
+export interface ImageLookup {
+  readonly found: "yes" | "no" | "unknown";
+  readonly reason: string;
+}
+
+/** Whether the engine has an image, or can pull it. A registry that cannot be asked leaves that unknown. */
+export async function lookUpImage(image: string): Promise<ImageLookup> {
+  const ask = async (timeoutSeconds: number, ...args: string[]): Promise<string | undefined> => {
+    const { code, stderr } = await attempt("docker", [...args, "--", image], { timeoutSeconds });
+    return code === 0 ? undefined : stderr.trim().replace(/\s+/g, " ");
+  };
+  const local = await ask(30, "image", "inspect");
+  if (local === undefined) return { found: "yes", reason: "" };
+  if (!/no such image/i.test(local)) return { found: "unknown", reason: local };
+  const doubt = await ask(20, "manifest", "inspect");
+  if (doubt === undefined) return { found: "yes", reason: "" };
+  if (!/no such manifest|manifest unknown|denied|unauthorized/.test(doubt)) return { found: "unknown", reason: doubt };
+  // The client says the same of a proxy's error page, and knows nothing of the engine's mirrors. So the engine decides.
+  const reason = await ask(120, "pull", "--quiet");
+  if (reason === undefined) return { found: "yes", reason: "" };
+  return { found: /manifest unknown|: not found$|pull access denied/.test(reason) ? "no" : "unknown", reason };
+}

@@ -24,9 +24,10 @@ export interface Ending {
 export async function runEngine(root: string, args: readonly string[], options: EngineOptions = {}): Promise<Ending> {
   const { onLine } = options;
   const hasTerminal = !onLine && process.stdin.isTTY;
-  const child = spawn(await tool("pulumi"), args, {
+  const program = await tool("pulumi");
+  const child = spawn(program, args, {
     cwd: root,
-    env: { ...process.env, ...optionsFor(root, options.env).env },
+    env: { ...process.env, ...optionsFor(root, program, options.env).env },
     stdio: onLine ? ["ignore", "pipe", "pipe"] : ["inherit", "inherit", "pipe"],
     // Pulumi gives up saving its state on a second signal, so one to the whole group must reach it only from here.
     detached: !hasTerminal,

@@ -1,4 +1,5 @@
 import { ensureBootstrap, findBootstrap, identityOf } from "../../components/bootstrap-cluster/access";
+import { isAbandoned, removeHalted } from "../../components/management-cluster/loss";
 import { letGo, pivot } from "../../components/management-cluster/pivot";
 import {
   provision,
@@ -7,8 +8,8 @@ import {
   refuseSecondCluster,
 } from "../../components/management-cluster/provision";
 import {
+  abandonWorkloads,
   cleanup,
-  isAbandoned,
   refuseOtherClusters,
   renewWorkloadSecrets,
   requireBootstrap,
@@ -54,11 +55,13 @@ export async function gateStep(input: WithCredentials): Promise<void> {
   if (!isAbandoned(stored)) refuseProtected(protectedNamesOf(stored.stack));
   const session = await current(input);
   if (!isAbandoned(session)) await refuseRecovering(session, await findBootstrap(session));
+  await removeHalted(session, input.credentials);
   await refuseOtherClusters(
     session,
     input.credentials,
     clustersOf(session.stack).map(({ name }) => name),
   );
+  await abandonWorkloads(session, input.credentials);
   await renewWorkloadSecrets(session, input.credentials);
   await vacateWorkloads(session, input.credentials);
 }

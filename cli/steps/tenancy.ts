@@ -1,6 +1,7 @@
-import { deleteAndSweep } from "../../components/cluster/deletion";
+import { abandonUnits, deleteAndSweep } from "../../components/cluster/deletion";
 import { attach, claim, tenancyOf, type Tenant } from "../../components/cluster/tenancy";
 import { deleteLoadBalancers, keepData, workloadOf } from "../../components/cluster/vacate";
+import { givenUp } from "../../components/management-cluster/loss";
 import { connect, type Credentials } from "../../lib/credentials";
 import type { Strings } from "../../lib/objects";
 import { phase, type Timeout } from "../../lib/progress";
@@ -20,8 +21,18 @@ export const lookUpStep = ({ tenant }: Pick<TenantInput, "tenant">): Promise<Str
 export const attachStep = async ({ tenant, credentials, timeout }: TenantInput & { timeout: Timeout }): Promise<void> =>
   attach(tenant, await connect(credentials), timeout);
 
-export const keepDataStep = async (input: { credentials: Credentials; staying: string[] }): Promise<void> =>
-  keepData(await connect(input.credentials), input.staying);
+export async function keepDataStep({
+  credentials,
+  staying,
+}: {
+  credentials: Credentials;
+  staying: string[];
+}): Promise<void> {
+  const management = await connect(credentials);
+  const abandoned = givenUp().filter((name) => !staying.includes(name));
+  if (abandoned.length > 0) await abandonUnits(management, abandoned);
+  await keepData(management, staying);
+}
 
 export async function releaseStep(input: TenantInput & { timeout: Timeout }): Promise<void> {
   const { tenant, credentials, timeout } = await (await import("./today.js")).withToday(input.tenant.cluster, input);

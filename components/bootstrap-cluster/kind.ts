@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import { fingerprint } from "../../lib/data";
-import { containersOf, docker, requireDocker } from "../../lib/docker";
+import { containersOf, docker, lookUpImage, requireDocker } from "../../lib/docker";
+import { describeEngine, SHIM } from "../../lib/docker-host";
+import { CoppiceError } from "../../lib/errors";
 import { cachePath, privateFile, writeTree } from "../../lib/files";
 import { openKube } from "../../lib/kube";
 import type { Kube } from "../../lib/kube/types";
@@ -9,6 +11,8 @@ import { log, phase, retry } from "../../lib/progress";
 import { inBothCases, proxyVariables } from "../../lib/proxy";
 import { tool } from "../../lib/tools";
 import { type Session, timeoutOf } from "../model/session";
+import { KIND_IMAGE } from "../model/settings/bootstrap";
+import type { Stack } from "../model/stack";
 import { bootstrapProxy, kindConfig } from "./objects";
 
 /** Written in the node once kind has finished. Nothing is ever put in a cluster that lacks it. */
@@ -26,6 +30,24 @@ const kind = async (args: string[], input?: string, env: NodeJS.ProcessEnv = {})
     input,
     env: { ...env, KUBECONFIG: privateFile("kubeconfig", ""), KIND_EXPERIMENTAL_PROVIDER: "docker" },
   });
+
+/** Fails if kind could not create its cluster on this engine. */
+export async function checkKind({ settings }: Stack): Promise<void> {
+  await requireDocker();
+  const { isShim, isRootless, hasCgroups } = await describeEngine();
+  if (isShim) {
+    log(`warning: ${SHIM}`);
+    return;
+  }
+  if (isRootless && !hasCgroups)
+    throw new CoppiceError(
+      "Docker is rootless, and kind then needs cgroup v2 with the cpu, memory and pids controllers delegated. See https://kind.sigs.k8s.io/docs/user/rootless/, or use a rootful engine.",
+    );
+  const image = settings.bootstrap.image ?? KIND_IMAGE;
+  const { found, reason } = await lookUpImage(image);
+  if (found === "no") throw new CoppiceError(`bootstrap.image: Docker cannot pull ${image} (${reason})`);
+  if (found === "unknown") log(`warning: bootstrap.image: could not check that ${image} exists: ${reason}`);
+}
 
 async function stateOf(name: string): Promise<"absent" | "unfinished" | "ready"> {
   await requireDocker();

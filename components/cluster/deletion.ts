@@ -22,3 +22,13 @@ export function deleteAndSweep(kube: Kube, name: string, tenant: Tenant | undefi
     return [...leftovers, ...left.map((item) => `${nameOf(item)} still exists`)];
   });
 }
+
+/** Flux would try for ever to uninstall a unit from a cluster that is gone, but lets a suspended one go as it is. */
+export async function abandonUnits(management: Kube, clusters: readonly string[]): Promise<void> {
+  const types = (await management.crdNames("app.kubernetes.io/part-of=flux")).filter((type) =>
+    /^(kustomizations|helmreleases)\./.test(type),
+  );
+  for (const namespace of types.length > 0 ? clusters : [])
+    for (const unit of await management.list(types.join(","), { namespace }))
+      await management.patch(unit, { spec: { suspend: true } });
+}

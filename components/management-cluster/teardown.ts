@@ -13,7 +13,7 @@ import {
 } from "../bootstrap-cluster/access";
 import { installProviders } from "../bootstrap-cluster/install";
 import { deleteKind } from "../bootstrap-cluster/kind";
-import { deleteAndSweep } from "../cluster/deletion";
+import { abandonUnits, deleteAndSweep } from "../cluster/deletion";
 import { dropHealthChecks } from "../cluster/health-checks";
 import { hasNode } from "../cluster/machines";
 import { tenancyOf, tenantOf } from "../cluster/tenancy";
@@ -23,14 +23,12 @@ import type { Side } from "../model/lifecycle";
 import { type Session, timeoutOf } from "../model/session";
 import { clustersOf } from "../model/stack";
 import { unitObjects } from "../units/objects";
+import { givenUp, isAbandoned, removeHalted } from "./loss";
 import { completeMove, recordOn, settle } from "./move";
 import { managementSide, moveBetween, releaseBootstrap } from "./pivot";
 import { IDENTITY, isKnownEmpty, lostBootstrap } from "./provision";
 import { renewSecrets } from "./renewal";
 import { stopServices } from "./services";
-
-/** The user has removed the machines by hand, and wants the stack emptied without them. */
-export const isAbandoned = ({ stack }: Session): boolean => process.env.COPPICE_ABANDON === stack.management.name;
 
 /** Without `credentials`, the cluster's API never answered, and nothing has run in it. */
 async function deleteCluster(session: Session, side: Side, name: string, credentials?: Credentials): Promise<void> {
@@ -80,6 +78,13 @@ export async function renewWorkloadSecrets(session: Session, credentials: Creden
   for (const cluster of clusters) await renewSecrets(kube, cluster, session.reveal);
 }
 
+/** Lets the units of the workload clusters that the user has given up be deleted. */
+export async function abandonWorkloads(session: Session, credentials: Credentials): Promise<void> {
+  const names = session.stack.workloads.map(({ name }) => name).filter((name) => givenUp().includes(name));
+  if (names.length === 0 || isAbandoned(session) || (await isKnownEmpty(session))) return;
+  await abandonUnits(await connect(credentials), names);
+}
+
 /** Readies the workload clusters for a destroy. It needs no step of theirs, which an earlier release's state lacks. */
 export async function vacateWorkloads(session: Session, credentials: Credentials): Promise<void> {
   const tenants = session.stack.workloads.flatMap((cluster) => tenantOf(cluster, session.reveal) ?? []);
@@ -116,6 +121,7 @@ async function excuseMissingNodes(kube: Kube, namespace: string): Promise<void> 
 /** Brings the Cluster back to a bootstrap cluster, if it ever left, and deletes it there. kind is left to `cleanup`. */
 export async function teardown(session: Session, credentials: Credentials): Promise<void> {
   if (isAbandoned(session)) return;
+  await removeHalted(session, credentials);
   const { name } = session.stack.management;
   const management = await managementSide(credentials);
   const found = await findBootstrap(session);
@@ -164,7 +170,7 @@ export async function cleanup(session: Session): Promise<void> {
     const [cluster] = await clustersIn(side.kube, metadata.name);
     if (isPaused(cluster))
       throw new CoppiceError(
-        "The cluster is in the middle of a move that this stack's state does not know, so nothing was deleted. Restore that state with `pulumi stack import`.",
+        "The cluster is in the middle of a move that this stack's state does not know, so nothing was deleted. Restore that state with `pulumi stack import --file FILE`.",
       );
     // A reserved address or a host can exist without the Cluster.
     if (cluster ?? metadata.annotations?.[IDENTITY]) await deleteCluster(session, side, metadata.name);

@@ -1,3 +1,4 @@
+import type { Credentials } from "../../lib/credentials";
 import type { Kube } from "../../lib/kube/types";
 import type { KubeObject, Strings } from "../../lib/objects";
 import type { RunOptions } from "../../lib/process";
@@ -12,6 +13,8 @@ export interface Survey {
   readonly reveal: Reveal;
   /** The clusters as the last successful update left them. */
   readonly deployed: readonly ClusterView[];
+  /** The objects that this update applies. */
+  readonly wanted: () => Promise<readonly KubeObject[]>;
   /** The pools whose machines this update replaces. */
   readonly replaced: readonly { cluster: string; pool: string }[];
 }
@@ -84,6 +87,10 @@ export interface Lifecycle<Own = unknown, Machine = unknown> {
   readonly tenancy?: Tenancy<Own, Machine>;
   /** Names the cluster's machines, where the infrastructure can be asked directly. */
   machines?(name: string): Promise<string[]>;
+  /** Why the API of the cluster with this CA is silent, if the infrastructure has stopped all of its machines. */
+  halt?(credentials: Credentials): Promise<string | undefined>;
+  /** Removes a cluster's machines and its load balancer, with no help from Cluster API. */
+  removeMachines?(name: string): Promise<void>;
   /** The servers that the cluster still has, running or not. Its load balancer is none of them. */
   servers?(cluster: Cluster<Own, Machine>, reveal: Reveal): Promise<string[]>;
   /** Deletes what a lost cluster's machines left, and a new Cluster of its name could neither use nor remove. */

@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { dig } from "../../lib/data";
-import { requireDocker } from "../../lib/docker";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import { readText } from "../../lib/files";
 import { log } from "../../lib/progress";
 import type { Problem } from "../../lib/schema";
 import { tool } from "../../lib/tools";
+import { checkKind } from "../bootstrap-cluster/kind";
 import { INFRASTRUCTURES } from "../cluster/infrastructure";
 import type { Survey } from "../model/lifecycle";
 import { bootstrapHostOf, clustersOf, type Stack } from "../model/stack";
@@ -33,8 +33,8 @@ export function machineChecks(stack: Stack, root: string, isDeployed: boolean): 
   const { lifecycle } = management.infrastructure;
   const tools = isDeployed ? (["kubectl"] as const) : toolsFor(stack);
   const engine = async (): Promise<string> => {
-    if (bootstrapHostOf(stack) === "kind") await requireDocker();
     await lifecycle.preflight?.(management);
+    if (bootstrapHostOf(stack) === "kind") await checkKind(stack);
     return "answers";
   };
   return {
@@ -45,7 +45,8 @@ export function machineChecks(stack: Stack, root: string, isDeployed: boolean): 
 }
 
 /** What the stack's clouds and servers say of it. `replaced` is worked out from `deployed` unless a plan gives it. */
-export function siteChecks(stack: Stack, survey: Omit<Survey, "replaced"> & Partial<Survey>): Checks {
+export function siteChecks(stack: Stack, survey: Omit<Survey, "replaced" | "wanted"> & Partial<Survey>): Checks {
+  const wanted = (): ReturnType<Survey["wanted"]> => ownObjects(stack);
   return Object.fromEntries(
     Object.entries(INFRASTRUCTURES).flatMap(([name, { lifecycle }]) => {
       const clusters = clustersOf(stack).filter(({ settings }) => settings.infrastructure === name);
@@ -53,7 +54,7 @@ export function siteChecks(stack: Stack, survey: Omit<Survey, "replaced"> & Part
         const before = survey.deployed.flatMap(({ objects }) => objects);
         const replaced =
           survey.replaced ?? (before.length > 0 ? planBetween(before, await ownObjects(stack)).replacements : []);
-        const problems = (await lifecycle.survey?.(clusters, { ...survey, replaced })) ?? [];
+        const problems = (await lifecycle.survey?.(clusters, { ...survey, replaced, wanted })) ?? [];
         const text = ({ path, message }: Problem): string => `${pathText(path)}: ${message}`;
         for (const problem of problems.filter(({ warning }) => warning)) log(`warning: ${text(problem)}`);
         const errors = problems.filter(({ warning }) => !warning);

@@ -1,4 +1,5 @@
 // The commands that findings recommend.
+import { quoted } from "../../lib/commands";
 import { type KubeObject, typeOf } from "../../lib/objects";
 import type { Cluster } from "../model/cluster";
 
@@ -13,14 +14,20 @@ export interface Subject {
   readonly isFluxInGit: boolean;
 }
 
-export const start = ({ stack }: Subject): string => `coppice start ${stack}`;
+export const start = ({ stack }: Subject): string => `coppice start ${quoted(stack)}`;
 
 /** For what `start` would replace machines for, or may refuse to make again. */
 export const planThenStart = (subject: Subject): string =>
-  `see what coppice plan ${subject.stack} says of it, then run ${start(subject)}`;
+  `see what coppice plan ${quoted(subject.stack)} says of it, then run ${start(subject)}`;
 
 export const coppice = (verb: string, { stack, cluster }: Subject): string =>
-  `coppice ${verb} ${stack}${cluster.isManagement ? "" : ` --cluster ${cluster.name}`}`;
+  `coppice ${verb} ${quoted(stack)}${cluster.isManagement ? "" : ` --cluster ${cluster.name}`}`;
+
+/** For an API that does not answer. `halt` is the infrastructure's explanation. */
+export const whenSilent = (subject: Subject, halt: string | undefined): string =>
+  halt === undefined
+    ? "check the route from here to its API, its load balancer or virtual IP, and its control plane machines"
+    : `to build the stack anew, run pulumi destroy and then run ${start(subject)}`;
 
 /** `home` is the cluster that holds the object, which is also the context's name in its kubeconfig. */
 export function kubectl(verb: string, home: string, item: KubeObject): string {

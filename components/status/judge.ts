@@ -1,9 +1,10 @@
 // From what was observed of one cluster to its report.
+import { quoted } from "../../lib/commands";
 import { when } from "../../lib/data";
 import { type KubeObject, nameOf, ofKind, typeOf, unmet } from "../../lib/objects";
 import { isPool, typesFor, wantedBy } from "../cluster/machines";
 import { isControlPlane, isPaused, MACHINE_TYPE } from "../model/kinds";
-import { coppice, describe, kubectl, planThenStart, start, type Subject } from "./advice";
+import { coppice, describe, kubectl, planThenStart, start, type Subject, whenSilent } from "./advice";
 import { judgeBackup } from "./backups";
 import { judgeCertificates } from "./certificates";
 import { judgeOwnCni, judgeParts, judgeSynced } from "./components";
@@ -53,19 +54,21 @@ function earlyPhase(
   return inside ? { phase: "unknown", finding: lost } : absent;
 }
 
-function apiFindings(subject: Subject, { managed, inside }: Observation): Finding[] {
+function apiFindings(subject: Subject, { managed, inside, halt }: Observation): Finding[] {
   const { cluster, management } = subject;
-  const next = "check the route from here to its API, its load balancer or virtual IP, and its control plane machines";
   const views = new Set([managed?.value?.view, inside?.value]);
   return [
     ...when(!inside, problem("api", "its API has not answered yet", `run ${start(subject)}`)),
-    ...when(inside?.error, problem("api", `it cannot be observed: ${inside?.error ?? ""}`, next)),
+    ...when(
+      inside?.error,
+      problem("api", `it cannot be observed: ${halt ?? inside?.error ?? ""}`, whenSilent(subject, halt)),
+    ),
     ...when(
       managed?.error && !cluster.isManagement,
       problem(
         "api",
         `its Machines and units cannot be observed, since ${management} does not answer`,
-        `see coppice status ${subject.stack} --cluster ${management}`,
+        `see coppice status ${quoted(subject.stack)} --cluster ${management}`,
       ),
     ),
     ...[...views]

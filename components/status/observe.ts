@@ -5,6 +5,7 @@ import { fingerprint, fromBase64, when } from "../../lib/data";
 import { messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import { asKind, type KubeObject } from "../../lib/objects";
+import { explainSilence } from "../cluster/halt";
 import { isPool, typesFor } from "../cluster/machines";
 import type { Snapshot } from "../etcd-backup/snapshots";
 import { FLUX_NAMESPACE } from "../flux/components";
@@ -44,6 +45,8 @@ export interface Observation {
   /** The management cluster, as far as it concerns the clusters in the report. */
   readonly managed?: Outcome<Managed>;
   readonly inside?: Outcome<View>;
+  /** Why its API is silent, where the infrastructure knows. */
+  readonly halt?: string;
   readonly snapshots?: Outcome<Snapshot[]>;
   /** The kubeconfig with which Cluster API and Flux reach the cluster. */
   readonly kubeconfig?: Outcome<string | undefined>;
@@ -113,12 +116,14 @@ export function observeFleet(fleet: readonly Expected[], sources: Sources): Prom
     const inside = own && !cluster.isManagement ? outcomeOf(look(own, wantsInside(expected))) : undefined;
     const managed = await shared;
     const itself = managed && (managed.value ? { value: managed.value.view } : { error: managed.error });
+    const seen = cluster.isManagement ? itself : await inside;
     return {
       expected,
       credentials,
       managed,
       kubeconfig: kube && credentials && managed?.value && (await outcomeOf(readKubeconfig(kube, cluster.name))),
-      inside: cluster.isManagement ? itself : await inside,
+      inside: seen,
+      halt: credentials && seen?.error !== undefined ? await explainSilence(cluster, credentials) : undefined,
       snapshots: await snapshots,
     };
   });

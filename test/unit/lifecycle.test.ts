@@ -125,7 +125,9 @@ test("where the load balancer's own address does not answer, its published port 
   "a socket other than the stack's is refused, unless the engine is in Docker Desktop's machine",
   async () => {
     const engine = (system) =>
-      run.mockImplementation(async (_, [verb]) => (verb === "info" ? system : "unix:///run/user/1/docker.sock\n"));
+      run.mockImplementation(async (_, [verb]) =>
+        verb === "info" ? JSON.stringify({ OperatingSystem: system }) : "unix:///run/user/1/docker.sock\n",
+      );
     engine("Debian");
     await expect(lifecycle.preflight(session.stack.management)).rejects.toThrow("dockerSocket /run/user/1/docker.sock");
     engine("Docker Desktop");

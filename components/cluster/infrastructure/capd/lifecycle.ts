@@ -6,15 +6,31 @@ import {
   engineSocket,
   requireDocker,
 } from "../../../../lib/docker";
+import { describeEngine, type Engine, inotifyWarnings, SHIM } from "../../../../lib/docker-host";
 import { CoppiceError } from "../../../../lib/errors";
 import { answers } from "../../../../lib/network";
 import { isKind, type Strings } from "../../../../lib/objects";
 import { run } from "../../../../lib/process";
+import { log } from "../../../../lib/progress";
 import type { Lifecycle } from "../../../model/lifecycle";
+import { halt, removeMachines } from "./halt";
+import { survey } from "./survey";
+
+const ROOTLESS =
+  "Docker is rootless. Unlike kind, CAPD does not prepare a node's kubelet and kube-proxy for a user namespace, so its nodes may never be Ready. Prefer a rootful engine.";
+
+async function requireEngine(): Promise<Engine> {
+  await requireDocker();
+  const engine = await describeEngine();
+  if (engine.isShim) throw new CoppiceError(SHIM);
+  return engine;
+}
 
 export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
   async preflight({ own }) {
-    await requireDocker();
+    const engine = await requireEngine();
+    if (engine.isRootless) log(`warning: ${ROOTLESS}`);
+    for (const warning of inotifyWarnings(engine)) log(`warning: ${warning}`);
     const [actual, configured] = [await engineSocket(), own.dockerSocket ?? DEFAULT_SOCKET];
     // Docker would silently mount an empty folder in place of a socket that is not there.
     if (actual.replace(/^\/var/, "") !== configured.replace(/^\/var/, ""))
@@ -27,12 +43,15 @@ export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
   // A rootless engine, for one, listens elsewhere.
   async detectSettings({ own }): Promise<Strings> {
     if (own.dockerSocket) return {};
-    await requireDocker();
+    await requireEngine();
     const socket = await engineSocket();
     return socket === DEFAULT_SOCKET ? {} : { "capd.dockerSocket": socket };
   },
 
+  survey,
   machines: containersOf,
+  halt,
+  removeMachines,
 
   servers: async ({ name }) => (await containersOf(name)).filter((container) => container !== `${name}-lb`),
 

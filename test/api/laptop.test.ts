@@ -1,0 +1,107 @@
+// The real Pulumi and the real steps, on a machine whose Docker is a stand-in.
+import fs from "node:fs";
+import path from "node:path";
+import { newKey, selfSigned } from "../../lib/certificates";
+import { scratchFolder, writeTree } from "../../lib/files";
+import { containersFor, stubDocker } from "../support/stub-docker";
+import { COPPICE, tinyProject } from "../support/tiny-project";
+
+const STACK_FILE = "stacks/Pulumi.dev.yaml";
+const UNSALTED = { [STACK_FILE]: "config:\n  coppice:cluster: {infrastructure: capd}\n" };
+const UNSET = { PULUMI_CONFIG_PASSPHRASE: undefined };
+const hasGenerated = ({ root }) => fs.existsSync(path.join(root, ".coppice", "passphrase"));
+
+test("a passphrase is generated only for a stack that has no salt, in its file or in its state", async () => {
+  const project = await tinyProject();
+  expect((await project.start(UNSET)).stderr).toContain("has been used with a passphrase");
+  writeTree(project.root, UNSALTED);
+  expect((await project.start(UNSET)).stderr).toContain("The stack dev has been used with a passphrase");
+  const own = { ...UNSET, PULUMI_BACKEND_URL: `file://${scratchFolder()}` };
+  expect((await project.start({ ...own, CI: "true" })).stderr).toContain("needs a passphrase");
+  expect(hasGenerated(project)).toBe(false);
+  expect([(await project.start(own)).code, hasGenerated(project)]).toEqual([0, true]);
+});
+
+test("an empty passphrase is refused for a new stack, and a deployed one is told a command that changes it", async () => {
+  const project = await tinyProject();
+  writeTree(project.root, UNSALTED);
+  const empty = { PULUMI_CONFIG_PASSPHRASE: "", PULUMI_BACKEND_URL: `file://${scratchFolder()}` };
+  expect(await project.start(empty)).toMatchObject({ code: 1, stderr: expect.stringContaining("passphrase is empty") });
+  await project.run("pulumi", ["stack", "init", "dev"], empty);
+  await project.run("pulumi", ["up", "--yes", "--skip-preview"], empty);
+  const { code, stderr } = await project.start(empty);
+  expect(code).toBe(0);
+  await project.run("sh", ["-c", /^warning: the passphrase.*`(.*)`/m.exec(stderr)[1]], empty, "new\n");
+  expect((await project.start(empty)).stderr).toContain("the stack has another");
+  expect((await project.start({ ...empty, PULUMI_CONFIG_PASSPHRASE: "new" })).code).toBe(0);
+});
+
+/** A state with a management cluster that does not answer, and a workload cluster's namespace in it. */
+async function lostStack(fate) {
+  const project = await tinyProject();
+  const pair = await selfSigned([], ["127.0.0.1"], 1);
+  const server = "https://127.0.0.1:1";
+  const credentials = {
+    cluster: "management",
+    server,
+    serverCa: pair.certificate,
+    clientCa: pair,
+    clientKey: newKey(),
+  };
+  const config = { cluster: { infrastructure: "capd" }, workloadClusters: { edge: { infrastructure: "capd" } } };
+  const stdin = JSON.stringify({ format: 1, id: "tiny/dev", config, secrets: {}, credentials });
+  const kubeconfig = JSON.stringify({
+    clusters: [{ name: "m", cluster: { server } }],
+    contexts: [{ name: "m", context: { cluster: "m" } }],
+    "current-context": "m",
+  });
+  const platform = "urn:pulumi:dev::tiny::coppice:index:Platform";
+  const provider = (name, inputs) => {
+    const type = `pulumi:providers:${name}`;
+    return { urn: `urn:pulumi:dev::tiny::${type}::p`, type, custom: true, id: "1", inputs, outputs: inputs };
+  };
+  const child = (type, name, inputs, outputs = inputs) => ({
+    ...{ urn: `${platform}$${type}::${name}`, type, custom: true, id: name, inputs, outputs },
+    parent: `${platform}::platform`,
+    provider: `${provider(type.split(":")[0]).urn}::1`,
+  });
+  const resources = [
+    provider("command", { version: "1.2.1" }),
+    provider("kubernetes", { version: "4.25.0", kubeconfig, deleteUnreachable: "false" }),
+    { urn: `${platform}::platform`, type: "coppice:index:Platform", custom: false },
+    child("command:local:Command", "provision", {}, { stdout: JSON.stringify({ credentials }) }),
+    child("command:local:Command", "teardown", { delete: "npm run -s coppice -- step teardown", stdin }),
+    child("kubernetes:core/v1:Namespace", "edge", { apiVersion: "v1", kind: "Namespace", metadata: { name: "edge" } }),
+  ];
+  const deployment = { ...(await project.state()), resources };
+  await project.run("pulumi", ["stack", "import"], {}, JSON.stringify({ version: 3, deployment }));
+  const docker = stubDocker({
+    containers: ["management", "edge"].flatMap((name) => containersFor(name, pair.certificate, [fate])),
+  });
+  const PATH = `${docker.folder}:${process.env.PATH}`;
+  const destroy = (env, ...flags) =>
+    project.run(process.execPath, [COPPICE, "pulumi", "destroy", "--stack", "dev", ...flags], { PATH, ...env });
+  return { project, docker, PATH, destroy };
+}
+
+test("after Docker has stopped a stack, start refuses, and destroy removes it with its workload clusters", async () => {
+  const { project, docker, PATH, destroy } = await lostStack("stopped");
+  expect(await project.start({ PATH })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("does not come back"),
+  });
+  const before = await project.state();
+  await destroy({}, "--preview-only");
+  await destroy({});
+  expect((await project.state()).resources).toEqual(before.resources);
+  expect(await destroy({}, "--yes")).toMatchObject({ code: 0 });
+  expect([docker.containers(), (await project.state()).resources ?? []]).toEqual([[], []]);
+});
+
+test("a silent stack with workload clusters is emptied only with COPPICE_ABANDON, which removes no machine", async () => {
+  const { project, docker, destroy } = await lostStack("running");
+  expect((await destroy({}, "--yes")).code).not.toBe(0);
+  expect((await project.state()).resources.map(({ id }) => id)).toContain("edge");
+  expect(await destroy({ COPPICE_ABANDON: "management" }, "--yes")).toMatchObject({ code: 0 });
+  expect([docker.containers().length, (await project.state()).resources ?? []]).toEqual([6, []]);
+});

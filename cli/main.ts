@@ -59,6 +59,10 @@ verb(program, "status <stack>", "show the observed phase and health; exit with 1
 verb(program, "kubeconfig <stack>", "print an administrator's kubeconfig")
   .addOption(cluster())
   .action(lazy(async () => (await import("./kubeconfig.js")).kubeconfig));
+verb(program, "kubectl <stack> [args...]", "run kubectl on the management cluster, or with --context on another")
+  .passThroughOptions()
+  .allowUnknownOption()
+  .action(lazy(async () => (await import("./kubectl.js")).kubectl));
 verb(program, "doctor [stack]", "check that this machine can run the stack").action(
   lazy(async () => (await import("./doctor.js")).doctor),
 );

@@ -11,6 +11,7 @@ import { CLUSTER_TYPE } from "../model/kinds";
 import type { Tenancy } from "../model/lifecycle";
 import { INFRASTRUCTURES } from "./infrastructure";
 import { tenancyOf, type Tenant } from "./tenancy";
+import { abandonUnits } from "./deletion";
 
 const BRIEFLY = { seconds: 20 };
 
@@ -50,15 +51,6 @@ export async function workloadOf(management: Kube, name: string, namespace = nam
   return typeof kubeconfig === "string" ? openKube(`the cluster ${name}`, fromBase64(kubeconfig)) : undefined;
 }
 
-/** Flux lets a suspended unit go without uninstalling it. */
-async function suspendUnits(management: Kube, namespace: string): Promise<void> {
-  const types = (await management.crdNames("app.kubernetes.io/part-of=flux")).filter((type) =>
-    /^(kustomizations|helmreleases)\./.test(type),
-  );
-  for (const unit of types.length > 0 ? await management.list(types.join(","), { namespace }) : [])
-    await management.patch(unit, { spec: { suspend: true } });
-}
-
 /**
  * Keeps the volumes and addresses of the stack's clusters that are not `staying`. It runs before Pulumi deletes their
  * units, whose claims would take the volumes with them.
@@ -74,6 +66,6 @@ export async function keepData(management: Kube, staying: readonly string[]): Pr
     if (!tenancy) continue;
     await tenancy.keepAddresses(name, management);
     const inside = await workloadOf(management, name);
-    if (inside && !(await keepVolumes(tenancy, name, inside))) await suspendUnits(management, name);
+    if (inside && !(await keepVolumes(tenancy, name, inside))) await abandonUnits(management, [name]);
   }
 }

@@ -27,7 +27,7 @@ export class ApiServer {
   servers = [];
   providers = [];
 
-  async start(name) {
+  async start(name, flags = []) {
     const [client, peer, port] = [nextPort++, nextPort++, nextPort++];
     this.pair = await selfSigned(["localhost"], [HOST], 1);
     writeTree(this.folder, {
@@ -46,28 +46,29 @@ export class ApiServer {
         `--listen-peer-urls=http://${HOST}:${peer}`,
         "--unsafe-no-fsync",
       ]),
-      await serve(HOST, port, "kube-apiserver", [
-        ...[
-          `--etcd-servers=${etcd}`,
-          `--bind-address=${HOST}`,
-          `--advertise-address=${HOST}`,
-          "--endpoint-reconciler-type=none",
-          `--secure-port=${port}`,
-        ],
-        ...[
-          `--tls-cert-file=${file("tls.crt")}`,
-          `--tls-private-key-file=${file("tls.key")}`,
-          `--token-auth-file=${file("tokens")}`,
-          "--authorization-mode=RBAC",
-        ],
-        ...[
-          `--service-account-key-file=${file("sa.key")}`,
-          `--service-account-signing-key-file=${file("sa.key")}`,
-          "--service-account-issuer=https://test",
-        ],
-        ...["--allow-privileged", "--service-cluster-ip-range=127.1.0.0/16"],
-      ]),
     );
+    this.port = port;
+    this.flags = [
+      ...[
+        `--etcd-servers=${etcd}`,
+        `--bind-address=${HOST}`,
+        `--advertise-address=${HOST}`,
+        "--endpoint-reconciler-type=none",
+        `--secure-port=${port}`,
+      ],
+      ...[
+        `--tls-cert-file=${file("tls.crt")}`,
+        `--tls-private-key-file=${file("tls.key")}`,
+        `--token-auth-file=${file("tokens")}`,
+        "--authorization-mode=RBAC",
+      ],
+      ...[
+        `--service-account-key-file=${file("sa.key")}`,
+        `--service-account-signing-key-file=${file("sa.key")}`,
+        "--service-account-issuer=https://test",
+      ],
+      ...["--allow-privileged", "--service-cluster-ip-range=127.1.0.0/16"],
+    ];
     const cluster = { server: `https://${HOST}:${port}`, "certificate-authority-data": base64(this.pair.certificate) };
     this.kube = openKube(
       name,
@@ -80,6 +81,13 @@ export class ApiServer {
         "current-context": name,
       }),
     );
+    return this.restart(flags);
+  }
+
+  /** Starts the API server anew, on the same etcd and with these further flags. */
+  async restart(flags) {
+    await this.servers[1]?.stop();
+    this.servers[1] = await serve(HOST, this.port, "kube-apiserver", [...this.flags, ...flags]);
     await retry("the API server", { seconds: 60, explain: async () => this.servers[1].log().slice(-1000) }, () =>
       this.kube.checkReady(),
     );

@@ -6,6 +6,7 @@ import { isData, merge } from "../../lib/data";
 import { componentOf, idOf, isCrd } from "../../lib/objects";
 import { placeholders, revealFrom } from "../../lib/secrets";
 import { noUpstream } from "../../lib/upstream";
+import { update } from "../support/fleet";
 import {
   BACKUP,
   CA,
@@ -14,6 +15,7 @@ import {
   find,
   rendered,
   secretsNamed,
+  secured,
   SHIPPED,
   stackOf,
   upstream,
@@ -178,6 +180,22 @@ test.each([
   ],
 ])("%s is accepted and whole", async (_, name, cluster) => {
   const objects = await rendered(name, { cluster });
+  await accept(objects);
+  expectResolved(objects);
+});
+
+test.each(SHIPPED)("%s with every security setting and all node tuning is accepted and whole", async (name) => {
+  const objects = await rendered(name, secured(name));
+  await accept(objects);
+  expectResolved(objects);
+});
+
+test.each(SHIPPED)("%s is accepted and whole while a hold keeps its old pools and their secret files", async (name) => {
+  const options = { name, secrets: null };
+  const files = [{ path: "/etc/hidden", contentFrom: { secret: "a" } }];
+  const first = await update(undefined, { cluster: { files }, secrets: secretsNamed("a") }, options);
+  const { objects, plan } = await update(first, merge(secured(name), { cluster: { hold: true } }), options);
+  expect(plan.pending).not.toEqual([]);
   await accept(objects);
   expectResolved(objects);
 });

@@ -34,8 +34,6 @@ function projectSettings(root: string): Data {
   return isData(settings) ? settings : {};
 }
 
-export const hasOwnBackend = (root: string): boolean => dig(projectSettings(root), "backend", "url") !== undefined;
-
 export const projectName = (root: string): string => String(dig(projectSettings(root), "name"));
 
 export interface StackFile {

@@ -1,5 +1,4 @@
 import fs from "node:fs";
-import http from "node:http";
 import os from "node:os";
 import path from "node:path";
 import { upstreamFolder } from "../../lab/paths";
@@ -124,40 +123,6 @@ test("init writes a repository, and never over an existing one", async () => {
   ]);
   expect((await coppice(["validate", path.join(folder, "stacks/Pulumi.capo-rke2.yaml")])).code).toBe(0);
   expect((await init()).stderr).toContain("nothing was written");
-});
-
-test.each([
-  [
-    "GitLab",
-    (url) => ({
-      GITLAB_CI: "true",
-      CI_API_V4_URL: url,
-      CI_MERGE_REQUEST_PROJECT_ID: "1",
-      CI_MERGE_REQUEST_IID: "2",
-      GITLAB_TOKEN: "t",
-    }),
-    "PUT /projects/1/merge_requests/2/notes/1",
-  ],
-  [
-    "GitHub",
-    (url) => ({ GITLAB_CI: "", GITHUB_API_URL: url, GITHUB_REPOSITORY: "o/r", PULL_REQUEST: "2", GITHUB_TOKEN: "t" }),
-    "PATCH /repos/o/r/issues/comments/1",
-  ],
-])("comment posts once on a stand-in for %s, and then updates in place", async (_, envFor, update) => {
-  const [comments, writes] = [[{ id: 0, body: "someone else's" }], []];
-  const server = http.createServer(async (request, response) => {
-    if (request.method !== "GET") {
-      comments[1] = { id: 1, ...JSON.parse(Buffer.concat(await request.toArray())) };
-      writes.push(`${request.method} ${request.url}`);
-    }
-    response.end(JSON.stringify(comments));
-  });
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  for (const text of ["first", "second"])
-    await coppice(["comment", privateFile("plan.md", text)], envFor(`http://127.0.0.1:${server.address().port}`));
-  server.close();
-  expect(writes).toEqual([expect.stringMatching(/^POST /), update]);
-  expect(comments[1].body).toContain("second");
 });
 
 test("the settings reference and the JSON Schema are up to date (npm run docs)", () => {

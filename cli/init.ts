@@ -1,11 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import { stackFileNamed, userPath } from "../components/platform/project";
-import { when } from "../lib/data";
+import { lines, when } from "../lib/data";
 import { CoppiceError } from "../lib/errors";
 import { PACKAGE_ROOT, writeTree } from "../lib/files";
 import type { Strings } from "../lib/objects";
 import { run } from "../lib/process";
+import { PIPELINE_FILE } from "./pipeline/settings";
+import { jobFiles, jobFilesIn } from "./pipeline/write";
 
 const TEMPLATES = path.join(PACKAGE_ROOT, "templates");
 const STACKS = path.join(PACKAGE_ROOT, "stacks");
@@ -29,8 +31,16 @@ function shippedFile(name: string): string {
   return `# yaml-language-server: $schema=../node_modules/coppice/stack.schema.json\n${text}`;
 }
 
+const pipelineOf = (stacks: readonly string[]): string =>
+  lines(
+    "# The stacks, in the order in which a commit reaches them. `production: true` puts a manual gate before one.",
+    "# After a change, run `npx coppice pipeline write`.",
+    "stacks:",
+    ...stacks.flatMap((name) => [`  - name: ${name}`, ...when(name === "production", "    production: true")]),
+  );
+
 /** The files of an example, by their paths, and the stack to start with. */
-function example(from: string): { stacks: Strings; first: string } {
+function example(from: string): { own: Strings; first: string } {
   const names = fs.readdirSync(STACKS).flatMap((file) => /^Pulumi\.(cap[^.]*)\.yaml$/.exec(file)?.[1] ?? []);
   const isShared = from === ENVIRONMENTS.name;
   if (!isShared && !names.includes(from))
@@ -38,7 +48,10 @@ function example(from: string): { stacks: Strings; first: string } {
   const stacks = isShared ? ENVIRONMENTS.stacks : [from];
   const files = [...when(isShared, ENVIRONMENTS.base), ...stacks.map((name) => `Pulumi.${name}.yaml`)];
   return {
-    stacks: Object.fromEntries(files.map((file) => [`stacks/${file}`, shippedFile(file)])),
+    own: {
+      ...Object.fromEntries(files.map((file) => [`stacks/${file}`, shippedFile(file)])),
+      [PIPELINE_FILE]: pipelineOf(stacks),
+    },
     first: stacks[0] ?? from,
   };
 }
@@ -56,9 +69,12 @@ async function vendor(folder: string): Promise<string> {
 
 export async function init(dir: string, { from, source }: { from: string; source?: string }): Promise<void> {
   const folder = userPath(dir);
-  const { stacks, first } = example(from);
-  const files = { ...templates(), ...stacks };
-  const existing = [...Object.keys(files), "package.json"].filter((name) => fs.existsSync(path.join(folder, name)));
+  const { own, first } = example(from);
+  const files = { ...templates(), ...own };
+  const jobs = jobFiles({ branch: "main", stacks: [] }, () => true);
+  const existing = [...Object.keys({ ...files, ...jobs }), "package.json"].filter((name) =>
+    fs.existsSync(path.join(folder, name)),
+  );
   if (existing.length > 0)
     throw new CoppiceError(`${folder} already has ${existing.join(", ")}, so nothing was written.`);
   const manifest = {
@@ -69,6 +85,7 @@ export async function init(dir: string, { from, source }: { from: string; source
     dependencies: { coppice: source ?? (await vendor(folder)) },
   };
   writeTree(folder, { ...files, "package.json": `${JSON.stringify(manifest, null, 2)}\n` });
+  writeTree(folder, jobFilesIn(folder));
   console.log(
     `Wrote ${folder}. There, edit ${path.relative(folder, stackFileNamed(first, folder).file)} and run:\n  npm install\n  npx coppice start ${first}`,
   );

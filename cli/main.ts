@@ -20,6 +20,11 @@ const yes = (): Option => new Option("--yes", "do not ask for confirmation");
 const verbose = (): Option => new Option("--verbose", "also show each of Pulumi's resources");
 const recovery = (): Option =>
   new Option("--recovery <file>", "the stack's saved `recovery` output, if the state is lost too");
+const ignoreWindow = (): Option => new Option("--ignore-window", "treat every maintenance window as open");
+const openWindows = (): void => void (process.env.COPPICE_IGNORE_WINDOW = "1");
+const checkPassphrase = async ({ args: [stack = ""] }: Command): Promise<void> => {
+  if (process.env.PULUMI_CONFIG_PASSPHRASE === "") await (await import("./empty-passphrase.js")).checkPassphrase(stack);
+};
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 verb(program, "validate <stack>", "check the settings").action(
@@ -45,11 +50,34 @@ verb(program, "plan <stack>", "say what would change: what is uninstalled, and w
   .addOption(new Option("--format <format>").choices(["markdown", "json"]).default("markdown"))
   .option("--fail-on <kinds>", "exit with 2 on any of `replace`, `delete`, `uninstall` and `drift`, joined by commas")
   .option("--limit <characters>", "the longest Markdown to write", "65000")
+  .addOption(ignoreWindow())
+  .on("option:ignore-window", openWindows)
   .action(lazy(async () => (await import("./plan.js")).plan));
 
 verb(program, "comment <file>", "in a pipeline: post a file as the merge request's one Coppice comment").action(
   lazy(async () => (await import("./comment.js")).comment),
 );
+
+const pipeline = verb(program, "pipeline", "the jobs that promote a commit through the stacks of ci/pipeline.yaml");
+verb(pipeline, "write", "write each stack's jobs for GitLab and GitHub")
+  .option("--check", "write nothing; exit with 1 if they are out of date")
+  .action(lazy(async () => (await import("./pipeline/write.js")).write));
+verb(pipeline, "plan <stack>", "before a manual gate: show the live plan, and keep it for `deploy`").action(
+  lazy(async () => (await import("./pipeline/jobs.js")).plan),
+);
+verb(
+  pipeline,
+  "deploy <stack>",
+  "show the live plan and start, unless this commit is outdated or exceeds its approval",
+).action(lazy(async () => (await import("./pipeline/jobs.js")).deploy));
+verb(pipeline, "pending-commit <stack>", "print the commit that `pending` must run from, if there is one").action(
+  lazy(async () => (await import("./pipeline/jobs.js")).pendingCommit),
+);
+verb(
+  pipeline,
+  "pending <stack>",
+  "replace the machines that `deploy` left for a maintenance window, if it is open",
+).action(lazy(async () => (await import("./pipeline/jobs.js")).pending));
 
 verb(program, "status <stack>", "show the observed phase and health; exit with 1 unless healthy")
   .addOption(cluster())
@@ -58,11 +86,15 @@ verb(program, "status <stack>", "show the observed phase and health; exit with 1
   .action(lazy(async () => (await import("./status.js")).status));
 verb(program, "kubeconfig <stack>", "print an administrator's kubeconfig")
   .addOption(cluster())
+  .option("--oidc", "print a kubeconfig for people, which holds no credential")
   .action(lazy(async () => (await import("./kubeconfig.js")).kubeconfig));
 verb(program, "doctor [stack]", "check that this machine can run the stack").action(
   lazy(async () => (await import("./doctor.js")).doctor),
 );
 verb(program, "start <stack>", "repair drift and run `pulumi up`, with a local backend unless you have your own")
+  .addOption(ignoreWindow())
+  .on("option:ignore-window", openWindows)
+  .hook("preAction", checkPassphrase)
   .addOption(verbose())
   .action(lazy(async () => (await import("./start.js")).start));
 
@@ -97,6 +129,7 @@ verb(backup, "restore <stack>", "put the cluster back to a snapshot")
 
 verb(program, "adopt <stack>", "rebuild a lost state from the running cluster")
   .requiredOption("--kubeconfig <file>", "an administrator's, for the management cluster")
+  .hook("preAction", checkPassphrase)
   .addOption(yes())
   .addOption(verbose())
   .action(lazy(async () => (await import("./adopt.js")).adopt));

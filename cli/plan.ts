@@ -24,7 +24,7 @@ interface Options {
 const MAX_RENDERING_BYTES = 64 * 1024 * 1024;
 
 /** An empty `drift` means that there is none only with `driftChecked`. */
-type Report = Plan & DriftReport & { readonly driftChecked: boolean };
+export type Report = Plan & DriftReport & { readonly driftChecked: boolean };
 
 const repairLoses = ({ drift }: Report, key: "replaced" | "deleted"): boolean =>
   drift.some(({ repair, machines }) => repair === "start" && machines[key] > 0);
@@ -55,10 +55,13 @@ function readRendering(file: string): KubeObject[] {
   );
 }
 
+/** There is no plan while a stack's first update has not finished. */
+export class Unfinished extends CoppiceError {}
+
 async function readRunning(target: Target): Promise<{ state: State } & Awaited<ReturnType<typeof observeStack>>> {
   const state = await readState(target);
   if (!state.deployed && state.steps.includes("provision"))
-    throw new CoppiceError(
+    throw new Unfinished(
       "This stack's first update has not finished, so there is nothing to compare with. Run pulumi up.",
     );
   return { state, ...(await observeStack(target, state)) };
@@ -88,7 +91,7 @@ async function planAgainst(target: Target, file: string): Promise<Report> {
   return { ...result, drift: [], unreachable: [], driftChecked: false };
 }
 
-async function planLive(target: Target): Promise<Report> {
+export async function planLive(target: Target): Promise<Report> {
   const [{ state, baseline, observation }, read] = await Promise.all([
     readRunning(target),
     secretsFor(target, target.stack.settings).then(

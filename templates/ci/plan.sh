@@ -3,20 +3,30 @@
 # That commit is rendered by its own version of Coppice, so the plan also shows what a new version would replace.
 set -eu
 base=$(mktemp -d)
-git archive "$1" | tar -x -C "$base"
+trap 'rm -rf "$base"' EXIT
+# In a pipe, a commit that is missing would go unnoticed, and every stack would look new.
+git archive --output "$base/commit.tar" "$1"
+tar -xf "$base/commit.tar" -C "$base"
 [ ! -f "$base/package-lock.json" ] || (cd "$base" && npm ci --no-audit --no-fund)
 
 set -- stacks/Pulumi.*.yaml
 limit=$((64000 / $# > 4000 ? 64000 / $# : 4000))
+# FAIL_ON blocks a merge request that does any of replace, delete and uninstall, unless LABELS has that word. Both are
+# joined by commas. It cannot have drift, since no cluster is asked here. The schedule checks for that.
+blocked=
+for kind in $(printf %s "${FAIL_ON:-}" | tr , ' '); do
+  case ",${LABELS:-}," in
+    *",$kind,"*) ;;
+    *) blocked=$blocked,$kind ;;
+  esac
+done
 status=0
 : >plan.md
 for file; do
   npx coppice validate "$file"
   if [ -f "$base/$file" ]; then
     (cd "$base" && npx coppice render "$file" --own) >"$base/rendered.yaml"
-    # FAIL_ON blocks a merge request that does any of replace, delete and uninstall; join them with commas.
-    # It cannot have drift, since no cluster is asked here. The schedule checks for that.
-    npx coppice plan "$file" --against "$base/rendered.yaml" --limit "$limit" --fail-on "${FAIL_ON:-}" >>plan.md || status=$?
+    npx coppice plan "$file" --against "$base/rendered.yaml" --limit "$limit" --fail-on "${blocked#,}" >>plan.md || status=$?
   else
     printf '## %s is a new stack\n\n' "$file" >>plan.md
   fi
@@ -24,4 +34,5 @@ done
 for file in "$base"/stacks/Pulumi.*.yaml; do
   [ ! -f "$file" ] || [ -f "stacks/${file##*/}" ] || printf '## %s is removed, and its clusters keep running\n\n' "${file##*/}" >>plan.md
 done
+[ ! -f ci/pipeline.yaml ] || npx coppice pipeline write --check || status=1
 exit "$status"

@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
 import { stackFileNamed } from "../../components/platform/project";
-import { installedFrom } from "../../lab/installs";
 import { lines } from "../../lib/data";
 import { PACKAGE_ROOT, privateFile, scratchFolder, writeTree } from "../../lib/files";
 import { attempt, run } from "../../lib/process";
@@ -76,14 +75,34 @@ test("ci/plan.sh plans a merge request against its target branch with no backend
   );
 });
 
-test.each([
-  ["actionlint", [], ".github/workflows/coppice.yml", "runs-on"],
-  ["check-jsonschema", ["--builtin-schema", "vendor.gitlab-ci"], ".gitlab-ci.yml", "resource_group"],
-])("%s %j accepts %s, and would not with a mistyped key", async (checker, args, name, key) => {
-  const text = fs.readFileSync(path.join(installedFrom("tarball"), name), "utf8");
-  const check = (content) => attempt(checker, [...args, privateFile("pipeline.yml", content)]);
-  expect(await check(text)).toMatchObject({ code: 0 });
-  expect(await check(text.replace(key, "typo"))).toMatchObject({ code: 1, stdout: expect.stringContaining("typo") });
+describe("the pipelines of a base with two environments", () => {
+  const cwd = scratchFolder();
+  beforeAll(() =>
+    run(process.execPath, [
+      path.join(PACKAGE_ROOT, "bin/coppice.js"),
+      "init",
+      cwd,
+      "--from=environments",
+      "--source=none",
+    ]),
+  );
+  // GitHub has had `queue` since May 2026, and actionlint 1.7.12 is older.
+  const actionlint = ["actionlint", "-ignore", 'unexpected key "queue" for "concurrency"'];
+  const schema = (name) => ["check-jsonschema", "--builtin-schema", `vendor.${name}`];
+
+  test.each([
+    [".github/workflows/coppice.yml", actionlint, "runs-on"],
+    [".github/workflows/coppice-deploy.yml", actionlint, "runs-on"],
+    [".github/workflows/coppice-schedule.yml", actionlint, "runs-on"],
+    [".github/actions/setup/action.yml", schema("github-actions"), "description"],
+    [".gitlab-ci.yml", schema("gitlab-ci"), "before_script"],
+    ["ci/stacks.gitlab-ci.yml", schema("gitlab-ci"), "resource_group"],
+  ])("%s is accepted by %j, and would not be with a mistyped key", async (name, [checker, ...args], key) => {
+    const text = fs.readFileSync(path.join(cwd, name), "utf8");
+    const check = (content) => attempt(checker, [...args, privateFile("pipeline.yml", content)]);
+    expect(await check(text)).toMatchObject({ code: 0 });
+    expect(await check(text.replace(key, "typo"))).toMatchObject({ code: 1, stdout: expect.stringContaining("typo") });
+  });
 });
 
 describe("the JSON Schema", () => {

@@ -93,7 +93,8 @@ export async function comment(file: string): Promise<void> {
   if (process.env.GITLAB_CI) {
     console.log(text);
     if (!isTokenlessFork()) return post(await gitlabThread(), text);
-    return log("warning: this fork has no GITLAB_TOKEN, so the plan is only in this log.");
+    log("warning: this fork has no GITLAB_TOKEN, so the plan is only in this log.");
+    return;
   }
   const isShown = addToSummary(text);
   try {

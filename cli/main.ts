@@ -23,7 +23,7 @@ const recovery = (): Option =>
 const ignoreWindow = (): Option => new Option("--ignore-window", "treat every maintenance window as open");
 const openWindows = (): void => void (process.env.COPPICE_IGNORE_WINDOW = "1");
 const checkPassphrase = async ({ args: [stack = ""] }: Command): Promise<void> => {
-  if (process.env.PULUMI_CONFIG_PASSPHRASE === "") await (await import("./empty-passphrase.js")).checkPassphrase(stack);
+  await (await import("./empty-passphrase.js")).checkPassphrase(stack);
 };
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -129,7 +129,6 @@ verb(backup, "restore <stack>", "put the cluster back to a snapshot")
 
 verb(program, "adopt <stack>", "rebuild a lost state from the running cluster")
   .requiredOption("--kubeconfig <file>", "an administrator's, for the management cluster")
-  .hook("preAction", checkPassphrase)
   .addOption(yes())
   .addOption(verbose())
   .action(lazy(async () => (await import("./adopt.js")).adopt));

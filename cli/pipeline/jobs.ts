@@ -13,6 +13,9 @@ import { type Deployment, headOf, messageFor, requireNewest, updatesOf } from ".
 import { approvedBy, excessOver, type Losses, lossesOf, type Planned, replacementsOf } from "./losses";
 import { stageOf } from "./settings";
 
+/** Far more than a comment takes, so that a reviewer sees all that is approved. A job's summary takes 1 MiB. */
+const PLAN_LIMIT = 500_000;
+
 const NO_LOSSES: Planned = { replacements: [], deletions: [], uninstalls: [], drift: [] };
 
 async function open(argument: string): Promise<Target> {
@@ -32,7 +35,7 @@ function publish(markdown: string): void {
 }
 
 function show({ name }: Target, report: Report): Report {
-  publish(planMarkdown(name, report));
+  publish(planMarkdown(name, report, PLAN_LIMIT));
   if (report.refusals.length > 0) throw new CoppiceError(report.refusals.join("\n"));
   return report;
 }
@@ -116,8 +119,10 @@ export async function pending(argument: string): Promise<void> {
     );
   const report = await planLive(target);
   const now = { ...report, pending: [] };
-  if (!last.approved.some((what) => what in replacementsOf(now)))
-    return log(`No replacement is due in ${target.name}.`);
+  if (!last.approved.some((what) => what in replacementsOf(now))) {
+    log(`No replacement is due in ${target.name}.`);
+    return;
+  }
   show(target, report);
   // An autoscaler may have resized a pool since, so the approval is of the pool's replacement, whatever its size.
   requireWithin(Object.fromEntries(last.approved.map((what) => [what, Infinity])), lossesOf(report));

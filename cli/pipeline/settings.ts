@@ -61,9 +61,9 @@ export const approvalFile = (stack: string): string => `plans/${stack}.json`;
 
 /** What a forge's jobs run. */
 export const COMMANDS = {
-  plan: (stack: string) => `npx coppice pipeline plan ${stack}`,
-  deploy: (stack: string) => `npx coppice pipeline deploy ${stack}`,
-  pending: (stack: string) => `sh ci/pending.sh ${stack}`,
-  verify: (stack: string) => `STACKS=${stack} sh ci/each-stack.sh verify`,
-  drift: (stack: string) => `STACKS=${stack} sh ci/each-stack.sh drift`,
+  plan: (stack: string): string => `npx coppice pipeline plan ${stack}`,
+  deploy: (stack: string): string => `npx coppice pipeline deploy ${stack}`,
+  pending: (stack: string): string => `sh ci/pending.sh ${stack}`,
+  verify: (stack: string): string => `STACKS=${stack} sh ci/each-stack.sh verify`,
+  drift: (stack: string): string => `STACKS=${stack} sh ci/each-stack.sh drift`,
 };

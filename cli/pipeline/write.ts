@@ -50,7 +50,10 @@ export function write({ check }: { check?: boolean }): void {
   const stale = Object.keys(files).filter(
     (name) => !fs.existsSync(path.join(root, name)) || readText(path.join(root, name)) !== files[name],
   );
-  if (stale.length === 0) return console.log("The pipeline's jobs are up to date.");
+  if (stale.length === 0) {
+    console.log("The pipeline's jobs are up to date.");
+    return;
+  }
   if (check)
     throw new CoppiceError(`Out of date: ${stale.join(", ")}. Run \`npx coppice pipeline write\`, and commit that.`);
   writeTree(root, files);

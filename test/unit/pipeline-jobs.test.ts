@@ -191,7 +191,7 @@ describe("the schedule", () => {
 
 test("an empty passphrase is refused for a new stack, and one that exists is told how to change it", async () => {
   const empty = { PULUMI_CONFIG_PASSPHRASE: "" };
-  for (const command of ["start staging", "pipeline deploy staging", "adopt staging --kubeconfig none"])
+  for (const command of ["start staging", "pipeline deploy staging"])
     expect(await repo.coppice(command, empty)).toMatchObject(failure("PULUMI_CONFIG_PASSPHRASE is empty"));
   expect(repo.calls()).toEqual([]);
   await repo.coppice("start staging");

@@ -22,9 +22,6 @@ const recovery = (): Option =>
   new Option("--recovery <file>", "the stack's saved `recovery` output, if the state is lost too");
 const ignoreWindow = (): Option => new Option("--ignore-window", "treat every maintenance window as open");
 const openWindows = (): void => void (process.env.COPPICE_IGNORE_WINDOW = "1");
-const checkPassphrase = async ({ args: [stack = ""] }: Command): Promise<void> => {
-  await (await import("./empty-passphrase.js")).checkPassphrase(stack);
-};
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 verb(program, "validate <stack>", "check the settings").action(
@@ -98,7 +95,6 @@ verb(program, "doctor [stack]", "check that this machine can run the stack").act
 verb(program, "start <stack>", "repair drift and run `pulumi up`, with a local backend unless you have your own")
   .addOption(ignoreWindow())
   .on("option:ignore-window", openWindows)
-  .hook("preAction", checkPassphrase)
   .addOption(verbose())
   .action(lazy(async () => (await import("./start.js")).start));
 

@@ -13,6 +13,7 @@ import { noUpstream, type Upstream } from "../lib/upstream";
 import { parseDocuments } from "../lib/yaml";
 import { managementOf, observeStack } from "./drift";
 import { openTarget, outsideFor, readState, secretsFor, type State, type Target } from "./target";
+import { isReplacedLater } from "../components/model/pending";
 
 interface Options {
   readonly against?: string;
@@ -30,7 +31,8 @@ const repairLoses = ({ drift }: Report, key: "replaced" | "deleted"): boolean =>
   drift.some(({ repair, machines }) => repair === "start" && machines[key] > 0);
 
 const GATES = {
-  replace: (report) => report.replacements.length > 0 || repairLoses(report, "replaced"),
+  replace: (report) =>
+    report.replacements.length > 0 || report.pending.some(isReplacedLater) || repairLoses(report, "replaced"),
   delete: (report) => report.deletions.length > 0 || repairLoses(report, "deleted"),
   uninstall: ({ uninstalls }) => uninstalls.length > 0,
   drift: ({ drift }) => drift.length > 0,

@@ -1,10 +1,10 @@
 // What the jobs of one stack do, on any forge.
 import { planMarkdown } from "../../components/plan/markdown";
-import { hasOwnBackend } from "../../components/platform/project";
 import { CoppiceError } from "../../lib/errors";
 import { log, warnOnlyOnce } from "../../lib/progress";
-import { checkPassphrase } from "../empty-passphrase";
+import { backendOf } from "../backend";
 import { addToSummary } from "../forge";
+import { refuseEmptyPassphrase } from "../passphrase";
 import { planLive, type Report, Unfinished } from "../plan";
 import { start } from "../start";
 import { openTarget, type Target } from "../target";
@@ -16,16 +16,18 @@ import { stageOf } from "./settings";
 /** Far more than a comment takes, so that a reviewer sees all that is approved. A job's summary takes 1 MiB. */
 const PLAN_LIMIT = 500_000;
 
-const NO_LOSSES: Planned = { replacements: [], deletions: [], uninstalls: [], drift: [] };
+const NO_LOSSES: Planned = { replacements: [], deletions: [], pending: [], uninstalls: [], drift: [] };
+
+const hasLastingBackend = (root: string): boolean => backendOf(root)?.endsWith("/.coppice/state") === false;
 
 async function open(argument: string): Promise<Target> {
   warnOnlyOnce();
   const target = openTarget(argument);
-  if (!process.env.PULUMI_BACKEND_URL && !process.env.PULUMI_ACCESS_TOKEN && !hasOwnBackend(target.root))
+  if (!hasLastingBackend(target.root))
     throw new CoppiceError(
       `PULUMI_BACKEND_URL is not set in the environment ${target.name}. The state must outlive this runner.`,
     );
-  await checkPassphrase(argument);
+  await refuseEmptyPassphrase(target);
   return target;
 }
 

@@ -1,4 +1,5 @@
 // What an approval covers: how much a plan replaces, deletes and uninstalls.
+import { isReplacedLater } from "../../components/model/pending";
 import { when } from "../../lib/data";
 import type { Report } from "../plan";
 
@@ -8,9 +9,7 @@ interface Machines {
   readonly machines: number;
 }
 
-export type Planned = Pick<Report, "replacements" | "deletions" | "uninstalls" | "drift"> & {
-  readonly pending?: readonly (Machines & { readonly until: "released" | "window" })[];
-};
+export type Planned = Pick<Report, "replacements" | "deletions" | "pending" | "uninstalls" | "drift">;
 
 /** Amounts, by what happens and where, such as `replace management/default`. A deployment's record stores these keys. */
 export type Losses = Readonly<Record<string, number>>;
@@ -26,9 +25,9 @@ function summed(entries: readonly Entry[]): Losses {
   return sums;
 }
 
-/** The machines that are replaced now, or in a maintenance window. A held cluster's take another commit. */
-export const replacementsOf = ({ replacements, pending = [] }: Planned): Losses =>
-  summed(ofPools("replace", [...replacements, ...pending.filter(({ until }) => until === "window")]));
+/** The machines that are replaced now, or later with no further commit. */
+export const replacementsOf = ({ replacements, pending }: Planned): Losses =>
+  summed(ofPools("replace", [...replacements, ...pending.filter(isReplacedLater)]));
 
 export const lossesOf = (plan: Planned): Losses => ({
   ...replacementsOf(plan),
@@ -47,7 +46,7 @@ export const lossesOf = (plan: Planned): Losses => ({
 
 /** What a reviewer of this plan has agreed to, which includes all that it showed as pending. */
 export const approvedBy = (plan: Planned): Losses =>
-  lossesOf({ ...plan, pending: plan.pending?.map((item) => ({ ...item, until: "window" })) });
+  lossesOf({ ...plan, pending: plan.pending.map((item) => ({ ...item, until: "window" })) });
 
 /** A line for each loss that goes beyond the approved ones. Fewer machines in one pool do not make up for more in another. */
 export const excessOver = (approved: Losses, live: Losses): string[] =>

@@ -28,3 +28,6 @@ export const pendingText = (item: Pending): string =>
 
 /** Whether this run was told to replace machines at any hour. */
 export const ignoresWindows = (): boolean => /^(1|true|yes)$/i.test(process.env.COPPICE_IGNORE_WINDOW ?? "");
+
+/** Whether a later update replaces these machines, with no further change to the stack. */
+export const isReplacedLater = ({ action, until }: Pending): boolean => action === "replace" && until !== "released";

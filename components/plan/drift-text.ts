@@ -1,3 +1,4 @@
+import { pasteable } from "../../lib/commands";
 import { count, unique, when } from "../../lib/data";
 import type { Drift, DriftedField } from "../model/drift";
 
@@ -27,6 +28,6 @@ export function driftText(item: Drift, quote: Quote = (text) => text): string {
   return [
     `${quote(id)}${unit === undefined ? "" : ` of the unit ${quote(unit)}`} ${stateText(item, quote)}.`,
     ...when(effects.length > 0, `Putting it back ${effects.join(" and ")}.`),
-    ...(advice === undefined ? [] : [quote(advice)]),
+    ...(advice === undefined ? [] : [quote(pasteable(advice))]),
   ].join(" ");
 }

@@ -27,7 +27,7 @@ const against = plan.plan;
 plan.plan = (stack, options) => (options.against ? against : act("plan " + options.failOn))(stack, options);
 plan.planLive = async () => {
   if (env.LIVE === "unfinished") throw new plan.Unfinished();
-  const lists = "refusals uninstalls replacements deletions creations warnings changes drift unreachable".split(" ");
+  const lists = "refusals uninstalls replacements deletions creations pending warnings changes drift unreachable".split(" ");
   return { ...Object.fromEntries(lists.map((key) => [key, []])), ...JSON.parse(env.LIVE ?? "{}") };
 };
 start.start = act("start");

@@ -9,7 +9,7 @@ const OK = { code: 0 };
 const pool = (machines, name = "default") => ({ cluster: "edge", pool: name, machines, reasons: ["version changed"] });
 const live = (plan) => ({ LIVE: JSON.stringify(plan) });
 const replacing = (machines) => live({ replacements: [pool(machines)] });
-const CLOSED = live({ pending: [{ ...pool(3), until: "window" }] });
+const CLOSED = live({ pending: [{ ...pool(3), action: "replace", until: "window" }] });
 
 let repo;
 beforeEach(async () => (repo = await pipelineRepository()));
@@ -180,7 +180,7 @@ describe("the schedule", () => {
 
   test("applies nothing before a deployment, for a held cluster, or after an update from elsewhere", async () => {
     expect(await schedule(replacing(3))).toMatchObject(OK);
-    await approveAndDeploy(live({ pending: [{ ...pool(3), until: "released" }] }));
+    await approveAndDeploy(live({ pending: [{ ...pool(3), action: "replace", until: "released" }] }));
     expect(await schedule(replacing(3))).toMatchObject(OK);
     await approveAndDeploy(CLOSED);
     await repo.coppice("start production");
@@ -189,19 +189,12 @@ describe("the schedule", () => {
   });
 });
 
-test("an empty passphrase is refused for a new stack, and one that exists is told how to change it", async () => {
-  const empty = { PULUMI_CONFIG_PASSPHRASE: "" };
-  for (const command of ["start staging", "pipeline deploy staging"])
-    expect(await repo.coppice(command, empty)).toMatchObject(failure("PULUMI_CONFIG_PASSPHRASE is empty"));
+test("an empty passphrase is refused for a new stack, unless a key service encrypts that", async () => {
+  const [empty, file] = [{ PULUMI_CONFIG_PASSPHRASE: "" }, "stacks/Pulumi.staging.yaml"];
+  expect(await repo.coppice("pipeline deploy staging", empty)).toMatchObject(failure("passphrase is empty"));
   expect(repo.calls()).toEqual([]);
-  await repo.coppice("start staging");
-  expect(await repo.coppice("start staging", empty)).toMatchObject(failure("change-secrets-provider passphrase", 0));
-});
-
-test("an empty passphrase does not matter to a stack that a key service encrypts", async () => {
-  const file = "stacks/Pulumi.staging.yaml";
   writeTree(repo.cwd, { [file]: `secretsprovider: hashivault://key\n${repo.read(file)}` });
-  expect(await repo.coppice("start staging", { PULUMI_CONFIG_PASSPHRASE: "" })).toMatchObject({ code: 0, stderr: "" });
+  expect(await repo.coppice("pipeline deploy staging", empty)).toMatchObject({ code: 0 });
 });
 
 test("--ignore-window sets the variable for start and plan", async () => {

@@ -1,6 +1,12 @@
 import { approvedBy, excessOver, lossesOf } from "../../cli/pipeline/losses";
 
-const pool = (name, machines, until = undefined) => ({ cluster: "edge", pool: name, machines, until });
+const pool = (name, machines, until = undefined) => ({
+  cluster: "edge",
+  pool: name,
+  machines,
+  action: "replace",
+  until,
+});
 const unit = (name) => ({ cluster: "edge", kind: "unit", name });
 const drift = (repair, machines) => ({
   cluster: "edge",
@@ -8,7 +14,7 @@ const drift = (repair, machines) => ({
   repair,
   machines: { replaced: 0, deleted: 0, ...machines },
 });
-const plan = (parts) => ({ replacements: [], deletions: [], uninstalls: [], drift: [], ...parts });
+const plan = (parts) => ({ replacements: [], deletions: [], pending: [], uninstalls: [], drift: [], ...parts });
 const excess = (approved, live) =>
   excessOver(approvedBy(plan(approved)), lossesOf(plan(live))).map((line) => line.trim());
 

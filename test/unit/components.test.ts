@@ -24,8 +24,12 @@ const changes = {
   cluster: { protect: true, backup: BACKUP, nodeAnnotations: { a: "b" }, units },
   workloadClusters: {
     "edge-1": { ...edge, protect: true, units },
-    "edge-2": { ...edge, workers: { default: {}, off: { healthCheck: false } } },
-    metal: config("capm3-ck8s").cluster,
+    "edge-2": {
+      ...edge,
+      workers: { default: {}, off: { healthCheck: false } },
+      encryptSecrets: { key: { secret: "a" } },
+    },
+    metal: { ...config("capm3-ck8s").cluster, wave: 1 },
   },
   flux: { sync: { url: "https://example.net/fleet" }, managedBy: "git" },
   secrets: secretsNamed("a", "b", "bmc"),
@@ -182,6 +186,17 @@ test("pools roll after their control plane, clusters one at a time, and a unit a
       named("management/ready/the unit first of management"),
     ),
   ).toBe(true);
+});
+
+test("a wave comes after the units of the one before, and keys are checked before a rollout and used after it", () => {
+  const pairs = [
+    ["metal/turn", "management/ready/the unit second of edge-1"],
+    ["metal/turn", "edge-2/rollout/workers"],
+    ["management/metal/metal-control-plane", "metal/turn"],
+    ["management/management/management-control-plane", "keys"],
+    ["edge-2/rewrite-secrets", "edge-2/rollout/control-plane"],
+  ];
+  expect(pairs.filter(([later, earlier]) => !comesAfter(named(later), named(earlier)))).toEqual([]);
 });
 
 test("hosts are prepared before any of their cluster's objects, and readied for wiping before it is deleted", () => {

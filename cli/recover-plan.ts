@@ -92,6 +92,10 @@ export async function planRecovery(subject: Case): Promise<string> {
     `This ${hasBegun ? "carries on with the recovery of" : "recovers"} ${name} from ${snapshot.id}, without what changed after ${snapshot.time.toISOString()}.`,
     `- It builds ${count(machines, "new machine")} for ${name}, under its old CA.`,
     ...when(
+      cluster.settings.hold || cluster.settings.maintenanceWindow,
+      "- They are as today's stack says, with any change that a hold or a window has left pending.",
+    ),
+    ...when(
       cluster.infrastructure.inventory,
       `- The hosts of ${name} are provisioned again, as the stack says of their disks.`,
     ),

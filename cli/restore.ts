@@ -14,9 +14,12 @@ import { log, retry } from "../lib/progress";
 import { readStateOr } from "./recovery-file";
 import { requireName } from "./run/confirm";
 import { authorityOf, fetchOwn, subjectOf } from "./snapshots";
-import { clusterOf, type ClusterOption, credentialsOf, openTarget } from "./target";
+import { clusterOf, type ClusterOption, credentialsOf, openTarget, type State, type Target } from "./target";
 import { keysInUse } from "../components/platform/keys";
 import { rewriteSecretsStep } from "./steps/keys";
+import type { Cluster } from "../components/model/cluster";
+import { observeLive } from "../components/plan/live";
+import { runningAmong } from "../components/plan/running";
 
 interface Options extends ClusterOption {
   readonly snapshot?: string;
@@ -39,6 +42,18 @@ async function needsNoApi(access: Access): Promise<boolean> {
   return reason !== undefined;
 }
 
+/** The keys of `encryptSecrets` that every API server of the cluster has, which a failed update may have changed. */
+async function readableKeys(target: Target, state: State, { name, settings }: Cluster): Promise<string[] | undefined> {
+  if (!settings.encryptSecrets) return undefined;
+  const live = await quickly(credentialsOf(state, target.stack.management))
+    .then(async (kube) => runningAmong(await observeLive(kube, [])))
+    .catch(() => undefined);
+  if (!live?.has(name))
+    log(`warning: the keys of ${name} cannot be seen, so they are taken to be those of the last successful update.`);
+  const [first, ...others] = keysInUse(state.deployed?.objects ?? [], live?.has(name) ? live : undefined)(name);
+  return first?.reads.filter((key) => others.every(({ reads }) => reads.includes(key)));
+}
+
 function memberNamed(members: readonly Reached[], name: string): Reached {
   const found = members.find(({ node, shell }) => node === name || shell.name === name);
   if (found) return found;
@@ -58,6 +73,10 @@ export async function restore(argument: string, options: Options): Promise<void>
     name,
     distribution: { backups },
   } = cluster;
+  if (backups?.by === "distribution" && cluster.settings.encryptSecrets)
+    log(
+      "warning: these steps do not check the keys. The nodes must have the key of encryptSecrets from the snapshot's time.",
+    );
   if (subject && backups?.by === "distribution")
     return void process.stdout.write(backups.restoreSteps(cluster, subject.store, options.snapshot ?? "", target.name));
   if (backups?.by !== "job")
@@ -66,7 +85,7 @@ export async function restore(argument: string, options: Options): Promise<void>
   const state = await readStateOr(target, options.recovery);
   const access = credentialsOf(state, cluster);
   const authority = authorityOf(cluster, access.recovery);
-  const keys = state.deployed && keysInUse(state.deployed.objects, undefined)(name)[0]?.reads;
+  const keys = subject && (await readableKeys(target, state, cluster));
   const snapshot = subject && (await fetchOwn(subject, options.snapshot, authority, keys));
   const [kube, management] = [await connect(access), await connect(credentialsOf(state, target.stack.management))];
   const timeouts = { ready: timeoutOf(target.stack, "ready"), machines: timeoutOf(target.stack, "machines", cluster) };

@@ -1,14 +1,16 @@
-import { isPool, poolObstacles } from "../../components/cluster/machines";
+import { infrastructureOf } from "../../components/cluster/infrastructure";
+import { hasNode, hasProviderId, isPool, poolObstacles } from "../../components/cluster/machines";
 import { ignoresWindows } from "../../components/model/pending";
 import { observeLive } from "../../components/plan/live";
+import { outdatedMachines } from "../../components/plan/outdated";
 import { willRoll } from "../../components/plan/pending-rollout";
 import { runningAmong } from "../../components/plan/running";
 import { connect, type Credentials } from "../../lib/credentials";
 import { CoppiceError } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
-import { COMPONENT_LABEL, type KubeObject, unmet } from "../../lib/objects";
+import { COMPONENT_LABEL, idOf, type KubeObject, ofKind, unmet } from "../../lib/objects";
 import { isListedIn } from "../../lib/process";
-import { phase, type Timeout, waitFor } from "../../lib/progress";
+import { phase, retry, type Timeout, waitFor } from "../../lib/progress";
 import { isOpen, type Window } from "../../lib/window";
 
 interface Input {
@@ -21,6 +23,12 @@ interface Input {
   readonly timeout: Timeout;
 }
 
+/** On bare metal, the machines that wait for a host's repair. Their own cluster's check has let them pass. */
+const hostless = (objects: readonly KubeObject[]): string[] =>
+  ofKind(infrastructureOf(objects)?.inventory ? objects : [], "Machine")
+    .filter((machine) => !hasNode(machine) && !hasProviderId(machine))
+    .map(({ metadata }) => metadata.name);
+
 /** What keeps these workload clusters' machines and units from being healthy. */
 async function ailmentsOf(kube: Kube, clusters: readonly string[]): Promise<string[]> {
   const running = runningAmong(await observeLive(kube, []));
@@ -31,21 +39,34 @@ async function ailmentsOf(kube: Kube, clusters: readonly string[]): Promise<stri
   return clusters.flatMap((name) =>
     [
       ...[...(running.get(name)?.pools.values() ?? [])].flatMap(({ pool, objects }) =>
-        poolObstacles(pool, objects, true),
+        poolObstacles(pool, objects, true, hostless(objects)),
       ),
       ...units.filter(({ metadata }) => metadata.namespace === name).flatMap((unit) => unmet(unit, "Ready")),
     ].map((text) => `${name}: ${text}`),
   );
 }
 
-async function replacesMachines(kube: Kube, objects: readonly KubeObject[], timeout: Timeout): Promise<boolean> {
-  for (const pool of objects.filter(isPool)) if (await willRoll(kube, pool, objects, timeout)) return true;
+/** Whether applying the pools would start to replace a node. A machine that never became one is repaired at any time. */
+async function replacesNodes(kube: Kube, { cluster, objects, timeout }: Input): Promise<boolean> {
+  const running = runningAmong(await retry("the machines", timeout, () => observeLive(kube, objects))).get(cluster);
+  for (const pool of objects.filter(isPool)) {
+    const live = [...(running?.pools.values() ?? [])].find((other) => idOf(other.pool) === idOf(pool));
+    const outdated = live ? outdatedMachines(live, undefined, { pool, objects }) : [];
+    if (outdated.some(({ machine }) => hasNode(machine)) && (await willRoll(kube, pool, objects, timeout))) return true;
+  }
   return false;
 }
 
-export async function turnStep({ credentials, cluster, objects, window, lower, timeout }: Input): Promise<void> {
+/** If it was closed when the plan was made, the plan has left out all that must wait. */
+function hasClosed(window: Window): boolean {
+  const planned = process.env.COPPICE_UPDATE;
+  return (!planned || isOpen(window, new Date(planned))) && !isOpen(window, new Date());
+}
+
+export async function turnStep(input: Input): Promise<void> {
+  const { credentials, cluster, window, lower, timeout } = input;
   const kube = await connect(credentials);
-  if (!(await replacesMachines(kube, objects, timeout))) return;
+  if (!(await replacesNodes(kube, input))) return;
   const checked = lower.filter((name) => !isListedIn("COPPICE_UNCHECKED", name));
   const explain = (): Promise<string> =>
     Promise.resolve(`No machine of ${cluster} was replaced. To go on past a cluster, name it in COPPICE_UNCHECKED.`);
@@ -53,7 +74,7 @@ export async function turnStep({ credentials, cluster, objects, window, lower, t
     await phase(`Checking the waves before ${cluster}`, () =>
       waitFor("the lower waves to be healthy", { ...timeout, explain }, () => ailmentsOf(kube, checked)),
     );
-  if (window && !ignoresWindows() && !isOpen(window, new Date()))
+  if (window && !ignoresWindows() && hasClosed(window))
     throw new CoppiceError(
       `The maintenance window of ${cluster} has closed during this update, so none of its machines was replaced. Run the update again: it leaves them pending, and applies the rest.`,
     );

@@ -1,5 +1,6 @@
 // The fields of KubeletConfiguration, which are the same in 1.33, 1.34 and 1.35. A kubelet ignores one that is misspelt.
-export type FieldKind = "boolean" | "integer" | "number" | "duration" | "text" | "list" | "texts" | "gates" | "map";
+export type FieldKind =
+  "boolean" | "integer" | "number" | "duration" | "text" | "list" | "records" | "texts" | "gates" | "map";
 
 const NAMES: Record<FieldKind, string> = {
   boolean: `enableServer enableDebuggingHandlers cgroupsPerQOS singleProcessOOMKill cpuCFSQuota serializeImagePulls
@@ -22,8 +23,8 @@ const NAMES: Record<FieldKind, string> = {
     topologyManagerScope hairpinMode podCIDR contentType containerLogMaxSize reservedSystemCPUs
     showHiddenMetricsForVersion systemReservedCgroup kubeReservedCgroup volumePluginDir providerID
     containerRuntimeEndpoint imageServiceEndpoint`,
-  list: `shutdownGracePeriodByPodPriority tlsCipherSuites preloadedImagesVerificationAllowlist clusterDNS
-    enforceNodeAllocatable allowedUnsafeSysctls reservedMemory registerWithTaints`,
+  list: "tlsCipherSuites preloadedImagesVerificationAllowlist clusterDNS enforceNodeAllocatable allowedUnsafeSysctls",
+  records: "shutdownGracePeriodByPodPriority reservedMemory registerWithTaints",
   texts: `cpuManagerPolicyOptions topologyManagerPolicyOptions qosReserved evictionHard evictionSoft
     evictionSoftGracePeriod evictionMinimumReclaim systemReserved kubeReserved`,
   gates: "featureGates",

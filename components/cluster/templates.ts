@@ -7,7 +7,7 @@ export const isTemplate = (item: KubeObject): boolean => item.kind.endsWith("Tem
 const IN_PLACE = "coppice.dev/in-place";
 const IN_PLACE_COMMENT = " # for new machines only";
 
-const inPlaceFieldsOf = ({ metadata }: KubeObject): Data =>
+export const inPlaceFieldsOf = ({ metadata }: KubeObject): Data =>
   JSON.parse(metadata.annotations?.[IN_PLACE] ?? "{}") as Data;
 
 /** Gives a template fields that replace no machine. They reach its spec when it is named, after the stack's patches. */

@@ -14,6 +14,19 @@ const KUBELET_FILE = "/etc/coppice/kubelet.yaml";
 const SYSCTL_FILE = "/etc/sysctl.d/99-coppice.conf";
 const TYPE = { apiVersion: "kubelet.config.k8s.io/v1beta1", kind: "KubeletConfiguration" };
 
+/** A kubelet sets these as it starts. With protectKernelDefaults, it refuses to start on other values instead. */
+const KUBELET_SYSCTLS: Strings = {
+  "kernel.keys.root_maxbytes": "25000000",
+  "kernel.keys.root_maxkeys": "1000000",
+  "kernel.panic": "10",
+  "kernel.panic_on_oops": "1",
+  "vm.overcommit_memory": "1",
+  "vm.panic_on_oom": "0",
+};
+
+const requiredSysctls = (cluster: Cluster, { kubeletConfig }: Pool): Strings =>
+  (flag.safeParse(kubeletConfig?.protectKernelDefaults).data ?? cisProfileOf(cluster)) ? KUBELET_SYSCTLS : {};
+
 const quantity = z.union([scalar(), z.number().transform(String)]);
 
 /** Each gives the kubelet the type that it needs, however the value was typed. */
@@ -23,7 +36,8 @@ const FORMS: Record<FieldKind, [z.ZodType, string]> = {
   number: [z.union([z.number(), z.string().trim().min(1).transform(Number).pipe(z.number())]), "a number"],
   duration: [scalar(z.string().regex(GO_DURATION)), "a duration with its unit, such as 30s"],
   text: [scalar(), "text"],
-  list: [z.array(z.unknown()), "a list"],
+  list: [z.array(z.string()), "a list of texts"],
+  records: [z.array(z.record(z.string(), z.unknown())), "a list of maps"],
   texts: [z.record(z.string(), quantity), "a map of texts"],
   gates: [z.record(z.string(), flag), "a map of true or false"],
   map: [z.record(z.string(), z.unknown()), "a map"],
@@ -45,7 +59,7 @@ export const tuningArgs = (cluster: Cluster, pool: Pool): Strings =>
 /** A node that cannot be tuned must not join, and look as if it were. */
 export function tuningSteps(cluster: Cluster, pool: Pool): Steps {
   const modules = unique(pool.kernelModules ?? []);
-  const sysctls = sortedEntries<string>({ ...cisProfileOf(cluster)?.sysctls, ...pool.sysctls });
+  const sysctls = sortedEntries<string>({ ...requiredSysctls(cluster, pool), ...pool.sysctls });
   return {
     files: [
       ...when<NodeFile>(modules.length > 0, { path: "/etc/modules-load.d/coppice.conf", content: lines(...modules) }),
@@ -71,8 +85,6 @@ const flagFor = (field: string): string => field.replace(/([a-z])([A-Z])/g, "$1-
 export function checkTuning(cluster: Cluster, pool: Pool): Problem[] {
   const args: Strings = { ...cluster.infrastructure.nodeIdentity.kubeletArgs, ...pool.kubeletArgs };
   const fields = Object.entries(ownFieldsOf(pool));
-  const { sysctls = {}, kubeletConfig } = cisProfileOf(cluster) ?? {};
-  const isProtected = flag.safeParse({ ...kubeletConfig, ...pool.kubeletConfig }.protectKernelDefaults).data;
   return [
     ...fields.flatMap(([name, value]) => {
       const kind = KUBELET_FIELDS.get(name);
@@ -95,12 +107,13 @@ export function checkTuning(cluster: Cluster, pool: Pool): Problem[] {
       sourceOf(cluster, pool, "kubeletArgs", "config"),
       "cannot go with kubeletConfig",
     ),
-    ...Object.entries<string>(pool.sysctls ?? {}).flatMap(([name, value]) =>
-      problemIf(
-        isProtected && (sysctls[name] ?? value) !== value,
+    ...Object.entries<string>(pool.sysctls ?? {}).flatMap(([name, value]) => {
+      const needed = requiredSysctls(cluster, pool)[name.replaceAll("/", ".")] ?? value;
+      return problemIf(
+        needed !== value,
         sourceOf(cluster, pool, "sysctls", name),
-        `must be ${sysctls[name] ?? ""} with hardening: cis, or the kubelet would not start; found ${value}`,
-      ),
-    ),
+        `must be ${needed} with hardening: cis or protectKernelDefaults, or the kubelet would not start; found ${value}`,
+      );
+    }),
   ];
 }

@@ -82,7 +82,6 @@ export interface Comparison {
 export interface CisProfile {
   readonly apiServerArgs?: Strings;
   readonly kubeletConfig?: Data;
-  readonly sysctls?: Strings;
   /** Those of its own, beside kube-system, whose pods cannot meet the restricted standard. */
   readonly namespaces?: readonly string[];
 }

@@ -20,6 +20,8 @@ export interface RenderedCluster {
   readonly cluster: Cluster;
   /** Its Cluster API objects and its units, which live in the management cluster. */
   readonly objects: KubeObject[];
+  /** Its control plane stays as it was, whatever `cluster` says. */
+  readonly isPlanePending?: boolean;
   readonly units: UnitObjects[];
   /** These live in the cluster itself. The essentials, by release, are what its nodes need to become Ready. */
   readonly essentials: Record<string, KubeObject[]>;

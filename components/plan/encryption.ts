@@ -41,13 +41,20 @@ const ownKeysIn = (all: readonly Keyring[]): string[] =>
 export const droppedKeys = (running: readonly Keyring[], wanted: Keyring): string[] =>
   ownKeysIn(running).filter((name) => !canRead(wanted, name));
 
-/** The keys whose secrets no longer have the values that the machines were given. `ids` are those of today's values. */
-export function changedKeys(cluster: RunningCluster | undefined, ids: Strings): string[] {
+/**
+ * The keys whose secrets no longer have the values that the machines were given. `ids` are those of today's values. A
+ * key's live id goes as soon as an update drops it, and then `rotated` has to tell.
+ */
+export function changedKeys(
+  cluster: RunningCluster | undefined,
+  ids: Strings,
+  rotated: readonly string[] = [],
+): string[] {
   const name = keyIdsSecretOf(cluster?.cluster.metadata.name ?? "");
   const live = cluster?.objects.find(({ kind, metadata }) => kind === "Secret" && metadata.name === name);
   return Object.keys(ids).filter((key) => {
     const id = dig(live, "data", key);
-    return typeof id === "string" && fromBase64(id) !== ids[key];
+    return typeof id === "string" ? fromBase64(id) !== ids[key] : rotated.includes(key);
   });
 }
 

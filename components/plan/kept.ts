@@ -1,13 +1,25 @@
 // Pools that go on as they were applied, in place of what the stack now says. They keep all that a new machine is made
 // from, so that they can still be scaled and repaired.
-import { type Data, dig, fromBase64, isData, mapValues, merge, nested, pick, plain, without } from "../../lib/data";
+import {
+  type Data,
+  dig,
+  fingerprint,
+  fromBase64,
+  isData,
+  mapValues,
+  merge,
+  nested,
+  pick,
+  plain,
+  without,
+} from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import { asKind, idOf, type KubeObject, nameOf, type Strings } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
 import { traitsOfKind } from "../cluster/infrastructure";
 import { isPool } from "../cluster/machines";
 import { keyIdsSecretOf } from "../cluster/security/keyring";
-import { isTemplate } from "../cluster/templates";
+import { baseNameOf, inPlaceFieldsOf, isTemplate } from "../cluster/templates";
 import { isControlPlane } from "../model/kinds";
 import { outdatedMachines } from "./outdated";
 import { appliedPartOf } from "./ownership";
@@ -141,4 +153,21 @@ export function withKept(
   const result = [...all.values()];
   const inUse = namedBy(result.filter(isPool), result);
   return result.filter((item) => !isTemplate(item) || inUse.includes(item));
+}
+
+/** A kept template cannot take what today's would have had edited in place. */
+export function inPlaceWarnings(wanted: readonly KubeObject[], kept: readonly KubeObject[]): string[] {
+  const fields = (objects: readonly KubeObject[]): Map<string, string> =>
+    new Map(
+      objects
+        .filter(isTemplate)
+        .map((item) => [`${item.kind} ${baseNameOf(item)}`, fingerprint(inPlaceFieldsOf(item))]),
+    );
+  const today = fields(wanted);
+  return [...fields(kept)]
+    .filter(([name, hash]) => (today.get(name) ?? hash) !== hash)
+    .map(
+      ([name]) =>
+        `The old ${name} stays, so a change such as one of keepDisks is pending too. To have that now, apply it without the change that replaces machines.`,
+    );
 }

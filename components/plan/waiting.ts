@@ -1,18 +1,20 @@
 // Which of a plan's consequences must wait, for a hold, a maintenance window or a lower wave.
-import { when } from "../../lib/data";
+import { plain, unique, when } from "../../lib/data";
 import { idOf, type KubeObject } from "../../lib/objects";
 import { compareVersions } from "../../lib/version";
 import { isOpen, nextOpening } from "../../lib/window";
-import { poolEdits, wantedBy } from "../cluster/machines";
+import { hasNode, poolEdits, wantedBy } from "../cluster/machines";
 import { isTemplate } from "../cluster/templates";
 import { clustersAmong } from "../cluster/view";
 import { type Cluster, type ClusterView, waveNumberOf } from "../model/cluster";
 import type { Pending } from "../model/pending";
 import { CONTROL_PLANE } from "../model/settings/cluster";
 import { asRendered, type Kept, lastApplied, withInPlaceChanges } from "./kept";
+import { outdatedMachines } from "./outdated";
+import { appliedPartOf } from "./ownership";
 import type { Consequence, Plan } from "./plan";
-import { replacementReasons } from "./rolling";
-import type { Running, RunningCluster } from "./running";
+import { type PoolState, replacementReasons } from "./rolling";
+import type { Running, RunningCluster, RunningPool } from "./running";
 
 /** When the update runs. With `windows`, all are taken to be open, or closed. */
 export interface Moment {
@@ -45,52 +47,103 @@ function waitsOf(clusters: readonly Cluster[], { replacements }: Plan, { now, wi
   return waits;
 }
 
-function keep(
-  was: ClusterView,
-  now: ClusterView,
-  live: RunningCluster | undefined,
-  plan: Plan,
-  wait: Wait,
-): Kept & Pick<Waiting, "pending"> {
-  const known = new Set(was.objects.map(idOf));
-  const later = (live?.objects ?? []).filter((item) => isTemplate(item) || item.kind === "Secret").map(asRendered);
-  const sources = [...was.objects, ...later.filter((item) => item.kind === "Secret" || !known.has(idOf(item)))];
-  const result: Kept & Pick<Waiting, "pending"> = { pools: [], sources, unmade: [], pending: [] };
-  let plane = now.pools.get(CONTROL_PLANE);
+/** Whether all that a change replaces in a pool is machines that never became nodes. */
+function isRepair(live: RunningPool | undefined, was: PoolState | undefined, now: PoolState | undefined): boolean {
+  return Boolean(live && now && outdatedMachines(live, was, now).every(({ machine }) => !hasNode(machine)));
+}
 
-  for (const name of new Set([CONTROL_PLANE, ...was.pools.keys(), ...now.pools.keys()])) {
-    const [deployed, wanted] = [was.pools.get(name), now.pools.get(name)];
-    const among = (list: readonly Consequence[], action: Pending["action"]): Pending[] =>
-      list
-        .filter(({ cluster, pool }) => cluster === now.name && pool === name)
-        .map(({ cluster, pool, machines, reasons }) => ({ cluster, pool, action, machines, reasons, ...wait }));
-    const [replaced, created] = [among(plan.replacements, "replace"), among(plan.creations, "create")];
-    const deleted = wait.until === "released" ? among(plan.deletions, "delete") : [];
-    // Its machines could not join the control plane that stays.
-    const isAhead = wanted && plane && compareVersions(wantedBy(wanted).version, wantedBy(plane).version) > 0;
-    if (!deployed) {
-      if (!wanted || !isAhead) continue;
-      result.unmade.push(wanted.metadata.name);
-      result.pending.push(...created);
-      continue;
-    }
-    if (replaced.length + deleted.length === 0 && !isAhead) continue;
-    const old = lastApplied({ pool: deployed, objects: was.objects }, live?.pools.get(name));
-    const shrinks = deleted.length > 0 && (!wanted || wantedBy(wanted).replicas < wantedBy(old).replicas);
-    const differs =
-      wanted && replacementReasons({ pool: old, objects: sources }, { pool: wanted, objects: now.objects }).length > 0;
-    if (!shrinks && !differs) continue;
-    const kept = wanted && !shrinks ? withInPlaceChanges(old, wanted) : old;
-    const check = was.objects.filter(
-      ({ kind, metadata }) => shrinks && kind === "MachineHealthCheck" && metadata.name === old.metadata.name,
-    );
-    // A check that the stack turns off for a pool that stays is the user's way to protect a machine.
-    const isTurnedOff = wanted && name !== CONTROL_PLANE;
-    result.pools.push(kept, ...(isTurnedOff ? [] : check));
-    result.pending.push(...when(shrinks, ...deleted), ...when(differs, ...replaced));
-    if (name === CONTROL_PLANE) plane = kept;
-  }
-  return result;
+const stateIn = (view: ClusterView | undefined, name: string): PoolState | undefined => {
+  const pool = view?.pools.get(name);
+  return view && pool && { pool, objects: view.objects };
+};
+
+interface Subject {
+  readonly was: ClusterView;
+  readonly now: ClusterView;
+  readonly live: RunningCluster | undefined;
+  readonly sources: readonly KubeObject[];
+  readonly plan: Plan;
+  readonly wait: Wait;
+}
+
+function pendingIn(
+  { now, wait }: Subject,
+  name: string,
+  list: readonly Consequence[],
+  action: Pending["action"],
+): Pending[] {
+  return list
+    .filter(({ cluster, pool }) => cluster === now.name && pool === name)
+    .map(({ cluster, pool, machines, reasons }) => ({ cluster, pool, action, machines, reasons, ...wait }));
+}
+
+/** The pool as it was last applied, which only a failed update may have done. Undefined for one that is new. */
+function appliedPool({ was, now, live }: Subject, name: string): KubeObject | undefined {
+  const [deployed, running] = [stateIn(was, name), live?.pools.get(name)];
+  if (deployed) return lastApplied(deployed, running);
+  const wanted = now.pools.get(name);
+  return wanted && running && plain({ ...wanted, spec: appliedPartOf(running.pool).spec });
+}
+
+/** What takes one pool's place, with its health check. `isAhead` says that its machines could not join the control plane. */
+function keepPool(
+  subject: Subject,
+  name: string,
+  { mayShrink, isAhead = false }: { mayShrink: boolean; isAhead?: boolean },
+): Pick<Kept, "pools"> & Pick<Waiting, "pending"> {
+  const { was, now, live, sources, plan } = subject;
+  const [old, wanted] = [appliedPool(subject, name), stateIn(now, name)];
+  const replaced = pendingIn(subject, name, plan.replacements, "replace");
+  const deleted = mayShrink ? [] : pendingIn(subject, name, plan.deletions, "delete");
+  const rolls = isAhead || (replaced.length > 0 && !isRepair(live?.pools.get(name), stateIn(was, name), wanted));
+  const shrinks = old && deleted.length > 0 && (!wanted || wantedBy(wanted.pool).replicas < wantedBy(old).replicas);
+  const differs = old && wanted && replacementReasons({ pool: old, objects: sources }, wanted).length > 0;
+  if (!old || !(shrinks || (rolls && differs))) return { pools: [], pending: [] };
+  // A worker pool that stays has the check that the stack gives it, which may be none.
+  const check = was.objects.filter(
+    ({ kind, metadata }) => kind === "MachineHealthCheck" && metadata.name === old.metadata.name,
+  );
+  return {
+    pools:
+      wanted && !shrinks
+        ? [withInPlaceChanges(old, wanted.pool)]
+        : [old, ...when(!wanted || name === CONTROL_PLANE, ...check)],
+    pending: [...when(shrinks, ...deleted), ...when(differs, ...replaced)],
+  };
+}
+
+function keep(subject: Subject): Kept & Pick<Waiting, "pending"> {
+  const { was, now, sources, plan, wait } = subject;
+  const isHeld = wait.until === "released";
+  const plane = keepPool(subject, CONTROL_PLANE, { mayShrink: !isHeld });
+  const [staying = now.pools.get(CONTROL_PLANE)] = plane.pools;
+  const isAhead = (name: string): boolean => {
+    const wanted = now.pools.get(name);
+    return Boolean(wanted && staying && compareVersions(wantedBy(wanted).version, wantedBy(staying).version) > 0);
+  };
+  const names = unique([...was.pools.keys(), ...now.pools.keys()]).filter((name) => name !== CONTROL_PLANE);
+  const unmade = names.filter((name) => isAhead(name) && !appliedPool(subject, name));
+  // A pool that is not made yet may be the successor of one that goes.
+  const mayShrink = !isHeld && unmade.length === 0;
+  const all = [plane, ...names.map((name) => keepPool(subject, name, { mayShrink, isAhead: isAhead(name) }))];
+  return {
+    sources,
+    pools: all.flatMap(({ pools }) => pools),
+    unmade: unmade.flatMap((name) => now.pools.get(name)?.metadata.name ?? []),
+    pending: [
+      ...all.flatMap(({ pending }) => pending),
+      ...unmade.flatMap((name) => pendingIn(subject, name, plan.creations, "create")),
+    ],
+  };
+}
+
+/** What is deployed, and then what only a later update has applied. */
+function sourcesOf({ objects }: ClusterView, live: RunningCluster | undefined): KubeObject[] {
+  const known = new Set(objects.map(idOf));
+  const later = (live?.objects ?? []).filter(
+    (item) => item.kind === "Secret" || (isTemplate(item) && !known.has(idOf(item))),
+  );
+  return [...objects, ...later.map(asRendered)];
 }
 
 /** `plan` is that from `before` to `after`, with nothing left to wait. */
@@ -104,7 +157,8 @@ export function waitingIn(
   const [old, wanted] = waits.size > 0 ? [clustersAmong(before), clustersAmong(after)] : [[], []];
   const all = wanted.flatMap((now) => {
     const [was, wait] = [old.find(({ name }) => name === now.name), waits.get(now.name)];
-    const result = was && wait && keep(was, now, running?.get(now.name), plan, wait);
+    const live = running?.get(now.name);
+    const result = was && wait && keep({ was, now, live, sources: sourcesOf(was, live), plan, wait });
     return result && result.pools.length + result.unmade.length > 0 ? [[now.name, result] as const] : [];
   });
   return { kept: new Map(all), pending: all.flatMap(([, { pending }]) => pending) };
@@ -124,7 +178,16 @@ export function breachesOfHold(
     const live = running?.get(cluster)?.pools.get(pool)?.pool;
     return Boolean(wanted && live && poolEdits(wanted, live).length === 0);
   };
-  const [replaced = [], deleted = []] = [plan.replacements, plan.deletions].map((list) =>
+  const losesNodes = ({ cluster, pool }: Consequence): boolean =>
+    !isRepair(
+      running?.get(cluster)?.pools.get(pool),
+      undefined,
+      stateIn(
+        views.find(({ name }) => name === cluster),
+        pool,
+      ),
+    );
+  const [replaced = [], deleted = []] = [plan.replacements.filter(losesNodes), plan.deletions].map((list) =>
     list.filter(({ cluster }) => held.has(cluster)),
   );
   return {

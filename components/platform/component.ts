@@ -44,6 +44,8 @@ export interface PlatformArgs {
   /** Tells the next update that this one began. */
   readonly marker?: KubeObject;
   readonly unfinished?: Unfinished;
+  /** When the plan was made. */
+  readonly planned?: Date;
   readonly kept?: Adoption["kept"];
 }
 
@@ -85,10 +87,10 @@ export class Platform extends pulumi.ComponentResource {
 
   constructor(
     name: string,
-    { id, stack, rendered, input, deployed, marker, unfinished, kept }: PlatformArgs,
+    { id, stack, rendered, input, deployed, marker, unfinished, planned, kept }: PlatformArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    const repeats = unfinished ? [repeating((stepName) => isRepeated(unfinished, stepName))] : [];
+    const repeats = unfinished ? [repeating((stepName) => isRepeated(unfinished, stepName), planned)] : [];
     const transformations = [...(opts?.transformations ?? []), ...repeats, ...(kept ? [patching(kept)] : [])];
     // A URN has the types of its parents and not their names, so only the type can keep two platforms' children apart.
     super(
@@ -221,14 +223,15 @@ export class Platform extends pulumi.ComponentResource {
 
   /** A cluster's backup, annotations and units. Units come after the annotations, which Longhorn reads only once. */
   private addOns(
-    { cluster, objects, backup, nodeAnnotations, units }: RenderedCluster,
+    { cluster, objects, backup, nodeAnnotations, units, isPlanePending }: RenderedCluster,
     connection: Connection,
     flux: Connection,
     after: pulumi.Resource[],
   ): pulumi.Resource[] {
     const parent = { parent: this };
     const rewritten = rewriteStep(connection, objects, { ...parent, dependsOn: after }).map((item) => this.adopt(item));
-    if (storeOf(cluster))
+    // A distribution's own backups are part of the control plane's configuration, and cannot be tried before that.
+    if (storeOf(cluster) && !(isPlanePending && cluster.distribution.backups?.by === "distribution"))
       this.adopt(
         new EtcdBackup(cluster.name, { connection, cluster, objects: backup, after: [...after, ...rewritten] }, parent),
       );

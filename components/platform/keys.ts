@@ -67,8 +67,7 @@ export function reviewKeys(
     (planes.get(cluster.name) ?? []).map((wanted) => {
       const { name, settings, controlPlane } = cluster;
       const [values, keys] = [keyValuesOf(cluster, secrets), inUse(name)];
-      // The live ids outrank the last success, which may be older than the key.
-      const changed = running ? changedKeys(running.get(name), mapValues(values, keyIdOf)) : rotated;
+      const changed = changedKeys(running?.get(name), mapValues(values, keyIdOf), rotated);
       const short = Object.keys(values).filter((key) => trimmed(values[key] ?? "").length < MIN_KEY_LENGTH);
       const next = settings.encryptSecrets?.enabled ? settings.encryptSecrets.key.secret : undefined;
       return {

@@ -16,7 +16,7 @@ import { type Deployed, hashSecrets, packDeployed, unpackDeployed } from "./depl
 import { type Parsed, parseStack } from "./parse";
 import { machineChecks, requireChecks, siteChecks } from "./preflight";
 import { NAMESPACE, ownKeys, parseDelivered, projectRoot } from "./project";
-import { reviewStack } from "./review";
+import { presentMoment, reviewStack } from "./review";
 import { outsideOf, upstreamOf } from "./session";
 import { nextRevision, type Observed, observeUpdate, unfinishedOf, updateMarker } from "./unfinished";
 import { pendingText } from "../model/pending";
@@ -97,7 +97,8 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
   const { previous, observed } = await readPrevious(id);
   const adoption = adoptionOf(stack.management.name);
   const baseline = previous ? { ...previous, ...observed } : adoption?.baseline;
-  const { plan, objects, rendered } = await reviewStack(stack, baseline, upstreamOf(stack, outside), secrets);
+  const moment = presentMoment();
+  const { plan, objects, rendered } = await reviewStack(stack, baseline, upstreamOf(stack, outside), secrets, moment);
   if (!rendered || plan.refusals.length > 0) throw new CoppiceError(plan.refusals.join("\n"));
   for (const { cluster, name, reasons, data } of plan.uninstalls)
     await pulumi.log.warn(`${cluster}: this uninstalls ${name}, because ${reasons.join(", ")}; ${data}.`);
@@ -134,6 +135,7 @@ export async function loadPlatform(options: PlatformOptions = {}): Promise<Platf
     deployed: packDeployed(deployed),
     marker: updateMarker(deployed),
     unfinished: unfinishedOf(observed, plan, objects),
+    planned: moment.now,
     kept: adoption?.kept,
   };
 }

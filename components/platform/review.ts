@@ -15,9 +15,12 @@ import { type Deployed, hashSecrets } from "./deployed";
 import { ownObjects, type Rendered, renderStack, withoutChecks } from "./objects";
 import { ignoresWindows } from "../model/pending";
 import type { RenderedCluster } from "../model/rendered";
-import { type Lookup, valuesIn, withKept } from "../plan/kept";
+import { inPlaceWarnings, type Lookup, valuesIn, withKept } from "../plan/kept";
 import { breachesOfHold, type Moment, type Waiting, waitingIn } from "../plan/waiting";
 import { keysInUse, reviewKeys, withSafeKeys } from "./keys";
+import { wantedBy } from "../cluster/machines";
+import type { Cluster } from "../model/cluster";
+import { isControlPlane } from "../model/kinds";
 
 /** What a stack is compared with: what is deployed, or a rendering, which has the objects alone. */
 export interface Baseline extends Pick<Deployed, "objects">, Partial<Pick<Deployed, "protected" | "secrets">> {
@@ -52,7 +55,7 @@ function observedIn(baseline: Baseline | undefined): { running?: Running; blind?
 
 /** The part of a review that needs no upstream release. */
 export interface Outcome extends Pick<Reviewed, "plan" | "objects"> {
-  /** With the keys that this update may write with. */
+  /** With the keys that this update may write with, and the versions of the control planes that stay. */
   readonly stack: Stack;
   /** Takes from a rendering of that stack what this update leaves for later. */
   readonly withheld: (rendered: Rendered, valueOf?: Lookup) => Rendered;
@@ -67,7 +70,18 @@ function allWithKept(objects: readonly KubeObject[], kept: Waiting["kept"]): Kub
   });
 }
 
-const presentMoment = (): Moment => ({ now: new Date(), windows: ignoresWindows() ? "open" : undefined });
+/** The cloud controller and the backup job follow the control plane's version. */
+function withKeptVersions(stack: Stack, kept: Waiting["kept"]): Stack {
+  const behind = (cluster: Cluster): Cluster => {
+    const plane = kept.get(cluster.name)?.pools.find(isControlPlane);
+    return plane
+      ? { ...cluster, controlPlane: { ...cluster.controlPlane, version: wantedBy(plane).version } }
+      : cluster;
+  };
+  return { ...stack, management: behind(stack.management), workloads: stack.workloads.map(behind) };
+}
+
+export const presentMoment = (): Moment => ({ now: new Date(), windows: ignoresWindows() ? "open" : undefined });
 
 export async function outcomeOf(
   asked: Stack,
@@ -92,7 +106,9 @@ export async function outcomeOf(
 
   const whole = planBetween(before, after, rotated, known, running);
   const { kept, pending } = waitingIn(clustersOf(stack), whole, { before, after, running }, moment);
-  const objects = kept.size > 0 ? allWithKept(after, kept) : after;
+  const behind = withKeptVersions(stack, kept);
+  const objects = kept.size > 0 ? allWithKept(withoutChecks(await ownObjects(behind), checks.withheld), kept) : after;
+  const frozen = kept.size > 0 ? inPlaceWarnings(after, objects) : [];
   const between = kept.size > 0 ? planBetween(before, objects, rotated, known, running) : whole;
   const hold = breachesOfHold(clustersOf(stack), between, objects, running);
   const keys = reviewKeys(stack, after, { inUse, running, secrets, rotated });
@@ -114,16 +130,29 @@ export async function outcomeOf(
     ...between,
     refusals: [...between.refusals, ...hold.refusals, ...keys.refusals],
     pending: [...pending, ...keys.pending],
-    warnings: [fallback, between.warnings, later, hold.warnings, keys.warnings, checks.warnings, trimmed].flat(),
+    warnings: [
+      fallback,
+      between.warnings,
+      later,
+      frozen,
+      hold.warnings,
+      keys.warnings,
+      checks.warnings,
+      trimmed,
+    ].flat(),
   };
   function withheld(rendered: Rendered, valueOf?: Lookup): Rendered {
     const lessened = (item: RenderedCluster): RenderedCluster => {
       const [own, waiting] = [withoutChecks(item.objects, checks.withheld), kept.get(item.cluster.name)];
-      return { ...item, objects: waiting ? withKept(own, waiting, valueOf) : own };
+      return {
+        ...item,
+        objects: waiting ? withKept(own, waiting, valueOf) : own,
+        isPlanePending: waiting?.pools.some(isControlPlane),
+      };
     };
     return { ...rendered, management: lessened(rendered.management), workloads: rendered.workloads.map(lessened) };
   }
-  return { stack, plan, objects, withheld };
+  return { stack: behind, plan, objects, withheld };
 }
 
 /**
@@ -135,8 +164,9 @@ export async function reviewStack(
   baseline: Baseline | undefined,
   upstream: Upstream,
   secrets?: Strings,
+  moment = presentMoment(),
 ): Promise<Reviewed> {
-  const { stack, plan, objects, withheld } = await outcomeOf(asked, baseline, secrets);
+  const { stack, plan, objects, withheld } = await outcomeOf(asked, baseline, secrets, moment);
   const live = baseline?.live;
   try {
     await requireCrdFit(stack, upstream);

@@ -49,8 +49,8 @@ export function step(name: string, args: StepArgs, opts: pulumi.CustomResourceOp
 }
 
 /** Has some steps run again with the same input. Later runs ignore the variable that does it. Frozen steps never do. */
-export function repeating(isDue: (name: string) => boolean): pulumi.ResourceTransformation {
-  const environment = { COPPICE_UPDATE: new Date().toISOString() };
+export function repeating(isDue: (name: string) => boolean, planned = new Date()): pulumi.ResourceTransformation {
+  const environment = { COPPICE_UPDATE: planned.toISOString() };
   return ({ type, name, props, opts }) =>
     type === "command:local:Command" && props.create && opts.ignoreChanges?.join() === "environment" && isDue(name)
       ? { props: { ...props, environment }, opts: { ...opts, ignoreChanges: [] } }

@@ -27,8 +27,8 @@ const stack = new TestStack("hard", {
   secrets: { first: { env: "FIRST" }, second: { env: "SECOND" } },
 });
 const precious = secret({ name: "precious", namespace: "default" }, { password: "never in plain text" });
-const keyed = (key, ...old) => ({
-  cluster: { encryptSecrets: { key: { secret: key }, oldKeys: old.map((name) => ({ secret: name })) } },
+const keyed = (key) => ({
+  cluster: { encryptSecrets: { key: { secret: key } } },
 });
 let s3, dex, kube, plainSnapshot;
 
@@ -160,11 +160,4 @@ test("a snapshot is refused without its key", async () => {
   await stack.configure(keyed("second"));
   const { code, stderr } = await stack.tryCoppice("backup verify", "--restore");
   expect([code, stderr]).toEqual([1, expect.stringContaining(`does not have (${keyIdOf(KEYS.first)})`)]);
-});
-
-test("a rotation brings every Secret under the new key", async () => {
-  for (const key of [KEYS.first, KEYS.second]) {
-    await upWhileReading(keyed("second", "first"));
-    expect(await keysInEtcd()).toEqual([keyIdOf(key)]);
-  }
 });

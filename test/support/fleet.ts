@@ -9,13 +9,12 @@ import { liveOf } from "./live";
 import { stackOf } from "./stacks";
 
 /** `machines` gives, by pool, those that run in the place of its own. With null for `secrets`, they are placeholders. */
-export async function update(baseline, changes, { name = "capd", secrets = {}, machines = {} } = {}) {
-  const { plan, objects, rendered } = await reviewStack(
-    stackOf(name, changes),
-    baseline,
-    noUpstream,
-    secrets ?? undefined,
-  );
+export async function update(
+  baseline,
+  changes,
+  { name = "capd", secrets = {}, machines = {}, source = noUpstream } = {},
+) {
+  const { plan, objects, rendered } = await reviewStack(stackOf(name, changes), baseline, source, secrets ?? undefined);
   const applied = rendered ? plain(managementObjects(rendered)) : [];
   const liveSecrets = applied.filter((item) => item.kind === "Secret" && componentOf(item) === "cluster").map(forApply);
   const live = [...liveOf(applied, machines), ...liveSecrets];

@@ -132,6 +132,18 @@ test("it can be removed after an update with enabled: false, with a warning abou
   });
 });
 
+test("a dropped key's name cannot get a new value while machines still have the old one", async () => {
+  const first = await run(undefined, keyed("two", ["one"]));
+  const machines = { [PLANE]: [1, 2, 3].map((index) => machine(first.objects, PLANE, index, { upToDate: false })) };
+  const state = failed(first, await run(first, keyed("two"), { machines }));
+  const refusals = async (one) =>
+    (await run(state, keyed("one", ["two"]), { secrets: { ...SECRETS, one } })).plan.refusals;
+  expect([await refusals(SECRETS.one), await refusals(SECRETS.three)]).toEqual([
+    [],
+    [expect.stringContaining("no longer has the value")],
+  ]);
+});
+
 test("a hold keeps the keys that the machines have, in the middle of a rotation", async () => {
   const staged = await run(await run(undefined, keyed("one")), keyed("two", ["one"]));
   const changes = keyed("two", ["one"]);

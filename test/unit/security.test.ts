@@ -5,7 +5,7 @@ import { parseStack } from "../../components/platform/parse";
 import { dig, fromBase64, merge } from "../../lib/data";
 import { podOf } from "../../lib/pods";
 import { parseYaml } from "../../lib/yaml";
-import { planFor } from "../support/plans";
+import { patchOf, planFor } from "../support/plans";
 import { CA, config, find, problems, rendered, secured, SHIPPED, stackOf, upstream } from "../support/stacks";
 
 const below = (value, key) =>
@@ -127,7 +127,14 @@ test.each([
   [{ kernelModules: ["a; reboot"] }, /must be a module's name/],
   [{ sysctls: { "net.a": "1\nvm.b = 2" } }, /must be one line/],
   [{ hardening: "cis", sysctls: { "vm.overcommit_memory": 2 } }, /must be 1 with hardening: cis/],
-  [{ audit: { policy: "rules: []" } }, /audit.policy: the API server would not start: it must be a Policy/],
+  [{ audit: { policy: "rules: []" } }, /audit.policy: the API server would not start: apiVersion/],
+  [
+    { audit: { policy: "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None, resources: [secrets]}]}" } },
+    /rules.0.resources.0/,
+  ],
+  [{ kubeletConfig: { clusterDNS: [1] } }, /must be a list of texts/],
+  [{ kubeletConfig: { protectKernelDefaults: true }, sysctls: { "kernel/panic": 0 } }, /must be 10 with/],
+  [{ distribution: "rke2", hardening: "cis", sysctls: { "kernel.panic": 0 } }, /must be 10 with/],
   [{ audit: { maxage: 3 } }, /audit.*maxAge/],
   [{ audit: true, apiServerArgs: { "audit-policy-file": "/etc/kubernetes/pki/a" } }, /cannot go with audit/],
   [{ oidc: { issuer: "http://id", clientId: "a" } }, /oidc.issuer: must be a URL that starts with https/],
@@ -137,6 +144,19 @@ test.each([
   ],
 ])("%j is refused", (cluster, error) => {
   expect(problems("capd", { cluster })).toEqual([expect.stringMatching(error)]);
+});
+
+test("a patch that moves kubeadm's patches folder is refused, since the kubelet would lose its configuration", async () => {
+  const patches = [
+    patchOf("KubeadmControlPlane", [
+      "add",
+      "/spec/kubeadmConfigSpec/joinConfiguration/patches",
+      { directory: "/etc/mine" },
+    ]),
+  ];
+  expect((await planFor("capd", { cluster: { patches } }, { cluster: { hardening: "cis" } })).refusals).toEqual([
+    expect.stringContaining("kubeadm reads one folder of patches"),
+  ]);
 });
 
 test("ck8s refuses hardening by name", () => {

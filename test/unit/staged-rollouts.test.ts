@@ -10,7 +10,7 @@ import { componentOf, idOf, namespace } from "../../lib/objects";
 import { FakeKube, resource } from "../support/fake-kube";
 import { failed, places, update } from "../support/fleet";
 import { machine } from "../support/live";
-import { config, find, problems, secretsNamed, SHIPPED, stackOf } from "../support/stacks";
+import { config, find, problems, secretsNamed, SHIPPED, stackOf, upstream } from "../support/stacks";
 
 jest.mock("../../lib/credentials");
 beforeEach(() => jest.spyOn(console, "error").mockImplementation(() => {}));
@@ -29,7 +29,10 @@ const deploy = (changes, options) => update(undefined, changes, options);
 const byId = (objects) =>
   Object.fromEntries(objects.filter((item) => componentOf(item) === "cluster").map((item) => [idOf(item), item]));
 
-afterEach(() => delete process.env.COPPICE_IGNORE_WINDOW);
+afterEach(() => {
+  delete process.env.COPPICE_IGNORE_WINDOW;
+  delete process.env.COPPICE_UPDATE;
+});
 
 describe("waves", () => {
   const turns = (clusters, defaults) => {
@@ -189,6 +192,64 @@ describe.each([
     ]);
   });
 
+  test("keeps a pool that only a failed update has made", async () => {
+    const first = await deploy(edge({}));
+    const attempt = await update(first, edge({ workers: { gpu: {} } }));
+    const { plan, objects } = await update(failed(first, attempt), edge({ ...gate, workers: { gpu: {} } }, NEW));
+    expect(plan).toMatchObject({ refusals: [], deletions: [], replacements: [] });
+    expect(find(objects, "MachineDeployment", "edge-gpu").spec).toEqual(
+      find(attempt.objects, "MachineDeployment", "edge-gpu").spec,
+    );
+  });
+
+  test("keeps a renamed pool for as long as its successor waits", async () => {
+    const { plan } = await update(
+      await deploy(edge({})),
+      edge({ ...gate, workers: { main: { $remove: true }, big: {} } }, NEW),
+    );
+    expect([plan.deletions, plan.pending.map(({ action, pool }) => `${action} ${pool}`)]).toEqual([
+      [],
+      ["replace control-plane", "delete main", "create big"],
+    ]);
+  });
+
+  test("lets a revert replace a machine that never came up, where the old one was removed first", async () => {
+    const first = await deploy(edge({}));
+    const broken = edge({ workers: { main: { preCommands: ["exit 1"] } } });
+    const { objects } = await update(first, broken);
+    const machines = {
+      "edge-main": [
+        machine(first.objects, "edge-main", 0, { upToDate: false }),
+        machine(objects, "edge-main", 1, { node: false }),
+      ],
+    };
+    const reverted = await update(failed(first, await update(first, broken, { machines })), edge(gate));
+    expect([reverted.plan.refusals, reverted.plan.pending, byId(reverted.objects)]).toEqual([
+      [],
+      [],
+      byId(first.objects),
+    ]);
+  });
+
+  test("keeps the cloud controller at the version of the control plane that stays", async () => {
+    const options = { name: "capo-kubeadm", secrets: null, source: upstream };
+    const first = await update(undefined, { cluster: { version: "v1.33.4" } }, options);
+    const { applied } = await update(first, { cluster: { ...gate, ...NEW } }, options);
+    expect(find(applied, "DaemonSet", "openstack-cloud")).toEqual(find(first.applied, "DaemonSet", "openstack-cloud"));
+  });
+
+  test("warns that keepDisks waits with the machine template", async () => {
+    const options = { name: "capm3-kubeadm", secrets: null };
+    const storage = (capm3) => ({ cluster: { ...gate, workers: { storage: { capm3 } } } });
+    const image = { url: "https://images.example.net/new.qcow2", checksum: "a".repeat(64) };
+    const { plan } = await update(
+      await deploy(storage({ keepDisks: false }), options),
+      storage({ keepDisks: true, image }),
+      options,
+    );
+    expect(plan.warnings).toContainEqual(expect.stringContaining("keepDisks is pending too"));
+  });
+
   test("does not keep a new cluster from being made", async () => {
     expect(places((await update(await deploy({}), edge(gate))).plan.creations)).toEqual([
       "edge/control-plane",
@@ -276,8 +337,12 @@ describe("when a cluster's turn comes", () => {
     );
   });
 
-  test("a window that has closed since stops it", () =>
-    expect(turn(NEW, { window })).rejects.toThrow("has closed during this update"));
+  test("a window that has closed since stops it, and one that the plan found closed does not", async () => {
+    process.env.COPPICE_UPDATE = new Date(Date.now() - 4 * 86_400_000).toISOString();
+    await expect(turn(NEW, { window })).rejects.toThrow("has closed during this update");
+    process.env.COPPICE_UPDATE = new Date().toISOString();
+    await turn(NEW, { window });
+  });
 
   test("neither stops a scaling", () =>
     expect(

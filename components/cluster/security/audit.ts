@@ -1,6 +1,6 @@
+import { z } from "zod";
 import { messageOf } from "../../../lib/errors";
 import { type Problem, problemIf } from "../../../lib/schema";
-import { dig } from "../../../lib/data";
 import { parseYaml, toYaml } from "../../../lib/yaml";
 import type { Cluster } from "../../model/cluster";
 import { DEFAULT_AUDIT } from "../../model/settings/security";
@@ -47,16 +47,36 @@ export function auditOf({ settings }: Cluster): (typeof DEFAULT_AUDIT & { policy
   return { ...options, policy: options.policy ?? toYaml(DEFAULT_POLICY) };
 }
 
-const LEVELS: unknown[] = ["None", "Metadata", "Request", "RequestResponse"];
+const texts = z.array(z.string()).nullish();
+const stages = z.array(z.enum(["RequestReceived", "ResponseStarted", "ResponseComplete", "Panic"])).nullish();
+
+const rule = z
+  .object({
+    level: z.enum(["None", "Metadata", "Request", "RequestResponse"]),
+    users: texts,
+    userGroups: texts,
+    verbs: texts,
+    namespaces: texts,
+    nonResourceURLs: texts,
+    resources: z.array(z.object({ group: z.string().nullish(), resources: texts, resourceNames: texts })).nullish(),
+    omitStages: stages,
+  })
+  .refine(
+    ({ nonResourceURLs, resources, namespaces }) =>
+      !nonResourceURLs?.length || !(resources?.length || namespaces?.length),
+    "nonResourceURLs cannot go with resources or namespaces",
+  );
+
+const policy = z.object({
+  apiVersion: z.literal(DEFAULT_POLICY.apiVersion),
+  kind: z.literal("Policy"),
+  omitStages: stages,
+  rules: z.array(rule).min(1),
+});
 
 function faultOf(text: string): string | undefined {
-  const policy = parseYaml(text, "it");
-  const rules = dig(policy, "rules");
-  if (dig(policy, "kind") !== "Policy" || dig(policy, "apiVersion") !== DEFAULT_POLICY.apiVersion)
-    return `it must be a Policy of ${DEFAULT_POLICY.apiVersion}`;
-  if (!Array.isArray(rules) || rules.length === 0) return "it has no rules";
-  const index = rules.findIndex((rule) => !LEVELS.includes(dig(rule, "level")));
-  return index < 0 ? undefined : `the level of rule ${index + 1} must be one of ${LEVELS.join(", ")}`;
+  const [issue] = policy.safeParse(parseYaml(text, "it")).error?.issues ?? [];
+  return issue && `${issue.path.join(".") || "it"}: ${issue.message}`;
 }
 
 export function checkAuditPolicy({ settings: { audit } }: Cluster): Problem[] {

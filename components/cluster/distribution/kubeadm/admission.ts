@@ -6,6 +6,7 @@ import { compareVersions, minorOf } from "../../../../lib/version";
 import type { ClusterView } from "../../../model/cluster";
 import { CONTROL_PLANE } from "../../../model/settings/cluster";
 import { wantedBy } from "../../machines";
+import { KUBELET_PATCH, PATCHES_FOLDER } from "./limits";
 
 /** What kubeadm's providers, or etcd, would reject. Each text starts with the setting, relative to the cluster. */
 export type Rejections = string[];
@@ -66,7 +67,7 @@ function updateRejections(was: KubeObject, now: KubeObject): Rejections {
     // The webhook lets each part of these go, but not the whole.
     ...when(
       isEmptied("clusterConfiguration"),
-      `apiServerArgs: ${WEBHOOK} forbids removing the last of apiServerArgs, endpoint.extraSans, kubeadm.etcdImageTag and patches of clusterConfiguration; keep one, such as endpoint.extraSans: [localhost]`,
+      `apiServerArgs: ${WEBHOOK} forbids removing the last of apiServerArgs, endpoint.extraSans, kubeadm.etcdImageTag, oidc, audit, encryptSecrets, hardening and patches of clusterConfiguration; keep one, such as endpoint.extraSans: [localhost]`,
     ),
     ...(["initConfiguration", "joinConfiguration"] as const)
       .filter(isEmptied)
@@ -83,7 +84,13 @@ function updateRejections(was: KubeObject, now: KubeObject): Rejections {
 function configRejections(config: Config | undefined, pool: string): Rejections {
   const files = config?.files ?? [];
   const last = new Map(files.map(({ path }, index) => [path, index]));
+  const isPatchedFrom = (part: Config["initConfiguration" | "joinConfiguration"]): boolean =>
+    part === undefined || part.patches?.directory === PATCHES_FOLDER;
   return files.flatMap(({ path, content, contentFrom }, index) => [
+    ...when(
+      path === KUBELET_PATCH && ![config?.initConfiguration, config?.joinConfiguration].every(isPatchedFrom),
+      `patches: kubeadm reads one folder of patches, and the pool ${pool} needs that to be ${PATCHES_FOLDER} for kubeletConfig or hardening; put yours there`,
+    ),
     ...when(
       last.get(path) !== index,
       `files: the pool ${pool} would get ${String(path)} twice, which kubeadm's webhook forbids; Coppice or a patch may write it too`,

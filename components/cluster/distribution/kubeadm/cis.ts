@@ -17,15 +17,6 @@ export const cis: CisProfile = {
     podPidsLimit: 16_384,
     tlsCipherSuites: CIPHERS,
   },
-  // With protectKernelDefaults, the kubelet refuses to start on other values, where it would otherwise set these.
-  sysctls: {
-    "kernel.keys.root_maxbytes": "25000000",
-    "kernel.keys.root_maxkeys": "1000000",
-    "kernel.panic": "10",
-    "kernel.panic_on_oops": "1",
-    "vm.overcommit_memory": "1",
-    "vm.panic_on_oom": "0",
-  },
 };
 
 export const CIS_SCHEDULER_ARGS = { profiling: "false" };

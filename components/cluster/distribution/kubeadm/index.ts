@@ -20,6 +20,7 @@ import {
   checkLimits,
   fitToCrds,
   isLongArgument,
+  KUBELET_PATCH,
   limited,
   PATCHES_FOLDER,
 } from "./limits";
@@ -47,8 +48,6 @@ const nodeRegistration = (setup: NodeSetup, isControlPlane: boolean): Join<"node
   // On a control plane node, no list means kubeadm's default taint, and an empty list means none.
   taints: isControlPlane ? setup.taints : nonEmpty(setup.taints),
 });
-
-const KUBELET_PATCH = `${PATCHES_FOLDER}/kubeletconfiguration+merge.yaml`;
 
 const patchesOf = ({ files }: NodeSetup): Join<"patches"> | undefined =>
   files.some(({ path }) => path === KUBELET_PATCH || path === API_SERVER_PATCH)

@@ -14,6 +14,7 @@ const MAX_ARGUMENT = 1024;
 const MAX_TEXT = 10_240;
 export const ARGUMENTS_SCRIPT = "/etc/coppice/kubelet-args.sed";
 export const PATCHES_FOLDER = "/etc/coppice/kubeadm-patches";
+export const KUBELET_PATCH = `${PATCHES_FOLDER}/kubeletconfiguration+merge.yaml`;
 export const API_SERVER_PATCH = `${PATCHES_FOLDER}/kube-apiserver+json.json`;
 
 /** The API server counts code points. */

@@ -1,7 +1,7 @@
 // Pulumi deletes a workload cluster and its units through the management cluster's API, and stops if that is gone. No
 // step can tell it otherwise, since a destroy goes by the state alone. So the state is told first.
 import { parseArgs } from "node:util";
-import { isLost } from "../../components/management-cluster/loss";
+import { isLost, shareCas } from "../../components/management-cluster/loss";
 import type { StackInput } from "../../components/model/session";
 import { fromStoredInput } from "../../components/model/steps";
 import { openSession } from "../../components/platform/session";
@@ -18,6 +18,7 @@ interface Resource {
   readonly urn: string;
   readonly type: string;
   readonly inputs?: { readonly delete?: string; readonly stdin?: string };
+  readonly outputs?: { readonly stdout?: string };
   readonly protect?: boolean;
   readonly deletedWith?: string;
   retainOnDelete?: boolean;
@@ -34,6 +35,11 @@ const needsApi = (item: Resource): boolean =>
   !item.retainOnDelete &&
   item.deletedWith === undefined &&
   (item.type.startsWith("kubernetes:") || ["release", "retire-hosts"].includes(stepOf(item) ?? ""));
+
+const workloadCredentialsIn = (resources: readonly Resource[]): Credentials[] =>
+  resources
+    .filter(({ urn }) => /:WorkloadCluster\$command:local:Command::[^/]+\/access$/.test(urn))
+    .flatMap(({ outputs }) => (outputs?.stdout ? (JSON.parse(outputs.stdout) as Credentials) : []));
 
 /** What Pulumi would fail to delete, because its management cluster is lost. */
 async function strandedIn(resources: readonly Resource[]): Promise<Set<string>> {
@@ -67,6 +73,7 @@ export async function prepareDestroy(root: string, stack: string | undefined, ar
   const resources = resourcesIn(parseRevealed(json));
   // Pulumi refuses these, and the state must then be as it was.
   if (resources.some(({ protect }) => protect) || !(isAgreed(args) || process.stdin.isTTY)) return [];
+  shareCas(workloadCredentialsIn(resources));
   const stranded = await strandedIn(resources);
   if (stranded.size === 0) return [];
 

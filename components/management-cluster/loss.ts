@@ -1,5 +1,8 @@
 // Destroying a stack whose management cluster can no longer delete anything.
+import fs from "node:fs";
 import type { Credentials } from "../../lib/credentials";
+import { CoppiceError } from "../../lib/errors";
+import { privateFile } from "../../lib/files";
 import { log, phase } from "../../lib/progress";
 import { haltOf, isSilent } from "../cluster/halt";
 import type { Cluster } from "../model/cluster";
@@ -20,22 +23,60 @@ async function removableHalt({ stack }: Session, credentials: Credentials): Prom
   return isRemovable ? haltOf(stack.management, credentials) : undefined;
 }
 
+type ClusterCa = Pick<Credentials, "cluster" | "serverCa">;
+
+/** Only the state has the workload clusters' CAs, and a step cannot read that. Those started after this call get them. */
+export function shareCas(clusters: readonly ClusterCa[]): void {
+  const cas = clusters.map(({ cluster, serverCa }) => ({ cluster, serverCa }));
+  process.env.COPPICE_WORKLOAD_CAS = privateFile("cas.json", JSON.stringify(cas));
+}
+
+function sharedCas(): ClusterCa[] {
+  const file = process.env.COPPICE_WORKLOAD_CAS;
+  if (file) return JSON.parse(fs.readFileSync(file, "utf8")) as ClusterCa[];
+  throw new CoppiceError(
+    "Nothing was deleted: the management cluster has stopped, and this run cannot tell its workload clusters' machines from another stack's. Run `coppice pulumi destroy` on the whole stack.",
+  );
+}
+
+const removeMachines = ({ name, infrastructure }: Cluster): Promise<void> =>
+  phase(`Removing the machines of ${name}`, async () => infrastructure.lifecycle.removeMachines?.(name));
+
+/** Another stack may have taken the cluster's name since. */
+async function removeIfOwn(cluster: Cluster, cas: readonly ClusterCa[]): Promise<void> {
+  const { name } = cluster;
+  const { lifecycle } = cluster.infrastructure;
+  for (const { serverCa } of cas.filter((known) => known.cluster === name))
+    if (await lifecycle.hasOnlyCa?.(name, serverCa)) return removeMachines(cluster);
+  const left = (await lifecycle.machines?.(name)) ?? [];
+  if (left.length > 0)
+    log(`warning: ${left.join(", ")} are left as they are, because no CA shows them to be this stack's ${name}.`);
+}
+
 /** Removes the machines of a stack that has stopped. The management cluster's go last, since they are the evidence. */
 export async function removeHalted(session: Session, credentials: Credentials): Promise<void> {
   const reason = isAbandoned(session) ? undefined : await removableHalt(session, credentials);
   if (reason === undefined) return;
+  const { management, workloads } = session.stack;
+  const cas = workloads.length > 0 ? sharedCas() : [];
   log(
     `warning: ${credentials.cluster} does not answer: ${reason}. A Cluster that is not in the stack is left as it is.`,
   );
-  for (const { name, infrastructure } of clustersOf(session.stack).reverse())
-    await phase(`Removing the machines of ${name}`, async () => infrastructure.lifecycle.removeMachines?.(name));
+  for (const cluster of workloads) await removeIfOwn(cluster, cas);
+  await removeMachines(management);
 }
 
 const isEmpty = async ({ name, infrastructure }: Cluster): Promise<boolean> =>
   (await infrastructure.lifecycle.machines?.(name).catch(() => undefined))?.length === 0;
 
-/** Whether a destroy can, and must, do without the management cluster's API. */
+/** Whether a destroy can, and must, do without the management cluster's API. Throws if only the user can know. */
 export async function isLost(session: Session, credentials: Credentials): Promise<boolean> {
-  const isGone = isAbandoned(session) || (await Promise.all(clustersOf(session.stack).map(isEmpty))).every(Boolean);
-  return isGone ? isSilent(credentials) : (await removableHalt(session, credentials)) !== undefined;
+  const { management } = session.stack;
+  if (isAbandoned(session)) return isSilent(credentials);
+  if ((await isEmpty(management)) && (await isSilent(credentials)))
+    throw new CoppiceError(
+      `Nothing was deleted: ${management.name} does not answer and has no machine here, but it may run on another machine or Docker context. ` +
+        `Destroy it from there. If its machines are gone for good, run: COPPICE_ABANDON=${management.name} coppice pulumi destroy`,
+    );
+  return (await removableHalt(session, credentials)) !== undefined;
 }

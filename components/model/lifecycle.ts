@@ -89,6 +89,8 @@ export interface Lifecycle<Own = unknown, Machine = unknown> {
   machines?(name: string): Promise<string[]>;
   /** Why the API of the cluster with this CA is silent, if the infrastructure has stopped all of its machines. */
   halt?(credentials: Credentials): Promise<string | undefined>;
+  /** Whether the cluster has control plane machines, running or not, and each has this CA. */
+  hasOnlyCa?(name: string, serverCa: string): Promise<boolean>;
   /** Removes a cluster's machines and its load balancer, with no help from Cluster API. */
   removeMachines?(name: string): Promise<void>;
   /** The servers that the cluster still has, running or not. Its load balancer is none of them. */

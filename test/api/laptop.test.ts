@@ -37,7 +37,7 @@ test("an empty passphrase is refused for a new stack, and a deployed one is told
 });
 
 /** A state with a management cluster that does not answer, and a workload cluster's namespace in it. */
-async function lostStack(fate) {
+async function lostStack(fate, edgeCa = "the CA of edge") {
   const project = await tinyProject();
   const pair = await selfSigned([], ["127.0.0.1"], 1);
   const server = "https://127.0.0.1:1";
@@ -65,18 +65,28 @@ async function lostStack(fate) {
     parent: `${platform}::platform`,
     provider: `${provider(type.split(":")[0]).urn}::1`,
   });
+  const workload = `${platform}$coppice:index:WorkloadCluster`;
+  const edge = { ...credentials, cluster: "edge", serverCa: "the CA of edge" };
   const resources = [
     provider("command", { version: "1.2.1" }),
     provider("kubernetes", { version: "4.25.0", kubeconfig, deleteUnreachable: "false" }),
     { urn: `${platform}::platform`, type: "coppice:index:Platform", custom: false },
     child("command:local:Command", "provision", {}, { stdout: JSON.stringify({ credentials }) }),
+    { urn: `${workload}::edge`, type: "coppice:index:WorkloadCluster", custom: false, parent: `${platform}::platform` },
+    {
+      ...child("command:local:Command", "edge/access", {}, { stdout: JSON.stringify(edge) }),
+      urn: `${workload}$command:local:Command::edge/access`,
+      parent: `${workload}::edge`,
+    },
     child("command:local:Command", "teardown", { delete: "npm run -s coppice -- step teardown", stdin }),
     child("kubernetes:core/v1:Namespace", "edge", { apiVersion: "v1", kind: "Namespace", metadata: { name: "edge" } }),
   ];
   const deployment = { ...(await project.state()), resources };
   await project.run("pulumi", ["stack", "import"], {}, JSON.stringify({ version: 3, deployment }));
   const docker = stubDocker({
-    containers: ["management", "edge"].flatMap((name) => containersFor(name, pair.certificate, [fate])),
+    containers: fate
+      ? [...containersFor("management", pair.certificate, [fate]), ...containersFor("edge", edgeCa, [fate])]
+      : [],
   });
   const PATH = `${docker.folder}:${process.env.PATH}`;
   const destroy = (env, ...flags) =>
@@ -104,4 +114,18 @@ test("a silent stack with workload clusters is emptied only with COPPICE_ABANDON
   expect((await project.state()).resources.map(({ id }) => id)).toContain("edge");
   expect(await destroy({ COPPICE_ABANDON: "management" }, "--yes")).toMatchObject({ code: 0 });
   expect([docker.containers().length, (await project.state()).resources ?? []]).toEqual([6, []]);
+});
+
+test("destroy leaves, and names, the containers of another stack's workload cluster of the same name", async () => {
+  const { docker, destroy } = await lostStack("stopped", "another CA");
+  const { code, stdout, stderr } = await destroy({}, "--yes");
+  expect([code, docker.containers()]).toEqual([0, ["edge-control-plane-x", "edge-default-y", "edge-lb"]]);
+  expect(stdout + stderr).toContain("edge-control-plane-x");
+});
+
+test("on an engine that has none of its containers, destroy leaves the state as it is", async () => {
+  const { project, destroy } = await lostStack(undefined);
+  const before = await project.state();
+  expect(await destroy({}, "--yes")).toMatchObject({ code: 1, stderr: expect.stringContaining("COPPICE_ABANDON") });
+  expect((await project.state()).resources).toEqual(before.resources);
 });

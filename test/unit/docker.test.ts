@@ -3,7 +3,7 @@ import { gateStep } from "../../cli/steps/lifecycle";
 import { keepDataStep } from "../../cli/steps/tenancy";
 import { haltOf } from "../../components/cluster/halt";
 import { clustersAmong } from "../../components/cluster/view";
-import { isLost, removeHalted } from "../../components/management-cluster/loss";
+import { isLost, removeHalted, shareCas } from "../../components/management-cluster/loss";
 import { teardown } from "../../components/management-cluster/teardown";
 import { KIND_IMAGE } from "../../components/model/settings/bootstrap";
 import { ownObjects } from "../../components/platform/objects";
@@ -35,6 +35,7 @@ beforeEach(() => {
   [said, mockApi] = [[], SILENT];
   process.env.COPPICE_CACHE = scratchFolder();
   delete process.env.COPPICE_ABANDON;
+  delete process.env.COPPICE_WORKLOAD_CAS;
   jest.spyOn(console, "error").mockImplementation((line) => said.push(line));
 });
 
@@ -188,7 +189,10 @@ describe("after Docker has restarted", () => {
   });
 
   test("the gate removes the stack's containers, and no others", async () => {
-    const stub = engine({ containers: stopped("management", "edge", "other") });
+    const stub = engine({
+      containers: [...stopped("management", "other"), ...containersFor("edge", "own", ["stopped"])],
+    });
+    shareCas([{ cluster: "edge", serverCa: "own" }]);
     await gateStep({ format: 1, id: "coppice/test", config: config("capd", EDGE), secrets: {}, credentials });
     expect(stub.containers()).toEqual(["other-control-plane-x", "other-default-y", "other-lb"]);
     expect(
@@ -197,6 +201,32 @@ describe("after Docker has restarted", () => {
         .match(/^rm .*/gm)
         .at(-1),
     ).toBe("rm --force --volumes management-control-plane-x");
+  });
+
+  test.each([
+    ["run with another CA", "theirs", "running", "own"],
+    ["are stopped, with another CA", "theirs", "stopped", "own"],
+    ["have the management cluster's CA", CA, "stopped", "own"],
+    ["never gave the stack a CA", "theirs", "stopped", undefined],
+  ])("a workload cluster's containers that %s stay, and are named", async (_, ca, fate, serverCa) => {
+    const stub = engine({ containers: [...stopped("management"), ...containersFor("edge", ca, [fate])] });
+    shareCas(serverCa ? [{ cluster: "edge", serverCa }] : []);
+    await removeHalted(sessionOf(EDGE), credentials);
+    expect(stub.containers()).toEqual(["edge-control-plane-x", "edge-default-y", "edge-lb"]);
+    expect(said).toContainEqual(expect.stringMatching(/^warning: .*edge-control-plane-x, edge-default-y, edge-lb/));
+  });
+
+  test("a destroy that was not told the workload clusters' CAs removes nothing, and names one that is", async () => {
+    const stub = engine({ containers: stopped("management", "edge") });
+    await expect(removeHalted(sessionOf(EDGE), credentials)).rejects.toThrow("coppice pulumi destroy");
+    expect(stub.containers()).toHaveLength(6);
+  });
+
+  test("a silent stack of which this engine has no container is lost only on the user's word", async () => {
+    engine({});
+    await expect(isLost(sessionOf(EDGE), credentials)).rejects.toThrow("COPPICE_ABANDON=management");
+    process.env.COPPICE_ABANDON = "management";
+    expect(await isLost(sessionOf(EDGE), credentials)).toBe(true);
   });
 
   test("so does the teardown of a stack whose first update never reached the gate", async () => {

@@ -2,6 +2,7 @@ import { messageOf } from "../../lib/errors";
 import { type Problem, problemIf, under, warningIf } from "../../lib/schema";
 import type { Controller, FluxSettings } from "../model/settings/flux";
 import { readDirectory } from "./directory";
+import { checkLockdown } from "./lockdown";
 import { hasCiphertext } from "./sops";
 import { checkSource } from "./source";
 
@@ -33,5 +34,6 @@ export function checkFlux(settings: FluxSettings, needed: readonly Controller[])
     ...problemIf(managedBy === "git" && !sync, "managedBy", "git needs flux.sync"),
     ...under("sync", sync ? checkSource(sync) : []),
     ...checkDirectory(settings),
+    ...(needed.length > 0 ? checkLockdown(settings) : []),
   ];
 }

@@ -4,7 +4,6 @@ import { patchesFrom } from "../../lib/kustomize";
 import { componentOf, isKind, type KubeObject, type Metadata, object, ownedBy, secret } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import { placeholders, type Reveal, usernameAndPassword } from "../../lib/secrets";
-import { isLockedDown } from "../flux/lockdown";
 import { kustomizationObjects, SOURCE_API } from "../flux/source";
 import type { Cluster } from "../model/cluster";
 import type { UnitObjects } from "../model/rendered";
@@ -170,14 +169,14 @@ async function renderUnits(
 export const unitsOf = (cluster: Cluster, flux: FluxSettings, reveal: Reveal): Promise<UnitObjects[]> =>
   renderUnits(
     cluster.settings.units,
-    { workload: cluster.isManagement ? undefined : cluster.name, isLockedDown: isLockedDown(flux) },
+    { workload: cluster.isManagement ? undefined : cluster.name, isLockedDown: flux.lockdown },
     cluster.path,
     reveal,
   );
 
 /** The bootstrap cluster's units. All that each has is in its `objects`. */
 export async function bootstrapUnits({ settings }: Stack, reveal: Reveal): Promise<UnitObjects[]> {
-  const place = { isLockedDown: isLockedDown(settings.flux) };
+  const place = { isLockedDown: settings.flux.lockdown };
   const units = await renderUnits(settings.bootstrap.units, place, ["bootstrap"], reveal);
   return units.map(({ inside = [], ...unit }) => (inside.length > 0 ? { ...unit, objects: inside } : unit));
 }

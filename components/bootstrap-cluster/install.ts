@@ -9,9 +9,10 @@ import type { Cluster } from "../model/cluster";
 import type { Side } from "../model/lifecycle";
 import type { UnitObjects } from "../model/rendered";
 import { type Session, timeoutOf } from "../model/session";
-import { isManifest, isRetained, reportsReady } from "../units/manifests";
+import { isManifest, reportsReady } from "../units/manifests";
 import { bootstrapUnits } from "../units/objects";
 import { bootstrapFlux, bootstrapProviders } from "./objects";
+import { applyShared, releaseShared } from "./sharing";
 
 /** Marks a controller that Coppice put in an existing cluster, and so may update. */
 const INSTALLED_LABEL = "coppice.dev/bootstrap";
@@ -72,35 +73,41 @@ export function installProviders(
   });
 }
 
-async function installUnit(kube: Kube, { name, objects }: UnitObjects, timeout: Timeout): Promise<void> {
+async function installUnit(
+  { kube, host }: Side,
+  id: string,
+  { name, objects }: UnitObjects,
+  timeout: Timeout,
+): Promise<void> {
   const goal = `the bootstrap unit ${name}`;
+  const apply = (item: KubeObject): Promise<void> =>
+    host === "existing" ? applyShared(kube, item, id) : kube.apply([item]);
   if (!objects.some(isManifest)) {
-    await kube.apply(objects);
+    for (const item of objects) await apply(item);
     return awaitReady(kube, goal, objects, timeout);
   }
   // An object may need a CRD or a webhook that an earlier one brings.
-  for (const item of objects.toSorted((a, b) => waveOf(a) - waveOf(b)))
-    await retry(goal, timeout, () => kube.apply([item]));
+  for (const item of objects.toSorted((a, b) => waveOf(a) - waveOf(b))) await retry(goal, timeout, () => apply(item));
   await awaitReady(kube, goal, [...deploymentsOf(objects), ...objects.filter(reportsReady)], timeout);
 }
 
 /** Installs Flux, then each bootstrap unit once those before it are Ready. */
-export function installFlux({ kube, host }: Side, { stack, upstream, reveal }: Session): Promise<void> {
+export function installFlux({ kube, host }: Side, { id, stack, upstream, reveal }: Session): Promise<void> {
   return phase("Installing Flux in the bootstrap cluster", async () => {
     const units = await bootstrapUnits(stack, reveal);
     const timeout = timeoutOf(stack, "ready");
     const flux = await bootstrapFlux(stack, upstream, reveal);
     if (host === "kind") await applyReleases(kube, flux, timeout, units.length > 0);
     else if (units.length > 0) await applyUnlessPresent(kube, flux, timeout);
-    for (const unit of units) await installUnit(kube, unit, unit.timeout ?? timeout);
+    for (const unit of units) await installUnit({ kube, host }, id, unit, unit.timeout ?? timeout);
   });
 }
 
 /** Takes the bootstrap units out of a cluster that stays. */
-export async function removeUnits(kube: Kube, { stack, reveal }: Session): Promise<void> {
+export async function removeUnits(kube: Kube, { id, stack, reveal }: Session): Promise<void> {
   const objects = (await bootstrapUnits(stack, reveal)).flatMap((unit) => unit.objects);
   if (objects.length === 0) return;
-  // A run that failed early has not installed Flux, and one that was cut short may have deleted a CRD.
+  // A run that failed early has not installed Flux, or a unit's CRDs.
   const served = await kube.discover();
-  await kube.delete(objects.filter((item) => findType(served, typeOf(item)) && !isRetained(item)).reverse());
+  for (const item of objects.toReversed()) if (findType(served, typeOf(item))) await releaseShared(kube, item, id);
 }

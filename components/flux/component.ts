@@ -7,6 +7,7 @@ import { applyObjects, type ApplyOptions } from "../resources/objects";
 import { awaitObjects } from "../resources/ready";
 import { step } from "../resources/step";
 import { SOURCES_CLAIM, withoutVolume } from "./components";
+import { outlivesDirectory } from "./retain";
 
 export interface FluxArgs {
   readonly connection: Connection;
@@ -36,7 +37,12 @@ export class Flux extends pulumi.ComponentResource {
     super("coppice:index:Flux", name, {}, opts);
     const { connection, settings, objects } = args;
     const isGit = settings.managedBy === "git";
-    this.options = { parent: this, release: "flux", handOver: isGit ? ({ kind }) => kind !== "Secret" : undefined };
+    this.options = {
+      parent: this,
+      release: "flux",
+      handOver: isGit ? ({ kind }) => kind !== "Secret" : undefined,
+      optionsFor: (item) => (outlivesDirectory(item) ? { retainOnDelete: true } : {}),
+    };
     const early = objects.filter((item) => !isCustom(item) && !this.needsVolume(item));
     this.started = applyObjects(connection, early, { ...this.options, dependsOn: args.after });
 

@@ -4,6 +4,7 @@ import { asKind, componentOf, idOf, type KubeObject, nameOf, type ObjectOf, ofKi
 import { redacted } from "../../lib/url-credentials";
 import { FLUX_NAMESPACE, SOURCES_CLAIM } from "../flux/components";
 import { COMPONENTS_FILE, DIRECTORY_COMPONENT, KUSTOMIZATION_FILES, SYNC_FILE } from "../flux/directory";
+import { outlivesDirectory } from "../flux/retain";
 import type { ClusterChange } from "../model/infrastructure";
 import { inventoriesIn } from "../units/inventory";
 import { isManifest } from "../units/manifests";
@@ -188,7 +189,7 @@ export function fluxLosses(change: ClusterChange): Losses {
     [...Object.keys(now.directory ?? {}), ...KUSTOMIZATION_FILES, COMPONENTS_FILE, SYNC_FILE],
     Object.keys((was.deletes ? undefined : was.directory) ?? {}),
   );
-  const gone = ofDirectory(before).filter((item) => !indexOf(after).has(idOf(item)));
+  const gone = ofDirectory(before).filter((item) => !indexOf(after).has(idOf(item)) && !outlivesDirectory(item));
   const patchedOut = missingFrom(
     [...deletedBy(was.patches ?? []), ...((was.directory && (was.deletes ?? now.deletes)) ?? []), ...gone.map(nameOf)],
     [...deletedBy(now.patches ?? []), ...(now.deletes ?? [])],

@@ -7,6 +7,7 @@ import type { ClusterView } from "../model/cluster";
 import type { ClusterChange } from "../model/infrastructure";
 import { admissionRefusals } from "./admission";
 import { clusterChanges, reviewOf } from "./clusters";
+import { moveRefusals } from "./moves";
 import { protectedRefusal } from "./protect";
 import { type ClusterRecord, recordOf } from "./record";
 import type { Running } from "./running";
@@ -42,7 +43,11 @@ function changeRefusals(change: ClusterChange, running: Running | undefined): st
   if (was.isManagement && !now) return ["cluster.patches: the management cluster's Cluster cannot be deleted"];
   const changes = now ? identityChanges(now.path, clusterIdentity(was.objects), clusterIdentity(now.objects)) : [];
   if (changes.length > 0) return changes;
-  return [...(now ? ownRefusals(was, now, running) : []), ...(reviewOf(change).refusals ?? [])];
+  return [
+    ...(now ? ownRefusals(was, now, running) : []),
+    ...moveRefusals(change, running),
+    ...(reviewOf(change).refusals ?? []),
+  ];
 }
 
 function bytesOf(size: string): number {

@@ -2,6 +2,8 @@ import { componentOf, type KubeObject } from "../../lib/objects";
 import { hasNode, isPool, machinesOf } from "../cluster/machines";
 import { isControlPlane } from "../model/kinds";
 import { CONTROL_PLANE } from "../model/settings/cluster";
+import { namespaceOf } from "../units/accounts";
+import { isInventory } from "../units/inventory";
 
 /** One pool as the API has it. Its objects carry the defaults of the server and of webhooks. */
 export interface RunningPool {
@@ -15,6 +17,8 @@ export interface RunningCluster {
   readonly cluster: KubeObject;
   /** By pool name. */
   readonly pools: ReadonlyMap<string, RunningPool>;
+  /** Those of its namespace and of Flux's, where the management cluster has its own. */
+  readonly inventories: readonly KubeObject[];
   readonly objects: readonly KubeObject[];
 }
 
@@ -40,7 +44,8 @@ export function runningAmong(live: readonly KubeObject[]): Running {
           isControlPlane(pool) ? CONTROL_PLANE : pool.metadata.name.slice(name.length + 1),
           { pool, machines: machinesOf(pool, objects), objects },
         ]);
-      return [name, { cluster, pools: new Map(pools), objects }];
+      const inventories = [...objects, ...(byNamespace.get(namespaceOf({})) ?? [])].filter(isInventory);
+      return [name, { cluster, pools: new Map(pools), inventories, objects }];
     }),
   );
 }

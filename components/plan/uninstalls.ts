@@ -11,6 +11,7 @@ import { fluxLosses, unitLosses } from "./flux-losses";
 import { allLosses, type Losses } from "./losses";
 import { manifestLosses } from "./manifest-losses";
 import { type ClusterRecord, recordOf } from "./record";
+import type { Running } from "./running";
 
 /** Releases that run in a cluster of their own choosing. The others run in the management cluster. */
 const PER_CLUSTER = [
@@ -96,12 +97,12 @@ function providerLosses({ was, before, after }: ClusterChange): Losses {
 }
 
 /** All but machines that a change takes from one cluster. `known` is what is known of it beside its record. */
-export function lossesOf(change: ClusterChange, known: ClusterRecord): Required<Losses> {
+export function lossesOf(change: ClusterChange, known: ClusterRecord, running?: Running): Required<Losses> {
   const { was, now } = change;
   return allLosses([
     ...(now ? [cniLosses(change, now, known)] : []),
     unitLosses(change),
-    manifestLosses(change),
+    manifestLosses(change, running),
     ...(was.isManagement ? [fluxLosses(change), providerLosses(change)] : []),
     ...(now ? [kyvernoLosses(change, now), cloudLosses(change)] : []),
   ]);

@@ -5,6 +5,7 @@ import { actingAs } from "../resources/impersonation";
 import type { Connection } from "../resources/connection";
 import { applyObjects, applyWritten } from "../resources/objects";
 import { awaitObjects } from "../resources/ready";
+import { isInventory } from "./inventory";
 import { isManifest, isRetained, reportsReady } from "./manifests";
 import { definitionOf, isBuiltIn } from "./scope";
 
@@ -49,14 +50,19 @@ export class Units extends pulumi.ComponentResource {
       const needs = unit.dependsOn.flatMap((other) => ready.get(other) ?? []);
       const acting = users.get(user) ?? actingAs(target, user ?? "", parent);
       users.set(user, acting);
-      const written = applyWritten(within(acting, unit), inside, {
+      // First, so that a plan knows of all that a failed update may have applied.
+      const listed = applyObjects(connection, unit.objects.filter(isInventory), {
         ...parent,
         dependsOn: [...after, ...needs],
+      });
+      const written = applyWritten(within(acting, unit), inside, {
+        ...parent,
+        dependsOn: [...new Set([...after, ...needs, ...listed])],
         steps: needs,
         stageOf: (item) => stageOf(item, inside),
         optionsFor: (item) => ({ retainOnDelete: isRetained(item) }),
       });
-      const own = unit.objects.filter((item) => !isAccount(item));
+      const own = unit.objects.filter((item) => !isAccount(item) && !isInventory(item));
       const options = { ...parent, dependsOn: applyObjects(connection, own, { ...parent, dependsOn: written }) };
       const goal = `the unit ${unit.name} of ${name}`;
       ready.set(

@@ -1,7 +1,7 @@
 // `plan` compares the management cluster's objects alone, so a unit of manifests lists its own there. `deployed` and a
 // saved `render --own` hold the list, which makes it a stored format.
-import { fingerprint } from "../../lib/data";
-import { asKind, componentOf, configMap, idOf, isCrd, type KubeObject, type Metadata } from "../../lib/objects";
+import { dig, fingerprint } from "../../lib/data";
+import { asKind, componentOf, configMap, idOf, isCrd, type KubeObject, type Metadata, typeOf } from "../../lib/objects";
 import { parseYaml, toYaml } from "../../lib/yaml";
 import { isRetained } from "./manifests";
 
@@ -14,6 +14,8 @@ export interface Entry {
   readonly retained?: boolean;
   /** A hash of the spec of a volume or a claim. */
   readonly volume?: string;
+  /** A hash of the fields for which Pulumi replaces a StatefulSet. */
+  readonly statefulSet?: string;
 }
 
 export interface Inventory {
@@ -22,9 +24,22 @@ export interface Inventory {
   readonly entries: Readonly<Record<string, Entry>>;
 }
 
+/** As in pulumi-kubernetes' `diff.go`. Beside volumes and claims, no other kind that it replaces holds lasting data. */
+const REPLACING_FIELDS = [
+  "podManagementPolicy",
+  "revisionHistoryLimit",
+  "selector",
+  "serviceName",
+  "volumeClaimTemplates",
+];
+
 const entryOf = (item: KubeObject): Entry => ({
   retained: isRetained(item) || undefined,
   volume: /^PersistentVolume(Claim)?$/.test(item.kind) ? fingerprint(item.spec) : undefined,
+  statefulSet:
+    typeOf(item) === "StatefulSet.apps"
+      ? fingerprint(REPLACING_FIELDS.map((field) => dig(item.spec, field) ?? null))
+      : undefined,
 });
 
 /** Each object as text, or as a hash where that is too long. */
@@ -49,12 +64,15 @@ export const inventoryObject = (unit: Metadata, shown: readonly KubeObject[], is
     },
   );
 
+export const isInventory = (item: KubeObject): boolean =>
+  item.kind === "ConfigMap" && componentOf(item) === "units" && item.metadata.name.endsWith(SUFFIX);
+
 /** The units of manifests whose lists are in a namespace. */
 export const inventoriesIn = (objects: readonly KubeObject[], namespace: string): Inventory[] =>
   objects.flatMap((item) => {
     const { name } = item.metadata;
-    const isList = item.metadata.namespace === namespace && componentOf(item) === "units";
-    const text = isList && name.endsWith(SUFFIX) ? asKind(item, "ConfigMap")?.data?.[KEY] : undefined;
+    const isList = item.metadata.namespace === namespace && isInventory(item);
+    const text = isList ? asKind(item, "ConfigMap")?.data?.[KEY] : undefined;
     if (text === undefined) return [];
     return { unit: name.slice(0, -SUFFIX.length), entries: parseYaml(text, name) as Inventory["entries"] };
   });

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { fluxObjects } from "../../components/flux/objects";
+import { Flux } from "../../components/flux/component";
 import { planMarkdown } from "../../components/plan/markdown";
 import { requireOneOwner } from "../../components/platform/manifest-clashes";
 import { fluxContextOf, objectsInside, renderStack } from "../../components/platform/objects";
@@ -105,6 +106,20 @@ describe.each(PLACES)("in the cluster %s", (name, place) => {
     expect(await losses({ a: holding(CLASS, NOTE, CLAIM) }, change)).toEqual(expected.map((text) => `${name} ${text}`));
   });
 
+  test.each([
+    [{ volumeClaimTemplates: [{ metadata: { name: "d" } }] }, true],
+    [{ selector: { matchLabels: { a: "b" } } }, true],
+    [{ serviceName: "b" }, true],
+    [{ podManagementPolicy: "Parallel" }, true],
+    [{ revisionHistoryLimit: 1 }, true],
+    [{ replicas: 2, template: { metadata: { labels: { a: "b" } } } }, false],
+  ])("a StatefulSet that gets %j is listed as replaced: %s", async (spec, isReplaced) => {
+    const set = (more) => holding(of("apps/v1", "StatefulSet", "db", { spec: { serviceName: "a", ...more } }));
+    expect(await losses({ a: set({}) }, { a: set(spec) })).toEqual(
+      isReplaced ? [`${name} resource StatefulSet db in default`] : [],
+    );
+  });
+
   test("Kubernetes' own namespaces and an object that opts out are not pruned", async () => {
     const kept = { ...NOTE, metadata: { name: "n", annotations: { "kustomize.toolkit.fluxcd.io/prune": "disabled" } } };
     expect(await losses({ a: holding(kept, namespace("kube-system")) }, { a: null })).toEqual([]);
@@ -134,7 +149,7 @@ describe.each(PLACES)("in the cluster %s", (name, place) => {
   const FLAG = "- {op: add, path: /a, value: --default-service-account=default}";
 
   withKustomize("with kustomize", () => {
-    test.each([[{ lockdown: true }], [flagged(FLAG)]])(
+    test.each([[{ lockdown: true }], [{ lockdown: true, ...flagged(FLAG) }]])(
       "under the lockdown of %j every unit has rights",
       async (flux) => {
         const { inside, outside } = await render({ a: FOLDER, b: FOLDER, c: CHART }, flux);
@@ -153,10 +168,17 @@ describe.each(PLACES)("in the cluster %s", (name, place) => {
       },
     );
 
-    test("a flag in a comment is no lockdown", async () => {
-      expect((await render({ a: FOLDER }, flagged(`# ${FLAG}`))).outside).toEqual(
-        (await render({ a: FOLDER })).outside,
-      );
+    test.each([
+      [FLAG, 1],
+      [FLAG.replace("=default", "=limited"), 1],
+      [`# ${FLAG}`, 0],
+    ])("the patch %s gives no unit any rights, and gets %d warning", async (text, count) => {
+      const units = { a: FOLDER, b: CHART };
+      const [patched, plain] = [await render(units, flagged(text)), await render(units)];
+      expect([patched.outside, patched.inside]).toEqual([plain.outside, plain.inside]);
+      const warnings = (flux) =>
+        parseStack(config("capd", changesOf(units, flux))).warnings.filter((line) => /flux\.lockdown/.test(line));
+      expect([warnings(flagged(text)).length, warnings({ ...flagged(text), lockdown: true })]).toEqual([count, []]);
     });
 
     test("manifests are patched, and a patch that matches nothing is an error", async () => {
@@ -298,7 +320,19 @@ describe("as Pulumi's resources", () => {
       ),
     );
     const { ready } = new Units("edge", { connection, target, units: workloads[0].units, after: [] });
-    await Promise.all(ready.map(({ urn }) => urn.promise()));
+    const kept = configMap({ name: "kept", namespace: "f", annotations: { "coppice.dev/retain": "true" } }, {});
+    const objects = [kept, configMap({ name: "plain", namespace: "f" }, {})];
+    const { started } = new Flux("flux", { connection, settings: stack.settings.flux, objects });
+    await Promise.all([...ready, ...started].map(({ urn }) => urn.promise()));
+  });
+
+  test("a unit's inventory is written before its objects, and its wait comes after them", () => {
+    expect(comesAfter(named("edge/widgets.example.net", "Definition"), named("edge/a-manifests"))).toBe(true);
+    expect(comesAfter(named("the unit a of edge"), named("edge/default/w"))).toBe(true);
+  });
+
+  test("an object of Flux's folder is retained only if it asks to be", () => {
+    expect([named("f/kept").retainondelete, named("f/plain").retainondelete]).toEqual([true, undefined]);
   });
 
   test("each kind of unit waits for the other, and a Kustomization for its account and rights", () => {

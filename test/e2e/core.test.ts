@@ -42,7 +42,8 @@ test("up fails on a wrong worker image, names the machine and its cause, and kee
   });
   expect(code).not.toBe(0);
   expect(output).toMatch(/Machine core-default-\S+ has no Node yet/);
-  expect(output).toContain("no-such-image");
+  // The check of images names it too, so this must come from the Machine's conditions or from CAPD's log.
+  expect(output).toMatch(/(Machine core-default-\S+|capd-controller-manager:) .*no-such-image/);
   expect(await stack.hasKind()).toBe(true);
   expect((await stack.tryCoppice("status")).stdout).toContain("managed by the bootstrap cluster");
 });

@@ -1,4 +1,5 @@
 import type { DriftReport } from "../components/model/drift";
+import { isReplacedLater } from "../components/model/pending";
 import { COMMENT_LIMIT, planMarkdown } from "../components/plan/markdown";
 import type { Plan } from "../components/plan/plan";
 import { judgeDrift } from "../components/platform/drift";
@@ -13,7 +14,6 @@ import { noUpstream, type Upstream } from "../lib/upstream";
 import { parseDocuments } from "../lib/yaml";
 import { managementOf, observeStack } from "./drift";
 import { openTarget, outsideFor, readState, secretsFor, type State, type Target } from "./target";
-import { isReplacedLater } from "../components/model/pending";
 
 interface Options {
   readonly against?: string;

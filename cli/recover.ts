@@ -1,4 +1,5 @@
 import { storeOf } from "../components/cluster/backup-store";
+import { rewriteSecrets } from "../components/cluster/security/rewrite";
 import { takeSnapshot } from "../components/etcd-backup/take";
 import type { Cluster } from "../components/model/cluster";
 import { type Session, timeoutOf } from "../components/model/session";
@@ -38,7 +39,6 @@ import {
   type State,
   type Target,
 } from "./target";
-import { rewriteSecrets } from "../components/cluster/security/rewrite";
 
 interface Options extends ClusterOption {
   readonly snapshot?: string;

@@ -1,6 +1,6 @@
 import { bootstrapFlux, bootstrapProviders } from "../components/bootstrap-cluster/objects";
-import { serviceObjects } from "../components/cluster-api/objects";
 import { clusterObjects } from "../components/cluster/objects";
+import { serviceObjects } from "../components/cluster-api/objects";
 import { bootstrapHostOf, type Stack } from "../components/model/stack";
 import { requireCrdFit, requireCrdFitIfKnown } from "../components/platform/crd-check";
 import { managementObjects, objectsInside, renderStack } from "../components/platform/objects";

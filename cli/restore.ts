@@ -1,7 +1,11 @@
-import { type Reached, reachMembers, shellsFor } from "../components/etcd-backup/shells";
 import { restoreCluster } from "../components/etcd-backup/restore";
+import { type Reached, reachMembers, shellsFor } from "../components/etcd-backup/shells";
 import { isUnfinishedWithoutApi } from "../components/etcd-backup/switch";
+import type { Cluster } from "../components/model/cluster";
 import { timeoutOf } from "../components/model/session";
+import { observeLive } from "../components/plan/live";
+import { runningAmong } from "../components/plan/running";
+import { keysInUse } from "../components/platform/keys";
 import { ownObjects } from "../components/platform/objects";
 import { heldText, quickly } from "../components/recovery/census";
 import { type Rescue, restoreWithoutApi } from "../components/recovery/without-api";
@@ -14,12 +18,8 @@ import { log, retry } from "../lib/progress";
 import { readStateOr } from "./recovery-file";
 import { requireName } from "./run/confirm";
 import { authorityOf, fetchOwn, subjectOf } from "./snapshots";
-import { clusterOf, type ClusterOption, credentialsOf, openTarget, type State, type Target } from "./target";
-import { keysInUse } from "../components/platform/keys";
 import { rewriteSecretsStep } from "./steps/keys";
-import type { Cluster } from "../components/model/cluster";
-import { observeLive } from "../components/plan/live";
-import { runningAmong } from "../components/plan/running";
+import { clusterOf, type ClusterOption, credentialsOf, openTarget, type State, type Target } from "./target";
 
 interface Options extends ClusterOption {
   readonly snapshot?: string;

@@ -1,5 +1,7 @@
 // How the commands find a cluster's snapshots.
 import { locationOf, storeOf } from "../components/cluster/backup-store";
+import { keyIdOf, keysOf } from "../components/cluster/security/keyring";
+import { unknownKeysIn } from "../components/etcd-backup/secret-keys";
 import { authorityId } from "../components/etcd-backup/shells";
 import { Bucket, type Snapshot } from "../components/etcd-backup/snapshots";
 import type { Store } from "../components/model/backup";
@@ -8,8 +10,6 @@ import type { Access } from "../lib/credentials";
 import { CoppiceError } from "../lib/errors";
 import { revealFrom } from "../lib/secrets";
 import { clusterOf, type ClusterOption, openTarget, secretsFor, type Target } from "./target";
-import { keyIdOf, keysOf } from "../components/cluster/security/keyring";
-import { unknownKeysIn } from "../components/etcd-backup/secret-keys";
 
 export interface Subject {
   readonly target: Target;

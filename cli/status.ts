@@ -1,5 +1,6 @@
 import { storeOf } from "../components/cluster/backup-store";
 import { Bucket } from "../components/etcd-backup/snapshots";
+import type { Pending } from "../components/model/pending";
 import { clustersOf } from "../components/model/stack";
 import { type Rendered, renderStack } from "../components/platform/objects";
 import { upstreamOf } from "../components/platform/session";
@@ -21,7 +22,6 @@ import { noUpstream } from "../lib/upstream";
 import { redacted } from "../lib/url-credentials";
 import { clusterOf, type ClusterOption, openTarget, outsideFor, readState, secretsFor } from "./target";
 import type { State, Target } from "./target";
-import type { Pending } from "../components/model/pending";
 
 interface Options extends ClusterOption {
   readonly format?: "text" | "json";

@@ -1,7 +1,7 @@
 // What kind and CAPD need of the engine, and of the kernel under it.
 import fs from "node:fs";
-import { docker } from "./docker";
 import { when } from "./data";
+import { docker } from "./docker";
 
 /** The part of `docker info` that matters here. */
 interface Info {

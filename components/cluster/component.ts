@@ -2,15 +2,15 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { KubeObject } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import type { RolloutPart } from "../model/infrastructure";
+import { isControlPlane } from "../model/kinds";
+import type { RenderedCluster } from "../model/rendered";
 import { type Connection, timeoutIn } from "../resources/connection";
 import { applyObjects, type ApplyOptions } from "../resources/objects";
 import { step } from "../resources/step";
 import { inventoryIn } from "./inventory";
 import { isPool } from "./machines";
-import type { Stages } from "./stages";
-import { isControlPlane } from "../model/kinds";
-import type { RenderedCluster } from "../model/rendered";
 import { keyringIn } from "./security/keyring";
+import type { Stages } from "./stages";
 import { isTemplate } from "./templates";
 
 export interface HostsArgs {

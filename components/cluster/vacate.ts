@@ -9,9 +9,9 @@ import { asKind, COMPONENT_LABEL, ofKind } from "../../lib/objects";
 import { log, retry } from "../../lib/progress";
 import { CLUSTER_TYPE } from "../model/kinds";
 import type { Tenancy } from "../model/lifecycle";
+import { abandonUnits } from "./deletion";
 import { INFRASTRUCTURES } from "./infrastructure";
 import { tenancyOf, type Tenant } from "./tenancy";
-import { abandonUnits } from "./deletion";
 
 const BRIEFLY = { seconds: 20 };
 

@@ -7,12 +7,12 @@ import type { Proxy } from "../../lib/proxy";
 import type { Reveal } from "../../lib/secrets";
 import { noUpstream, type Upstream } from "../../lib/upstream";
 import type { FluxSettings } from "../model/settings/flux";
+import * as parts from "./components";
 import { COMPONENTS_FILE, DIRECTORY_COMPONENT, readDirectory, SYNC_FILE, withoutDemands } from "./directory";
 import { bootstrapNames, usesBootstrapNames } from "./names";
 import { portablePart } from "./portable";
 import { withoutEncrypted } from "./sops";
 import { kustomizationObjects } from "./source";
-import * as parts from "./components";
 
 export type FluxVariant = "bootstrap" | "offline" | "in-cluster";
 

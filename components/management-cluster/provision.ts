@@ -26,8 +26,8 @@ import { isPaused } from "../model/kinds";
 import type { Side } from "../model/lifecycle";
 import { type Session, timeoutOf } from "../model/session";
 import { movableIn } from "./holdings";
-import { runServicesOn } from "./services";
 import { refuseChangedKeys } from "./keys";
+import { runServicesOn } from "./services";
 
 /** What `provision` leaves in Pulumi's state. This is a stored format. */
 export interface Provisioned {

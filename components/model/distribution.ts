@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Data } from "../../lib/data";
 import type { KubeObject, Metadata, Strings } from "../../lib/objects";
 import type { Releases } from "../../lib/releases";
 import type { Problem } from "../../lib/schema";
@@ -8,7 +9,6 @@ import type { Cluster, ClusterView, Pool } from "./cluster";
 import type { Cause } from "./infrastructure";
 import type { NodeSetup, Steps } from "./node";
 import type { Disk } from "./settings/node";
-import type { Data } from "../../lib/data";
 
 export type MachineMetadata = Pick<Metadata, "labels" | "annotations">;
 

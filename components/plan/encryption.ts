@@ -2,15 +2,15 @@
 // be able to read what any other writes. A new key therefore takes two rollouts: all learn to read with it, and only
 // then do they write with it.
 import { dig, fromBase64, unique, when } from "../../lib/data";
+import { required } from "../../lib/errors";
 import type { KubeObject, Strings } from "../../lib/objects";
+import { PermanentError } from "../../lib/progress";
 import { distributionOf } from "../cluster/distribution";
 import { keyIdsSecretOf, type Keyring, keyringIn } from "../cluster/security/keyring";
+import { isControlPlane } from "../model/kinds";
 import { CONTROL_PLANE } from "../model/settings/cluster";
 import { poolThatMade } from "./outdated";
 import type { RunningCluster } from "./running";
-import { required } from "../../lib/errors";
-import { PermanentError } from "../../lib/progress";
-import { isControlPlane } from "../model/kinds";
 
 /** Stands for a key that Coppice does not have. No secret can have this name. */
 const FOREIGN = "?";

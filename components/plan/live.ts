@@ -9,9 +9,9 @@ import { CLUSTER_TYPE, HEALTH_CHECK_TYPE, MACHINE_TYPE } from "../model/kinds";
 const CORE_TYPES = [CLUSTER_TYPE, MACHINE_TYPE, HEALTH_CHECK_TYPE, "machinedeployments.cluster.x-k8s.io"];
 
 /**
- * Every cluster's Cluster, pools, templates, Machines with their clones, MachineHealthChecks and Secrets.
- * `rendered` says which
- * providers' kinds to list. It throws if the API does not answer, or does not serve Cluster API.
+ * Every cluster's Cluster, pools, templates, Machines with their clones, MachineHealthChecks, Secrets and units'
+ * inventories. `rendered` says which providers' kinds to list. It throws if the API does not answer, or does not serve
+ * Cluster API.
  */
 export async function observeLive(kube: Kube, rendered: readonly KubeObject[]): Promise<KubeObject[]> {
   const own = rendered.filter((item) => componentOf(item) === "cluster");
@@ -26,9 +26,10 @@ export async function observeLive(kube: Kube, rendered: readonly KubeObject[]): 
   const served = (await kube.discover()).map(({ kind, group }) => `${kind}.${group}`);
   // A control plane names no template for its machines' configurations.
   const wanted = served.filter((type) => types.includes(type) || type.endsWith("Config.bootstrap.cluster.x-k8s.io"));
-  const [objects, secrets] = await Promise.all([
+  const [objects, secrets, inventories] = await Promise.all([
     kube.list(unique([...CORE_TYPES, ...wanted]).join(","), { namespace: "*", managedFields: true }),
     kube.list("secrets", { namespace: "*", selector: `${COMPONENT_LABEL}=cluster` }),
+    kube.list("configmaps", { namespace: "*", selector: `${COMPONENT_LABEL}=units` }),
   ]);
-  return [...objects, ...secrets];
+  return [...objects, ...secrets, ...inventories];
 }

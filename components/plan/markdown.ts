@@ -1,11 +1,11 @@
 import { count, unique, when } from "../../lib/data";
 import { type Drift, type DriftReport, losesMachines } from "../model/drift";
+import { conditionText } from "../model/pending";
 import { CONTROL_PLANE } from "../model/settings/cluster";
 import type { Change, Edit } from "./diff";
 import { driftText } from "./drift-text";
 import type { Uninstall } from "./losses";
 import type { Consequence, Plan } from "./plan";
-import { conditionText } from "../model/pending";
 
 /** GitHub takes 65,536 characters in a comment, and GitLab a million. */
 export const COMMENT_LIMIT = 65_000;

@@ -1,6 +1,6 @@
-import type { Kube } from "../../lib/kube/types";
 import { messageOf } from "../../lib/errors";
 import { isRefusal } from "../../lib/kube/errors";
+import type { Kube } from "../../lib/kube/types";
 import { type KubeObject, nameOf } from "../../lib/objects";
 import { PermanentError, retry, type Timeout } from "../../lib/progress";
 import { replacementReasons } from "./rolling";

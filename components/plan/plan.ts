@@ -9,9 +9,11 @@ import { clustersAmong, successorOf } from "../cluster/view";
 import type { ClusterView } from "../model/cluster";
 import type { ClusterChange } from "../model/infrastructure";
 import { isControlPlane } from "../model/kinds";
+import type { Pending } from "../model/pending";
 import { clusterChanges, reviewOf } from "./clusters";
 import { type Change, changesBetween } from "./diff";
 import type { Uninstall } from "./losses";
+import { manifestLosses } from "./manifest-losses";
 import { newDriftDetection } from "./new-drift-detection";
 import { type ClusterRecord, recordOf } from "./record";
 import { refusalsOf } from "./refusals";
@@ -21,7 +23,6 @@ import { safeguardWarnings } from "./safeguards";
 import { poolNamesOf, type Sides, type Tally, turnoverOf } from "./turnover";
 import { lossesOf } from "./uninstalls";
 import { isLeftBehind } from "./versions";
-import type { Pending } from "../model/pending";
 
 /** Machines of one pool that are replaced, deleted or created. */
 export interface Consequence {
@@ -157,7 +158,7 @@ function consequencesOf(
   const { was } = change;
   const now = change.now?.name === was.name ? change.now : undefined;
   const review = reviewOf(change);
-  const losses = lossesOf(change, known);
+  const losses = lossesOf(change, known, running);
   const machines = machinesIn({ name: was.name, was, now, running });
   const { replacements, creations } = machines;
   const deletions = [
@@ -220,7 +221,10 @@ export function planBetween(
   };
   return {
     refusals: refusalsOf(before, after, known, running),
-    uninstalls: deployed.flatMap(({ uninstalls }) => uninstalls),
+    uninstalls: [
+      ...deployed.flatMap(({ uninstalls }) => uninstalls),
+      ...fresh.flatMap((now) => manifestLosses({ was: now, now, before: [], after }, running).uninstalls ?? []),
+    ],
     replacements: inTurn(all.flatMap(({ replacements }) => replacements)).map(withWave),
     deletions: all.flatMap(({ deletions }) => deletions),
     creations: inTurn(all.flatMap(({ creations }) => creations)),

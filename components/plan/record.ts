@@ -1,12 +1,12 @@
 import { type Data, dig, fingerprint, mapValues, nonEmpty, plain } from "../../lib/data";
 import { asKind, configMap, type KubeObject, nameOf, ownedBy, type Strings } from "../../lib/objects";
 import type { ReleaseName } from "../../lib/releases";
+import type { Window } from "../../lib/window";
 import { parseDocuments, parseYaml, toYaml } from "../../lib/yaml";
 import { releaseNamed } from "../cluster/releases";
 import { readDirectory } from "../flux/directory";
 import { type Cluster, waveNumberOf } from "../model/cluster";
 import type { FluxSettings } from "../model/settings/flux";
-import type { Window } from "../../lib/window";
 
 // This file defines a stored format. `deployed` and a saved `render --own` hold the record, and an earlier Coppice
 // wrote neither `cluster.NAME` nor `flux.deletes`.

@@ -1,15 +1,18 @@
 import * as pulumi from "@pulumi/pulumi";
 import { fingerprint, mapValues, pick } from "../../lib/data";
+import { required } from "../../lib/errors";
 import type { KubeObject, Strings } from "../../lib/objects";
 import { revealFrom } from "../../lib/secrets";
 import { BootstrapCluster } from "../bootstrap-cluster/component";
-import { afterCertManager, ClusterApi } from "../cluster-api/component";
 import { storeOf } from "../cluster/backup-store";
 import type { Expected } from "../cluster/check";
+import { rewriteStep, turnStep } from "../cluster/component";
+import { kindOf } from "../cluster/credentials";
 import { checksTurnedOff } from "../cluster/health-checks";
 import { inventoryIn } from "../cluster/inventory";
 import { isPool } from "../cluster/machines";
 import { tenantOf } from "../cluster/tenancy";
+import { afterCertManager, ClusterApi } from "../cluster-api/component";
 import { EtcdBackup, snapshotStep } from "../etcd-backup/component";
 import { Flux } from "../flux/component";
 import { ManagementCluster } from "../management-cluster/component";
@@ -17,20 +20,17 @@ import type { RenderedCluster } from "../model/rendered";
 import { type StackInput, timeoutOf } from "../model/session";
 import { clustersOf, type Stack } from "../model/stack";
 import { NodeAnnotations } from "../node-annotations/component";
+import { wantedKeysIn } from "../plan/encryption";
 import { type Connection, timeoutIn } from "../resources/connection";
 import { patching } from "../resources/objects";
 import { repeating, step } from "../resources/step";
 import { Units } from "../units/component";
 import { WorkloadCluster } from "../workload-cluster/component";
 import type { Adoption } from "./adoption";
-import type { Rendered } from "./objects";
-import { isRepeated, type Unfinished } from "./unfinished";
-import { required } from "../../lib/errors";
-import { rewriteStep, turnStep } from "../cluster/component";
-import { kindOf } from "../cluster/credentials";
-import { wantedKeysIn } from "../plan/encryption";
 import { recoveryKeysOf } from "./keys";
+import type { Rendered } from "./objects";
 import { turnOf } from "./order";
+import { isRepeated, type Unfinished } from "./unfinished";
 
 /** `loadPlatform` makes these. */
 export interface PlatformArgs {

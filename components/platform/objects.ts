@@ -2,10 +2,11 @@ import { componentOf, type KubeObject } from "../../lib/objects";
 import type { ReleaseName } from "../../lib/releases";
 import { placeholders, type Reveal } from "../../lib/secrets";
 import { noUpstream, type Upstream } from "../../lib/upstream";
-import { type Installation, providerInstallations, serviceObjects } from "../cluster-api/objects";
 import { cloudControllerObjects, cniObjects } from "../cluster/addons";
 import { isControlPlaneCheck } from "../cluster/health-checks";
 import { allClusterObjects } from "../cluster/objects";
+import { adminObjects } from "../cluster/security/oidc";
+import { type Installation, providerInstallations, serviceObjects } from "../cluster-api/objects";
 import { backupObjects } from "../etcd-backup/objects";
 import { type FluxContext, fluxObjects } from "../flux/objects";
 import { guardObjects } from "../management-cluster/guard";
@@ -14,7 +15,6 @@ import type { RenderedCluster } from "../model/rendered";
 import { clustersOf, type Stack } from "../model/stack";
 import { nodeAnnotationObjects } from "../node-annotations/objects";
 import { recordObjects } from "../plan/record";
-import { adminObjects } from "../cluster/security/oidc";
 import { unitsOf } from "../units/objects";
 
 /** Every object of a stack. `up` applies exactly this, and `render` prints it. */

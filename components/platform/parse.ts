@@ -12,11 +12,11 @@ import { flattened, settled } from "./inheritance";
 import { checkInheritedValues, inlineFiles } from "./inline-files";
 import { lineOf, problemsOf, wording } from "./issues";
 import { requireWithinLimits } from "./limits";
+import { checkWaves } from "./order";
 import { Origins } from "./origins";
 import { resolveStack } from "./resolve";
 import { stackSettings } from "./settings";
 import { checkFreeText, checkUrls, liftTokens } from "./urls";
-import { checkWaves } from "./order";
 
 const MAX_ROUNDS = 6;
 

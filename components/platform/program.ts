@@ -7,6 +7,7 @@ import { dnsLabel } from "../../lib/schema";
 import { readSecrets, revealFrom, secretNamesIn } from "../../lib/secrets";
 import { downloadToolsFrom } from "../../lib/tools";
 import { clustersAmong } from "../cluster/view";
+import { pendingText } from "../model/pending";
 import { clustersOf, protectedNamesOf, type Stack } from "../model/stack";
 import { Refusal } from "../resources/refusal";
 import { tuneRuntime } from "../resources/runtime";
@@ -19,7 +20,6 @@ import { NAMESPACE, ownKeys, parseDelivered, projectRoot } from "./project";
 import { presentMoment, reviewStack } from "./review";
 import { outsideOf, upstreamOf } from "./session";
 import { nextRevision, type Observed, observeUpdate, unfinishedOf, updateMarker } from "./unfinished";
-import { pendingText } from "../model/pending";
 
 function parseValue(text: string): unknown {
   try {

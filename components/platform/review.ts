@@ -1,26 +1,28 @@
-import { when } from "../../lib/data";
+import { unique, when } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import { componentOf, type KubeObject, type Strings } from "../../lib/objects";
 import { placeholders, revealFrom } from "../../lib/secrets";
 import type { Upstream } from "../../lib/upstream";
+import { wantedBy } from "../cluster/machines";
 import { clustersAmong } from "../cluster/view";
+import type { Cluster } from "../model/cluster";
+import { isControlPlane } from "../model/kinds";
+import { ignoresWindows } from "../model/pending";
+import type { RenderedCluster } from "../model/rendered";
 import { clustersOf, type Stack } from "../model/stack";
+import { clusterChanges } from "../plan/clusters";
+import { inPlaceWarnings, type Lookup, valuesIn, withKept } from "../plan/kept";
+import { departures, releaseMoveRefusals } from "../plan/moves";
 import { newChecks } from "../plan/new-checks";
 import { type Plan, planBetween } from "../plan/plan";
 import { type ClusterRecord, recordOf } from "../plan/record";
 import { type Running, runningAmong } from "../plan/running";
+import { breachesOfHold, type Moment, type Waiting, waitingIn } from "../plan/waiting";
 import { changedSecretValues } from "../units/changed-secrets";
 import { requireCrdFit } from "./crd-check";
 import { type Deployed, hashSecrets } from "./deployed";
-import { ownObjects, type Rendered, renderStack, withoutChecks } from "./objects";
-import { ignoresWindows } from "../model/pending";
-import type { RenderedCluster } from "../model/rendered";
-import { inPlaceWarnings, type Lookup, valuesIn, withKept } from "../plan/kept";
-import { breachesOfHold, type Moment, type Waiting, waitingIn } from "../plan/waiting";
 import { keysInUse, reviewKeys, withSafeKeys } from "./keys";
-import { wantedBy } from "../cluster/machines";
-import type { Cluster } from "../model/cluster";
-import { isControlPlane } from "../model/kinds";
+import { managementObjects, objectsInside, ownObjects, type Rendered, renderStack, withoutChecks } from "./objects";
 
 /** What a stack is compared with: what is deployed, or a rendering, which has the objects alone. */
 export interface Baseline extends Pick<Deployed, "objects">, Partial<Pick<Deployed, "protected" | "secrets">> {
@@ -155,6 +157,28 @@ export async function outcomeOf(
   return { stack: behind, plan, objects, withheld };
 }
 
+/** The moves to and from units of manifests that only the upstream releases show. */
+async function requireSafeMoves(
+  { plan, objects }: Outcome,
+  baseline: Baseline | undefined,
+  rendered: Rendered,
+  upstream: Upstream,
+): Promise<void> {
+  const { running } = observedIn(baseline);
+  const refusals: string[] = [];
+  for (const change of clusterChanges(baseline?.objects ?? [], objects)) {
+    const wanted = change.was.isManagement
+      ? managementObjects(rendered)
+      : rendered.workloads.filter(({ cluster }) => cluster.name === change.was.name).flatMap(objectsInside);
+    refusals.push(
+      ...departures(change, wanted, running),
+      ...(await releaseMoveRefusals(change, plan.uninstalls, upstream)),
+    );
+  }
+  const unsaid = unique(refusals).filter((text) => !plan.refusals.includes(text));
+  if (unsaid.length > 0) throw new CoppiceError(unsaid.join("\n"));
+}
+
 /**
  * Says what a stack would change, and what is refused. `plan`, the preview and `up` all ask this function and nothing
  * else, so they cannot disagree. Without `secrets`, their values are left unchecked.
@@ -166,11 +190,13 @@ export async function reviewStack(
   secrets?: Strings,
   moment = presentMoment(),
 ): Promise<Reviewed> {
-  const { stack, plan, objects, withheld } = await outcomeOf(asked, baseline, secrets, moment);
+  const outcome = await outcomeOf(asked, baseline, secrets, moment);
+  const { stack, plan, objects, withheld } = outcome;
   const live = baseline?.live;
   try {
     await requireCrdFit(stack, upstream);
     const rendered = await renderStack(stack, upstream, secrets ? revealFrom(secrets) : placeholders);
+    await requireSafeMoves(outcome, baseline, rendered, upstream);
     return { plan, objects, live, rendered: withheld(rendered, secrets && valuesIn(live)) };
   } catch (error) {
     if (!(error instanceof CoppiceError)) throw error;

@@ -1,5 +1,6 @@
 // Gives a cluster new machines under its old authority, and then its old data.
 import { type Access, connect } from "../../lib/credentials";
+import { pick } from "../../lib/data";
 import { required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import { type KubeObject, object } from "../../lib/objects";
@@ -11,6 +12,7 @@ import { advanceRollout } from "../cluster/inventory";
 import { isPool } from "../cluster/machines";
 import { clusterObjects } from "../cluster/objects";
 import { awaitCluster } from "../cluster/rollout";
+import { keysEntryOf } from "../cluster/security/keyring";
 import type { Edit } from "../etcd-backup/graft";
 import { deleteKeys } from "../etcd-backup/keys";
 import { membersOf } from "../etcd-backup/members";
@@ -20,8 +22,6 @@ import type { Cluster } from "../model/cluster";
 import { CLUSTER_LABEL, CLUSTER_TYPE } from "../model/kinds";
 import { type Session, timeoutOf } from "../model/session";
 import { type Journal, writeJournal } from "./journal";
-import { pick } from "../../lib/data";
-import { keysEntryOf } from "../cluster/security/keyring";
 
 export interface Loss {
   readonly session: Session;

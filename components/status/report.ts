@@ -1,6 +1,6 @@
 // What `status --format json` prints. Monitors read it, so a field may be added and none may change: see docs/health.md.
-import type { Pending } from "../model/pending";
 import { pasteable } from "../../lib/commands";
+import type { Pending } from "../model/pending";
 
 export interface Finding {
   /** A `problem` makes its cluster unhealthy. `skipped` names a check that could not be made. */

@@ -1,7 +1,7 @@
 // A report for a person. Scripts look for "Healthy", so no heading or cell has that word with a capital.
 import { lines, when } from "../../lib/data";
-import type { BackupReport, ClusterReport, ComponentReport, Finding, Report, Tally } from "./report";
 import { pendingText } from "../model/pending";
+import type { BackupReport, ClusterReport, ComponentReport, Finding, Report, Tally } from "./report";
 
 const indented = (items: readonly string[]): string[] => items.map((item) => `  ${item}`);
 

@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isCrd, type KubeObject } from "../../lib/objects";
 import type { UnitObjects } from "../model/rendered";
-import { actingAs } from "../resources/impersonation";
 import type { Connection } from "../resources/connection";
+import { actingAs } from "../resources/impersonation";
 import { applyObjects, applyWritten } from "../resources/objects";
 import { awaitObjects } from "../resources/ready";
 import { isInventory } from "./inventory";

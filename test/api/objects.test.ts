@@ -1,6 +1,6 @@
 import { bootstrapFlux } from "../../components/bootstrap-cluster/objects";
-import { serviceObjects } from "../../components/cluster-api/objects";
 import { referencedKind } from "../../components/cluster/infrastructure";
+import { serviceObjects } from "../../components/cluster-api/objects";
 import { lastDue } from "../../lib/cron";
 import { isData, merge } from "../../lib/data";
 import { componentOf, idOf, isCrd } from "../../lib/objects";

@@ -1,7 +1,7 @@
 // A hardened cluster with single sign-on, in which Secrets are then encrypted.
-import { liveEtcdctl, membersOf } from "../../components/etcd-backup/members";
-import { readKeys } from "../../components/etcd-backup/keys";
 import { keyIdOf } from "../../components/cluster/security/keyring";
+import { readKeys } from "../../components/etcd-backup/keys";
+import { liveEtcdctl, membersOf } from "../../components/etcd-backup/members";
 import { fromBase64, merge, unique } from "../../lib/data";
 import { docker } from "../../lib/docker";
 import { object, secret } from "../../lib/objects";

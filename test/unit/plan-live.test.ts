@@ -23,7 +23,15 @@ const plan = (before, after, live?) => ({
 const brief = (list) => list.map(({ pool, machines, reasons }) => `${pool} ${machines}: ${reasons.join(", ")}`);
 const planeOf = (objects) => objects.find(({ kind }) => kind.endsWith("ControlPlane")).metadata.name;
 const reveal = ({ secret }) => `http://user:${secret}@example.net`;
-const NOTHING = { refusals: [], uninstalls: [], replacements: [], deletions: [], creations: [], warnings: [] };
+const NOTHING = {
+  refusals: [],
+  uninstalls: [],
+  replacements: [],
+  deletions: [],
+  creations: [],
+  pending: [],
+  warnings: [],
+};
 
 /** An update from `from` to `to` that has replaced `done` of three control plane machines, and no worker. */
 function halfway(from, to, done) {

@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
-import { fluxObjects } from "../../components/flux/objects";
 import { Flux } from "../../components/flux/component";
+import { fluxObjects } from "../../components/flux/objects";
 import { planMarkdown } from "../../components/plan/markdown";
+import { inlineFiles } from "../../components/platform/inline-files";
 import { requireOneOwner } from "../../components/platform/manifest-clashes";
 import { fluxContextOf, objectsInside, renderStack } from "../../components/platform/objects";
 import { parseStack, restoreStack } from "../../components/platform/parse";
-import { inlineFiles } from "../../components/platform/inline-files";
 import { connect } from "../../components/resources/connection";
 import { judgeParts, withUnitsJoined } from "../../components/status/components";
 import { expectedOf } from "../../components/status/expected";

@@ -1,7 +1,7 @@
+import type { Credentials } from "../../../lib/credentials";
 import { base64, when } from "../../../lib/data";
 import { type KubeObject, object, ownedBy, type Strings } from "../../../lib/objects";
 import { toYaml } from "../../../lib/yaml";
-import type { Credentials } from "../../../lib/credentials";
 import type { Cluster } from "../../model/cluster";
 import type { Oidc } from "../../model/settings/security";
 

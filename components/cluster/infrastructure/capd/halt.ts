@@ -49,6 +49,12 @@ export async function halt({ cluster, serverCa }: Credentials): Promise<string |
   return `Docker has ${what} all its containers, and a capd cluster does not come back from that, since their addresses and published ports change`;
 }
 
+export async function hasOnlyCa(cluster: string, ca: string): Promise<boolean> {
+  const controlPlane = (await inspect(cluster)).filter(({ role }) => role === "control-plane");
+  for (const node of controlPlane) if (!(await hasCa([node], ca))) return false;
+  return controlPlane.length > 0;
+}
+
 /** The control plane goes last, so that `halt` still knows the cluster after an interruption. */
 export async function removeMachines(cluster: string): Promise<void> {
   const containers = await inspect(cluster);

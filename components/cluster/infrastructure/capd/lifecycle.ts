@@ -13,7 +13,7 @@ import { isKind, type Strings } from "../../../../lib/objects";
 import { run } from "../../../../lib/process";
 import { log } from "../../../../lib/progress";
 import type { Lifecycle } from "../../../model/lifecycle";
-import { halt, removeMachines } from "./halt";
+import { halt, hasOnlyCa, removeMachines } from "./halt";
 import { survey } from "./survey";
 
 const ROOTLESS =
@@ -51,6 +51,7 @@ export const lifecycle: Lifecycle<{ dockerSocket?: string }> = {
   survey,
   machines: containersOf,
   halt,
+  hasOnlyCa,
   removeMachines,
 
   servers: async ({ name }) => (await containersOf(name)).filter((container) => container !== `${name}-lb`),

@@ -62,8 +62,8 @@ export interface OwnBackups {
   };
   /** Takes a snapshot now, and says what was uploaded. */
   take(kube: Kube, name: string, run: RunOnNode): Promise<string>;
-  /** What a person does in order to restore a snapshot. */
-  restoreSteps(cluster: Cluster, store: Store, snapshot: string, stack: string): string;
+  /** What a person does in order to restore a snapshot. `management` holds the cluster's Cluster. */
+  restoreSteps(cluster: Cluster, store: Store, snapshot: string, management: Cluster): string;
 }
 
 export type Backups = JobBackups | OwnBackups;

@@ -152,7 +152,7 @@ describe("under rke2", () => {
 
   test("the restore steps have this cluster's values", () => {
     const { management } = stackOf("capo-rke2");
-    expect(rke2RestoreSteps(management, storeOf(management), "snap-1", "prod")).toMatch(
+    expect(rke2RestoreSteps(management, storeOf(management), "snap-1", management)).toMatch(
       /--cluster-reset-restore-path='snap-1'[^]*--etcd-s3-endpoint='s3.example.net'[^]*--etcd-s3-bucket='etcd'[^]*--etcd-s3-folder='management'/,
     );
   });

@@ -11,16 +11,16 @@ import { apiServerFiles } from "./security";
 import { tuningArgs, tuningSteps } from "./tuning";
 
 const OPERATING_SYSTEMS = {
-  ubuntu: { caFile: "/usr/local/share/ca-certificates/coppice.crt", trust: "update-ca-certificates", user: "ubuntu" },
-  suse: { caFile: "/etc/pki/trust/anchors/coppice.pem", trust: "update-ca-certificates --force", user: "sles" },
+  ubuntu: { caFile: "/usr/local/share/ca-certificates/coppice.crt", user: "ubuntu" },
+  suse: { caFile: "/etc/pki/trust/anchors/coppice.pem", user: "sles" },
 };
 
 function machineSteps(cluster: Cluster, pool: Pool): Steps {
-  const { caFile, trust } = OPERATING_SYSTEMS[pool.os];
+  const { caFile } = OPERATING_SYSTEMS[pool.os];
   const pem = cluster.site.extraCaCerts;
   return {
     files: pem === undefined ? [] : [{ path: caFile, content: pem }],
-    pre: [...when(pem, trust), ...diskCommands(cluster, pool)],
+    pre: [...when(pem, "update-ca-certificates"), ...diskCommands(cluster, pool)],
   };
 }
 

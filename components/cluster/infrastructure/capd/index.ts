@@ -44,16 +44,19 @@ const backend = (name: string, frontPort: string, backPort: string, ...check: st
   `  bind *:${frontPort}`,
   ...check.map((line) => `  ${line}`),
   "  {{- range $name, $server := .BackendServers }}",
-  `  server {{ $name }} {{ JoinHostPort $server.Address ${backPort} }} check check-ssl verify none`,
+  // CAPD gives the weight 0 to a machine that is being deleted.
+  `  server {{ $name }} {{ JoinHostPort $server.Address ${backPort} }} weight {{ $server.Weight }} check check-ssl verify none`,
   "  {{- end }}",
 ];
 
 /** A Go template for CAPD's HAProxy that also forwards the port at which nodes register. */
 const haproxyTemplate = ({ port, healthPath }: Registration): string =>
   lines(
+    "global",
+    // Without this, HAProxy sizes its tables by the container's limit on open files, which can be a billion.
+    "  maxconn 10000",
     "defaults",
     "  mode tcp",
-    "  maxconn 10000",
     "  timeout connect 5s",
     "  timeout client 1m",
     "  timeout server 1m",

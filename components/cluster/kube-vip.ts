@@ -1,5 +1,6 @@
 import type { Affinity, Container, EnvVar } from "../../lib/core-kinds";
 import { when } from "../../lib/data";
+import { required } from "../../lib/errors";
 import { object } from "../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../lib/pods";
 import { IMAGES } from "../../lib/releases";
@@ -7,7 +8,7 @@ import { toYaml, toYamlStream } from "../../lib/yaml";
 import { API_PORT, type Cluster, type Pool } from "../model/cluster";
 import type { NodeFile, Steps } from "../model/node";
 
-const METADATA = { name: "kube-vip", namespace: "kube-system" };
+export const KUBE_VIP = { name: "kube-vip", namespace: "kube-system" };
 const ADMIN_CONF = "/etc/kubernetes/admin.conf";
 const SUPER_ADMIN_CONF = "/etc/kubernetes/super-admin.conf";
 const STATIC_POD = "/etc/kubernetes/manifests/kube-vip.yaml";
@@ -35,7 +36,7 @@ function container(cluster: Cluster): Container {
     vip_arp: "true",
     vip_leaderelection: "true",
     cp_enable: "true",
-    cp_namespace: METADATA.namespace,
+    cp_namespace: KUBE_VIP.namespace,
   };
   return {
     name: "kube-vip",
@@ -52,7 +53,7 @@ function container(cluster: Cluster): Container {
 /** kubeadm needs the address before the API exists, so there kube-vip is a static pod. */
 export function kubeVipStaticPod(cluster: Cluster, pool: Pool): Required<Steps> {
   if (!announces(cluster, pool)) return { files: [], pre: [], post: [] };
-  const pod = object("v1", "Pod", METADATA, {
+  const pod = object("v1", "Pod", KUBE_VIP, {
     spec: {
       hostNetwork: true,
       hostAliases: [{ ip: "127.0.0.1", hostnames: ["kubernetes"] }],
@@ -70,12 +71,13 @@ export function kubeVipStaticPod(cluster: Cluster, pool: Pool): Required<Steps> 
   };
 }
 
-/** For distributions that start without the address, and apply the manifests in a folder. */
-export function kubeVipManifest(cluster: Cluster, pool: Pool, folder: string): NodeFile[] {
+/** For distributions that start without the address, and apply the manifests in a folder. See also kube-vip-lease.ts. */
+export function kubeVipManifest(cluster: Cluster, pool: Pool): NodeFile[] {
+  const folder = required(cluster.distribution.manifestsFolder, "The distribution's folder of manifests");
   const rbac = "rbac.authorization.k8s.io";
   const labels = { "app.kubernetes.io/name": "kube-vip" };
   const objects = [
-    object("v1", "ServiceAccount", METADATA),
+    object("v1", "ServiceAccount", KUBE_VIP),
     object(
       `${rbac}/v1`,
       "ClusterRole",
@@ -97,17 +99,17 @@ export function kubeVipManifest(cluster: Cluster, pool: Pool, folder: string): N
       { name: "kube-vip" },
       {
         roleRef: { apiGroup: rbac, kind: "ClusterRole", name: "kube-vip" },
-        subjects: [{ kind: "ServiceAccount", ...METADATA }],
+        subjects: [{ kind: "ServiceAccount", ...KUBE_VIP }],
       },
     ),
-    object("apps/v1", "DaemonSet", METADATA, {
+    object("apps/v1", "DaemonSet", KUBE_VIP, {
       spec: {
         selector: { matchLabels: labels },
         template: {
           metadata: { labels },
           spec: {
             hostNetwork: true,
-            serviceAccountName: METADATA.name,
+            serviceAccountName: KUBE_VIP.name,
             priorityClassName: "system-node-critical",
             affinity: onEveryControlPlaneNode,
             tolerations: [{ operator: "Exists" }],

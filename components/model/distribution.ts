@@ -56,7 +56,9 @@ export interface Comparison {
   readonly ignored?: RegExp;
   /** Whether a value, as JSON, means the same as none. Undefined leaves it to the rule for all distributions. */
   isDefault?(path: string, json: string): boolean | undefined;
-  /** What its webhooks or etcd would reject. Each text starts with the setting, relative to the cluster. */
+  /** The setting, and its path, with which nodes take Kubernetes from their image and not by `version`. */
+  readonly airGap?: { readonly setting: string; readonly path: string };
+  /** What its webhooks or etcd would reject, or a first node could not start with. Each text starts with the setting, relative to the cluster. */
   rejections?(was: ClusterView | undefined, now: ClusterView): string[];
   /** The same for joining a machine that runs, given as the control plane that made it. */
   memberRejections?(member: KubeObject, plane: KubeObject): string[];
@@ -110,6 +112,10 @@ export interface Distribution {
   readonly assumesEtcdHealthy?: boolean;
   readonly state: NodeState;
   readonly registration?: Registration;
+  /** A folder on the control plane whose manifests it applies. kube-vip is then a DaemonSet. */
+  readonly manifestsFolder?: string;
+  /** Where a control plane node has the API server's CA, if not where kubeadm puts it. */
+  readonly serverCaFile?: string;
   /** IP-in-IP by default. */
   readonly calicoTunnel?: "vxlan";
   readonly cni: "calico" | "cilium";

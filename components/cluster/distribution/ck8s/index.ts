@@ -9,7 +9,9 @@ import type { Comparison, Distribution } from "../../../model/distribution";
 import type { NodeSetup } from "../../../model/node";
 import { kubeVipManifest } from "../../kube-vip";
 import { cloudInitUsers, environmentFile, proxyFile, registryFiles, taintText } from "../../node-files";
+import { checkAirGap } from "../air-gap";
 import { BOOTSTRAP_API, CONTROL_PLANE_API } from "../shared";
+import { checkPodNetwork, MANIFESTS, PROXY_IMAGE, tolerationCommands } from "./proxy";
 import { releases } from "./releases";
 import { settings } from "./settings";
 
@@ -65,6 +67,7 @@ const comparison: Comparison = {
     [/extraSANs/, "endpoint.extraSans"],
   ],
   isDefault: (path, json) => (path === "config.airGapped" ? json === "false" : undefined),
+  airGap: { setting: "ck8s.airGapped", path: "config.airGapped" },
   asMade: (plane, _, { spec }) => ({ ...plane, spec: { ...asKind(plane, "CK8sControlPlane")?.spec, spec } }),
   cniOf: (plane) =>
     asKind(plane, "CK8sControlPlane")?.spec?.spec?.initConfig?.enableDefaultNetwork === false ? "none" : "cilium",
@@ -79,6 +82,7 @@ export const ck8s: Distribution = {
   comparison,
   // It keeps the volumes of its default StorageClass among its state.
   state: { folders: { "/var/snap/k8s": ["/common"] }, volumes: "/var/snap/k8s/common/rawfile-storage" },
+  manifestsFolder: MANIFESTS,
   cni: "cilium",
   installsCni: true,
   schedulableControlPlane: true,
@@ -97,19 +101,22 @@ export const ck8s: Distribution = {
       "os",
       "ck8s runs on ubuntu only, found suse",
     ),
+    ...checkPodNetwork(cluster),
+    ...checkAirGap(cluster, cluster.settings.ck8s?.airGapped, "the Snap Store"),
   ],
 
   steps: (cluster, pool) => ({
     files: [
       ...(cluster.proxy ? [proxyFile(cluster.proxy, PROXY_FILE, environmentFile)] : []),
       ...registryFiles(cluster, "/etc/containerd/hosts.d"),
-      ...kubeVipManifest(cluster, pool, "/capi/manifests"),
+      ...kubeVipManifest(cluster, pool),
     ],
     // The provider's own proxy fields cannot hold a secret. snapd and every snap service read /etc/environment.
     pre: [
       ...when(cluster.proxy, `cat ${PROXY_FILE} >>/etc/environment`),
       ...when(cluster.proxy ?? cluster.site.extraCaCerts, "systemctl restart snapd"),
     ],
+    post: tolerationCommands(cluster, pool),
   }),
 
   controlPlane(cluster, { setup, template, machineMetadata, sans, apiServerArgs }) {
@@ -152,11 +159,17 @@ export const ck8s: Distribution = {
     );
   },
 
-  downloads: ({ settings }, { version }) => ({
-    other: [
-      `Snap k8s, channel ${settings.ck8s?.channel ?? `1.${minorOf(version)}-classic/stable`}, and the images that \`k8s list-images\` names`,
-    ],
-  }),
+  downloads({ settings }, { version }) {
+    const channel = settings.ck8s?.channel ?? `1.${minorOf(version)}-classic/stable`;
+    const minor = Number(/^1\.(\d+)/.exec(channel)?.[1] ?? minorOf(version));
+    return {
+      images: [PROXY_IMAGE],
+      other: [
+        `Snap k8s, channel ${channel}, and the images that \`k8s list-images\` names`,
+        `Snap ${minor < 34 ? "core20" : "core22"}, the base of that channel's k8s, and the snap snapd`,
+      ],
+    };
+  },
 
   workerConfig: (cluster, pool, setup) =>
     object(

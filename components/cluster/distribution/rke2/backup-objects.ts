@@ -4,6 +4,7 @@ import { type KubeObject, type Metadata, secret } from "../../../../lib/objects"
 import { type Reveal, trimmed } from "../../../../lib/secrets";
 import { compareVersions } from "../../../../lib/version";
 import { toYaml } from "../../../../lib/yaml";
+import type { Store } from "../../../model/backup";
 import type { Cluster } from "../../../model/cluster";
 import type { NodeFile } from "../../../model/node";
 import { storeOf } from "../../backup-store";
@@ -13,6 +14,13 @@ const secretFor = ({ name }: Cluster, what: "keys" | "authority"): Metadata => (
   name: `${name}-backup-${what}`,
   namespace: name,
 });
+
+/**
+ * RKE2 trusts this CA alone, so the site's would shut out a public endpoint. With none it trusts what its node does,
+ * `extraCaCerts` included. Where nothing is verified the site's stays, since its removal would replace the machines.
+ */
+const endpointCaOf = ({ settings }: Cluster, store: Store): string | undefined =>
+  store.isHttps && store.verifyTls ? settings.backup?.s3.ca : store.ca;
 
 export function rke2BackupConfig(
   cluster: Cluster,
@@ -34,7 +42,8 @@ export function rke2BackupConfig(
       region: store.region,
       s3CredentialSecret: store.keys ? secretFor(cluster, "keys") : given(direct.s3?.s3CredentialSecret),
       endpointCAsecret:
-        given(direct.s3?.endpointCAsecret) ?? (store.ca === undefined ? undefined : secretFor(cluster, "authority")),
+        given(direct.s3?.endpointCAsecret) ??
+        (endpointCaOf(cluster, store) === undefined ? undefined : secretFor(cluster, "authority")),
       // RKE2 skips TLS verification when this is omitted.
       enforceSslVerify: store.verifyTls,
     },
@@ -44,6 +53,8 @@ export function rke2BackupConfig(
 /** The provider reads these when it writes a node's configuration, so they live and move with the Cluster. */
 export function rke2BackupSecrets(cluster: Cluster, reveal: Reveal): KubeObject[] {
   const { keys, ca } = storeOf(cluster) ?? {};
+  const authority = secretFor(cluster, "authority");
+  const isNamed = rke2BackupConfig(cluster)?.s3?.endpointCAsecret?.name === authority.name;
   return [
     ...(keys
       ? [
@@ -53,7 +64,7 @@ export function rke2BackupSecrets(cluster: Cluster, reveal: Reveal): KubeObject[
           }),
         ]
       : []),
-    ...when(ca, secret(secretFor(cluster, "authority"), { "ca.pem": ca })),
+    ...when(isNamed && ca, secret(authority, { "ca.pem": ca })),
   ];
 }
 

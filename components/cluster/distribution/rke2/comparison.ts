@@ -5,6 +5,7 @@ import type { ClusterView } from "../../../model/cluster";
 import type { Comparison } from "../../../model/distribution";
 import { CONTROL_PLANE } from "../../../model/settings/cluster";
 import { wantedBy } from "../../machines";
+import { firstNodeRejections } from "./taints";
 
 const ROLLING =
   /^(serverConfig|agentConfig|files|preRKE2Commands|postRKE2Commands|privateRegistriesConfig|gzipUserData)$/;
@@ -15,13 +16,14 @@ function rejections(was: ClusterView | undefined, now: ClusterView): string[] {
   const [old, plane] = [was, now].map((cluster) => cluster?.pools.get(CONTROL_PLANE));
   if (!plane) return [];
   const method = asKind(old, "RKE2ControlPlane")?.spec?.registrationMethod;
-  return [
+  const byWebhook = [
     ...when(wantedBy(plane).replicas < 1, "replicas must be 1 or more"),
     ...when(
       method && method !== asKind(plane, "RKE2ControlPlane")?.spec?.registrationMethod,
       "registrationMethod cannot change",
     ),
   ].map((reason) => `patches: the webhook of ${nameOf(plane)} would reject it: ${reason}`);
+  return [...byWebhook, ...(was ? [] : firstNodeRejections(plane))];
 }
 
 const SERVER_CONFIG = "controlplane.cluster.x-k8s.io/rke2-server-configuration";
@@ -43,6 +45,7 @@ export const comparison: Comparison = {
     [/kubeAPIServer\.extraArgs\.(?:--)?(.*)/, "apiServerArgs.$1"],
     [/cisProfile$/, "hardening"],
     [/tlsSan/, "endpoint.extraSans"],
+    [/endpointCAsecret/, "the CA for S3 (backup.s3.ca)"],
     [/backupConfig|coppice-backup/, "backup"],
     [/files\..*(\/default\/rke2-|\.curlrc)/, "proxies"],
     [/privateRegistriesConfig/, "mirror.registries"],
@@ -50,6 +53,7 @@ export const comparison: Comparison = {
     [/additionalUserData\.config/, "sshKeys"],
   ],
   isDefault: (path, json) => DEFAULTS[path] === json || undefined,
+  airGap: { setting: "rke2.airGapped", path: "config.agentConfig.airGapped" },
   rejections,
   asMade,
   rewritten: /^config\.agentConfig\.additionalUserData\.data\./,

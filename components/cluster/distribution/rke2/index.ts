@@ -2,7 +2,7 @@ import { fingerprint, lines, mapValues, nonEmpty, sortedEntries, unique, when } 
 import type { Field } from "../../../../lib/kinds";
 import { object, secret, type Strings } from "../../../../lib/objects";
 import { problemIf } from "../../../../lib/schema";
-import { usernameAndPassword } from "../../../../lib/secrets";
+import { asTyped, type Reveal, usernameAndPassword } from "../../../../lib/secrets";
 import type { RegistryMirror } from "../../../../lib/site";
 import { toYaml } from "../../../../lib/yaml";
 import { cisProfileOf, type Cluster, type Pool } from "../../../model/cluster";
@@ -11,14 +11,19 @@ import type { NodeFile, NodeSetup } from "../../../model/node";
 import { KLOG_FLAGS } from "../../known-flags";
 import { kubeVipManifest } from "../../kube-vip";
 import { cloudInitUsers, environmentFile, proxyFile, taintText } from "../../node-files";
+import { literal } from "../../node-text";
+import { checkAirGap } from "../air-gap";
 import { BOOTSTRAP_API, CONTROL_PLANE_API, machineTemplateOf } from "../shared";
 import { checkBackupConfig } from "./backup-checks";
 import { rke2BackupConfig, rke2BackupFiles, rke2BackupSecrets } from "./backup-objects";
 import { backups } from "./backups";
 import { comparison } from "./comparison";
+import { downloads } from "./downloads";
+import { REGISTRATION } from "./registration";
 import { releases } from "./releases";
 import { poolSettings, settings } from "./settings";
 import { state } from "./state";
+import { checkTaints } from "./taints";
 
 type Config = Field<"RKE2ConfigTemplate", "spec.template.spec">;
 
@@ -85,7 +90,10 @@ export const rke2: Distribution = {
   comparison,
   backups,
   state,
-  registration: { port: 9345, healthPath: "/ping" },
+  downloads,
+  registration: REGISTRATION,
+  manifestsFolder: "/var/lib/rancher/rke2/server/manifests",
+  serverCaFile: "/var/lib/rancher/rke2/server/tls/server-ca.crt",
   calicoTunnel: "vxlan",
   cni: "calico",
   installsCni: true,
@@ -106,6 +114,8 @@ export const rke2: Distribution = {
       "rke2 can use credentials for one mirror host only, because its provider drops the others",
     ),
     ...checkBackupConfig(cluster),
+    ...checkTaints(cluster),
+    ...checkAirGap(cluster, cluster.settings.rke2?.airGapped, "get.rke2.io and github.com"),
   ],
 
   checkUnused: ({ settings: { rke2: block, distribution } }) =>
@@ -118,7 +128,7 @@ export const rke2: Distribution = {
   steps: (cluster, pool) => ({
     files: [
       ...proxyFiles(cluster, pool),
-      ...kubeVipManifest(cluster, pool, "/var/lib/rancher/rke2/server/manifests"),
+      ...kubeVipManifest(cluster, pool),
       ...(pool.isControlPlane ? rke2BackupFiles(cluster) : []),
       // RKE2ControlPlane has no such field, and replaces its machines when a file changes.
       ...when(pool.isControlPlane && pool.rolloutAfter, {
@@ -162,23 +172,6 @@ export const rke2: Distribution = {
     );
   },
 
-  downloads(_, { version }) {
-    const release = `https://github.com/rancher/rke2/releases/download/${encodeURIComponent(version)}`;
-    const assets = [
-      "rke2.linux-amd64.tar.gz",
-      "sha256sum-amd64.txt",
-      "rke2-images-core.linux-amd64.tar.zst",
-      "rke2-images-calico.linux-amd64.tar.zst",
-    ];
-    return {
-      other: [
-        "RKE2 installer https://get.rke2.io (with rke2.airGapped: /opt/install.sh in the machine image)",
-        ...assets.map((asset) => `RKE2 artifact ${release}/${asset} (with rke2.airGapped: in /opt/rke2-artifacts)`),
-        `RKE2 image list ${release}/rke2-images-all.linux-amd64.txt`,
-      ],
-    };
-  },
-
   workerConfig: (cluster, pool, setup) =>
     object(
       BOOTSTRAP_API,
@@ -191,9 +184,12 @@ export const rke2: Distribution = {
 
   support(cluster, reveal) {
     const credentials = authenticatedMirrors(cluster)[0]?.credentials;
+    // The provider pastes these values into user data, which cloud-init renders as a Jinja template.
+    const pasted: Reveal = (ref, derive = asTyped) =>
+      reveal(ref, (value) => literal(derive(value), cluster.infrastructure.runsCloudInit));
     return [
-      ...(credentials ? [secret(registrySecret(cluster), usernameAndPassword(credentials, reveal))] : []),
-      ...rke2BackupSecrets(cluster, reveal),
+      ...(credentials ? [secret(registrySecret(cluster), usernameAndPassword(credentials, pasted))] : []),
+      ...rke2BackupSecrets(cluster, pasted),
     ];
   },
 };

@@ -1,12 +1,12 @@
 // What a restart of Docker does to a cluster. Its containers stay stopped, or come back with other addresses and ports.
 import type { Credentials } from "../../../../lib/credentials";
 import { containersOf, docker } from "../../../../lib/docker";
+import type { Distribution } from "../../../model/distribution";
 
 /** CAPD starts a container as soon as it has made it. */
 const FIRST_START_MS = 60_000;
 
-/** Where a control plane node has the API server's CA, under kubeadm and ck8s, and under RKE2. */
-const CA_FILES = ["/etc/kubernetes/pki/ca.crt", "/var/lib/rancher/rke2/server/tls/server-ca.crt"];
+const KUBEADM_CA = "/etc/kubernetes/pki/ca.crt";
 
 const FIELDS =
   '{{.Name}} {{.State.Running}} {{.Created}} {{.State.StartedAt}} {{index .Config.Labels "io.x-k8s.kind.role"}}';
@@ -32,19 +32,21 @@ async function inspect(cluster: string): Promise<Container[]> {
 }
 
 /** Another stack may have taken the cluster's name since. `docker cp` reads a stopped container too, as a tar archive. */
-async function hasCa(nodes: readonly Container[], ca: string): Promise<boolean> {
+async function hasCa(nodes: readonly Container[], file: string, ca: string): Promise<boolean> {
   for (const { name } of nodes)
-    for (const file of CA_FILES)
-      if ((await docker("cp", `${name}:${file}`, "-").catch(() => "")).includes(ca.trim())) return true;
+    if ((await docker("cp", `${name}:${file}`, "-").catch(() => "")).includes(ca.trim())) return true;
   return false;
 }
 
-export async function halt({ cluster, serverCa }: Credentials): Promise<string | undefined> {
+export async function halt(
+  { cluster, serverCa }: Credentials,
+  { serverCaFile = KUBEADM_CA }: Distribution,
+): Promise<string | undefined> {
   const containers = await inspect(cluster);
   // The outage of some of them is one that the cluster may come through.
   if (containers.some(({ fate }) => fate === "untouched")) return undefined;
   const controlPlane = containers.filter(({ role }) => role === "control-plane");
-  if (!(await hasCa(controlPlane, serverCa))) return undefined;
+  if (!(await hasCa(controlPlane, serverCaFile, serverCa))) return undefined;
   const what = containers.every(({ fate }) => fate === "stopped") ? "stopped" : "stopped or restarted";
   return `Docker has ${what} all its containers, and a capd cluster does not come back from that, since their addresses and published ports change`;
 }

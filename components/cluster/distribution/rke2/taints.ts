@@ -1,0 +1,48 @@
+// RKE2 installs and upgrades its CNI and CoreDNS with Jobs that run on the control plane alone. No setting adds to their
+// tolerations.
+import { when } from "../../../../lib/data";
+import { asKind, type KubeObject } from "../../../../lib/objects";
+import { CONTROL_PLANE_ROLE } from "../../../../lib/pods";
+import { type Problem, warningIf } from "../../../../lib/schema";
+import { type Cluster, sourceOf } from "../../../model/cluster";
+import type { Taint } from "../../../model/settings/node";
+import { taintText } from "../../node-files";
+import { type Tolerated, untolerated } from "../tolerations";
+
+const TOLERATED: Tolerated = [
+  ["CriticalAddonsOnly"],
+  [CONTROL_PLANE_ROLE, "NoSchedule"],
+  ["node-role.kubernetes.io/etcd", "NoExecute"],
+  ["node.kubernetes.io/not-ready", "NoSchedule"],
+  ["node.kubernetes.io/network-unavailable", "NoSchedule"],
+  ["node.cloudprovider.kubernetes.io/uninitialized", "NoSchedule"],
+];
+
+const ADVICE = "use controlPlane.schedulable: false, or a taint with the key CriticalAddonsOnly";
+
+const blocking = (taints: readonly Taint[]): string => untolerated(taints, TOLERATED).map(taintText).join(", ");
+
+/** Only a warning, because a cluster that got the taint after it was built does run. */
+export function checkTaints(cluster: Cluster): Problem[] {
+  const taints = blocking(cluster.controlPlane.taints ?? []);
+  return warningIf(
+    taints,
+    sourceOf(cluster, cluster.controlPlane, "taints"),
+    `${taints} on the control plane keeps RKE2 from installing or upgrading its CNI and CoreDNS; ${ADVICE}`,
+  );
+}
+
+function parseTaint(text: string): Taint {
+  const [, key = text, value, effect] = /^([^=:]*)(?:=(.*))?:(\w+)$/.exec(text) ?? [];
+  return { key, value, effect: effect as Taint["effect"] };
+}
+
+/** Why the first node of a new control plane would never get its CNI. */
+export function firstNodeRejections(plane: KubeObject): string[] {
+  const spec = asKind(plane, "RKE2ControlPlane")?.spec;
+  const taints = blocking((spec?.agentConfig?.nodeTaints ?? []).map(parseTaint));
+  return when(
+    taints && spec?.serverConfig?.cni !== "none",
+    `controlPlane.taints: with ${taints}, RKE2 cannot install its CNI, and no node would become Ready; ${ADVICE}`,
+  );
+}

@@ -78,7 +78,9 @@ export async function restore(argument: string, options: Options): Promise<void>
       "warning: these steps do not check the keys. The nodes must have the key of encryptSecrets from the snapshot's time.",
     );
   if (subject && backups?.by === "distribution")
-    return void process.stdout.write(backups.restoreSteps(cluster, subject.store, options.snapshot ?? "", target.name));
+    return void process.stdout.write(
+      backups.restoreSteps(cluster, subject.store, options.snapshot ?? "", target.stack.management),
+    );
   if (backups?.by !== "job")
     throw new CoppiceError(`--from-member: works only under kubeadm, and ${name} has ${cluster.settings.distribution}`);
 

@@ -314,11 +314,12 @@ export const PARTS = {
   s3: [condaTask("minio", ["minio-server=2025.01.20.14.49.07"], ["minio"])],
   dex: [goTask("dex", 1, { dex: "." })],
   git: [aptTask("the Git and proxy servers", "git", "tinyproxy-bin")],
-  installed: [rclone, installTask("tarball")],
+  installed: [rclone, aptTask("packing rclone", "zip"), installTask("tarball")],
   api: [
     ...tools,
     rclone,
     installTask("git"),
+    aptTask("the tests of user data", "python3-jinja2"),
     condaTask("checkers", ["actionlint=1.7.12", "check-jsonschema=0.35.0"], ["actionlint", "check-jsonschema"]),
     rootTask("cloud-init", "apt", ["cloud-init"]),
     capo,

@@ -10,6 +10,7 @@ import { CLUSTER_TYPE, isControlPlane } from "../model/kinds";
 import type { ClusterSettings } from "../model/settings/cluster";
 import { distributionNamed } from "./distribution";
 import { infrastructureNamed } from "./infrastructure";
+import { pointAtOwnServer } from "./kube-vip-lease";
 import { awaitCluster, livePools, rolloutObstacles } from "./rollout";
 
 /** The suffixes of the Secrets that hold a cluster's authorities, its service account key and RKE2's token. */
@@ -88,8 +89,10 @@ export async function awaitCredentials(
     if (!cluster.status.initialization.controlPlaneInitialized && !live.some((item) => lifecycle.hasBooted?.(item)))
       return ["the control plane is not initialised", ...(await rolloutObstacles(kube, controlPlane, false, live))];
     credentials = await readAccess(kube, kind, clientKey);
-    await (await connect(credentials)).checkReady();
-    return [];
+    const own = await connect(credentials);
+    await own.checkReady();
+    // Nothing else uses the API yet, so its address may go away for a moment.
+    return distributionNamed(kind.distribution).manifestsFolder ? pointAtOwnServer(own) : [];
   });
   return required(credentials, "The cluster's credentials");
 }

@@ -11,7 +11,7 @@ export const isSilent = async (credentials: Credentials): Promise<boolean> =>
 
 /** What the infrastructure says of a cluster whose API is silent. One that cannot be asked says nothing. */
 export const explainSilence = async (cluster: Cluster, credentials: Credentials): Promise<string | undefined> =>
-  cluster.infrastructure.lifecycle.halt?.(credentials).catch(() => undefined);
+  cluster.infrastructure.lifecycle.halt?.(credentials, cluster.distribution).catch(() => undefined);
 
 /** Why the cluster has stopped, if it has. Silence alone is no reason, and nor is a restart that it has survived. */
 export async function haltOf(cluster: Cluster, credentials: Credentials): Promise<string | undefined> {

@@ -47,7 +47,7 @@ async function removeIfOwn(cluster: Cluster, cas: readonly ClusterCa[]): Promise
   const { name } = cluster;
   const { lifecycle } = cluster.infrastructure;
   for (const { serverCa } of cas.filter((known) => known.cluster === name))
-    if (await lifecycle.hasOnlyCa?.(name, serverCa)) return removeMachines(cluster);
+    if (await lifecycle.hasOnlyCa?.(name, serverCa, cluster.distribution)) return removeMachines(cluster);
   const left = (await lifecycle.machines?.(name)) ?? [];
   if (left.length > 0)
     log(`warning: ${left.join(", ")} are left as they are, because no CA shows them to be this stack's ${name}.`);

@@ -6,6 +6,7 @@ import type { Timeout } from "../../lib/progress";
 import type { Problem } from "../../lib/schema";
 import type { Reveal } from "../../lib/secrets";
 import type { Cluster, ClusterView } from "./cluster";
+import type { Distribution } from "./distribution";
 
 /** What a look at the site starts from. */
 export interface Survey {
@@ -88,9 +89,9 @@ export interface Lifecycle<Own = unknown, Machine = unknown> {
   /** Names the cluster's machines, where the infrastructure can be asked directly. */
   machines?(name: string): Promise<string[]>;
   /** Why the API of the cluster with this CA is silent, if the infrastructure has stopped all of its machines. */
-  halt?(credentials: Credentials): Promise<string | undefined>;
+  halt?(credentials: Credentials, distribution: Distribution): Promise<string | undefined>;
   /** Whether the cluster has control plane machines, running or not, and each has this CA. */
-  hasOnlyCa?(name: string, serverCa: string): Promise<boolean>;
+  hasOnlyCa?(name: string, serverCa: string, distribution: Distribution): Promise<boolean>;
   /** Removes a cluster's machines and its load balancer, with no help from Cluster API. */
   removeMachines?(name: string): Promise<void>;
   /** The servers that the cluster still has, running or not. Its load balancer is none of them. */

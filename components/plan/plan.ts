@@ -17,7 +17,7 @@ import { manifestLosses } from "./manifest-losses";
 import { newDriftDetection } from "./new-drift-detection";
 import { type ClusterRecord, recordOf } from "./record";
 import { refusalsOf } from "./refusals";
-import { causeOf, rollingDifferences } from "./rolling";
+import { causeOf, leavesOf, rollingDifferences } from "./rolling";
 import type { Running } from "./running";
 import { safeguardWarnings } from "./safeguards";
 import { poolNamesOf, type Sides, type Tally, turnoverOf } from "./turnover";
@@ -117,13 +117,16 @@ function poolWarnings(
     ] as const;
     const isReplaced = replacements.some((item) => item.pool === name);
     const where = `${now.name}/${name}`;
+    const { airGap } = distributionOf(now.objects)?.comparison ?? {};
+    const outcome = (): string =>
+      airGap && leavesOf(states[1], old).get(airGap.path) === "true"
+        ? `With ${airGap.setting} its new nodes start the version in the image, so change that too.`
+        : "Unless its nodes download Kubernetes, they would start the old version.";
     if (
       wantedBy(old).version !== wantedBy(pool).version &&
       !rollingDifferences(...states).some((path) => /^(\w+\.)?image$/.test(causeOf(path, now.objects)))
     )
-      warnings.push(
-        `${where}: version changes, but the machine image does not. Unless its nodes download Kubernetes, they would start the old version.`,
-      );
+      warnings.push(`${where}: version changes, but the machine image does not. ${outcome()}`);
     const isDisposable = infrastructureOf(now.objects)?.defaults.disposable;
     if (isReplaced && isControlPlane(pool) && replicasOf(pool) === 1 && !isDisposable)
       warnings.push(

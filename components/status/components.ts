@@ -2,6 +2,7 @@
 import { dig, numberOr, when } from "../../lib/data";
 import { asKind, conditionOf, groupOf, idOf, isKind, isObserved, type KubeObject, typeOf } from "../../lib/objects";
 import { obstaclesOf } from "../../lib/readiness";
+import { ownServerCommand, renewsThroughService } from "../cluster/kube-vip-lease";
 import { isControlPlane } from "../model/kinds";
 import { isManifest, reportsReady } from "../units/manifests";
 import { describe, start, type Subject } from "./advice";
@@ -132,6 +133,17 @@ export function judgeSynced(subject: Subject, { cluster, components, units }: Ex
     .filter((item) => !own.has(idOf(item)))
     .flatMap((item) => obstacles(item, subject.now).map((text) => problem("flux", text, describe(home.name, item))));
 }
+
+/** kube-vip as an earlier Coppice left it. */
+export const judgeKubeVip = ({ cluster }: Subject, home: Home): Finding[] =>
+  when(
+    cluster.endpoint.type === "virtualIp" && home.view.objects.some(renewsThroughService),
+    warning(
+      "kube-vip",
+      "it would keep the API's address on a node whose API server is dead",
+      `when the API can be away for some seconds, run ${ownServerCommand(home.name)}`,
+    ),
+  );
 
 /** The DaemonSet of each CNI. Its namespace depends on who installs it. */
 const AGENTS: Readonly<Record<string, string>> = { calico: "calico-node", cilium: "cilium" };

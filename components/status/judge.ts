@@ -7,7 +7,7 @@ import { isControlPlane, isPaused, MACHINE_TYPE } from "../model/kinds";
 import { coppice, describe, kubectl, planThenStart, start, type Subject, whenSilent } from "./advice";
 import { judgeBackup } from "./backups";
 import { judgeCertificates } from "./certificates";
-import { judgeOwnCni, judgeParts, judgeSynced, withUnitsJoined } from "./components";
+import { judgeKubeVip, judgeOwnCni, judgeParts, judgeSynced, withUnitsJoined } from "./components";
 import { judgeEtcd } from "./etcd";
 import { judgeMachines } from "./machines";
 import { judgeNodes } from "./nodes";
@@ -147,7 +147,11 @@ function judgeInside(subject: Subject, { expected, managed }: Observation, view:
   return {
     nodes: nodes?.value,
     components: parts.flatMap(({ value }) => value),
-    findings: [...(nodes?.findings ?? []), ...parts.flatMap(({ findings }) => findings)],
+    findings: [
+      ...(nodes?.findings ?? []),
+      ...parts.flatMap(({ findings }) => findings),
+      ...judgeKubeVip(subject, home),
+    ],
   };
 }
 

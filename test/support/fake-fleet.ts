@@ -109,7 +109,7 @@ export async function fakeFleet(name, changes = {}) {
       return judgeCluster(subject, observation, { hasBootstrap: true, kubeconfig });
     });
     const healthy = reports.every((report) => report.healthy);
-    return { format: 1, stack: "prod", time: NOW.toISOString(), healthy, clusters: reports, findings: [] };
+    return { format: 1, stack: "prod", time: NOW.toISOString(), healthy, clusters: reports, pending: [], findings: [] };
   };
   const find = (kind, start = "", where = kube) =>
     where.store.all(kind).find(({ metadata }) => metadata.name.startsWith(start));

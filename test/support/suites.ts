@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { labPath, upstreamFolder } from "../../lab/paths";
 import { onPath } from "../../lib/process";
@@ -16,4 +17,7 @@ function needing(what, isThere) {
 
 export const withUpstream = needing("upstream files in COPPICE_UPSTREAM", upstreamFolder());
 export const withKustomize = needing("upstream files and kubectl", upstreamFolder() && onPath("kubectl"));
+export const SYSTEM_PYTHON = "/usr/bin/python3";
+export const withJinja = (name, suite) =>
+  needing("python3-jinja2", spawnSync(SYSTEM_PYTHON, ["-c", "import jinja2"]).status === 0)(name, suite);
 export const withRclone = needing("rclone", onPath("rclone"));

@@ -64,7 +64,7 @@ withJinja("secrets that RKE2's provider pastes into user data", () => {
 
   test.each(["{{7*7}}", "x{%y", "{#z#}'\"{{{", "plain{}"])("%s comes through Jinja unchanged", async (text) => {
     const input = toYaml(await secretsOf("capo-rke2", text));
-    const { stdout, stderr } = spawnSync("python3", ["-c", JINJA], { input, encoding: "utf8" });
+    const { stdout, stderr } = spawnSync(SYSTEM_PYTHON, ["-c", JINJA], { input, encoding: "utf8" });
     expect([stderr, parseYaml(stdout, "user data")]).toEqual([
       "",
       { username: `u${text}`, password: text, aws_access_key_id: `a${text}`, aws_secret_access_key: text },

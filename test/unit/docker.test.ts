@@ -151,7 +151,7 @@ describe("after Docker has restarted", () => {
   const EDGE = { workloadClusters: { edge: { infrastructure: "capd" } } };
   const credentials = { cluster: "management", serverCa: CA };
   const sessionOf = (changes) => ({ id: "coppice/test", stack: stackOf("capd", changes), reveal: placeholders });
-  const halt = () => haltOf(stackOf("capd").management, credentials);
+  const halt = (name = "capd") => haltOf(stackOf(name).management, credentials);
   const stopped = (...names) => names.flatMap((name) => containersFor(name, CA, ["stopped"]));
 
   test.each([
@@ -170,9 +170,9 @@ describe("after Docker has restarted", () => {
     engine({
       containers: containersFor("management", CA, ["restarted"], "/var/lib/rancher/rke2/server/tls/server-ca.crt"),
     });
-    expect(await halt()).toContain("does not come back");
+    expect(await halt("capd-rke2")).toContain("does not come back");
     mockApi = { checkReady: async () => {} };
-    expect(await halt()).toBeUndefined();
+    expect(await halt("capd-rke2")).toBeUndefined();
   });
 
   test("status says so, and what to do", async () => {

@@ -51,9 +51,13 @@ export async function halt(
   return `Docker has ${what} all its containers, and a capd cluster does not come back from that, since their addresses and published ports change`;
 }
 
-export async function hasOnlyCa(cluster: string, ca: string): Promise<boolean> {
+export async function hasOnlyCa(
+  cluster: string,
+  ca: string,
+  { serverCaFile = KUBEADM_CA }: Distribution,
+): Promise<boolean> {
   const controlPlane = (await inspect(cluster)).filter(({ role }) => role === "control-plane");
-  for (const node of controlPlane) if (!(await hasCa([node], ca))) return false;
+  for (const node of controlPlane) if (!(await hasCa([node], serverCaFile, ca))) return false;
   return controlPlane.length > 0;
 }
 

@@ -11,7 +11,7 @@ import { noUpstream } from "../../lib/upstream";
 import { parseYaml, toYaml } from "../../lib/yaml";
 import { patchOf, planFor } from "../support/plans";
 import { CA, config, find, rendered, secretsNamed, stackOf } from "../support/stacks";
-import { withJinja, withKustomize } from "../support/suites";
+import { SYSTEM_PYTHON, withJinja, withKustomize } from "../support/suites";
 
 const warnings = (name, changes) => parseStack(config(name, changes)).warnings.join("\n");
 const tainted = (key, effect = "NoSchedule", value) => ({

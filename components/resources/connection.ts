@@ -29,15 +29,13 @@ export interface Connection extends Timed {
   readonly crds: Map<string, local.Command>;
 }
 
-export function connect(
+export function providerFor(
   name: string,
-  { timeout, ...rest }: Pick<Connection, "access" | "deletedWith" | "crds"> & { timeout: Timeout },
+  purpose: string,
+  kubeconfig: pulumi.Output<string>,
   opts: pulumi.ResourceOptions,
-  purpose = "cluster",
-): Connection {
-  const credentials = rest.access.apply(credentialsIn);
-  const kubeconfig = pulumi.secret(credentials.apply((known) => kubeconfigOf(known)));
-  const provider = new Provider(
+): Provider {
+  return new Provider(
     `${name}/${purpose}`,
     {
       kubeconfig,
@@ -52,5 +50,16 @@ export function connect(
     },
     opts,
   );
+}
+
+export function connect(
+  name: string,
+  { timeout, ...rest }: Pick<Connection, "access" | "deletedWith" | "crds"> & { timeout: Timeout },
+  opts: pulumi.ResourceOptions,
+  purpose = "cluster",
+): Connection {
+  const credentials = rest.access.apply(credentialsIn);
+  const kubeconfig = pulumi.secret(credentials.apply((known) => kubeconfigOf(known)));
+  const provider = providerFor(name, purpose, kubeconfig, opts);
   return { ...rest, patience: timeout, name, provider, credentials, kubeconfig };
 }

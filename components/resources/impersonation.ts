@@ -1,8 +1,7 @@
-import { Provider } from "@pulumi/kubernetes/provider";
 import type * as pulumi from "@pulumi/pulumi";
 import type { Data } from "../../lib/data";
 import { parseYaml, toYaml } from "../../lib/yaml";
-import type { Connection } from "./connection";
+import { type Connection, providerFor } from "./connection";
 
 function withUser(kubeconfig: string, as: string): string {
   const config = parseYaml(kubeconfig, "the kubeconfig") as { users: { user: Data }[] };
@@ -12,18 +11,6 @@ function withUser(kubeconfig: string, as: string): string {
 /** The same cluster, with the rights of another user. An object may move between the two without being replaced. */
 export function actingAs(connection: Connection, user: string, opts: pulumi.ResourceOptions): Connection {
   const kubeconfig = connection.kubeconfig.apply((text) => withUser(text, user));
-  const provider = new Provider(
-    `${connection.name}/as/${user}`,
-    {
-      kubeconfig,
-      clusterIdentifier: connection.name,
-      enableServerSideApply: true,
-      enableConfigMapMutable: true,
-      enableSecretMutable: true,
-      deleteUnreachable: false,
-      skipUpdateUnreachable: false,
-    },
-    opts,
-  );
+  const provider = providerFor(connection.name, `as/${user}`, kubeconfig, opts);
   return { ...connection, provider, kubeconfig };
 }

@@ -150,7 +150,8 @@ describe("the proxy through which ck8s joins nodes", () => {
   /** Runs the commands under sh, with a `k8s` that fails at first, and gives the patches that then succeed. */
   function patchesBy(commands, isFirst) {
     const root = scratchFolder();
-    const k8s = `#!/bin/sh\n[ -e tried ] || { : >tried; exit 1; }\nrm tried; printf '%s\\t' "$@" >>calls; echo >>calls`;
+    const status = '[ "$4" != rollout ] || { [ -e waited ] && exit; : >waited; exit 1; }';
+    const k8s = `#!/bin/sh\n${status}\n[ -e tried ] || { : >tried; exit 1; }\nrm tried; printf '%s\\t' "$@" >>calls; echo >>calls`;
     writeTree(root, { k8s, sleep: "#!/bin/sh", ...(isFirst && { "capi/manifests/00-k8sd-proxy.yaml": "" }) }, 0o755);
     const script = commands.join("\n").replaceAll("/capi/", "./capi/");
     const env = { PATH: `${root}:${process.env.PATH}` };
@@ -159,15 +160,12 @@ describe("the proxy through which ck8s joins nodes", () => {
     return calls.map((call) => call.split("\t")).map((words) => [words[4], JSON.parse(words.at(-1))]);
   }
 
-  test("is made to tolerate the control plane's taints, and on the first node so is Cilium's operator", async () => {
+  test("is made to tolerate the control plane's taints, and on the first node so is Cilium's operator, until it runs", async () => {
     const commands = await commandsFor(tainted("dedicated", "NoSchedule", "control"));
     const proxy = ["daemonset/k8sd-proxy", { spec: { template: { spec: { tolerations: [{ operator: "Exists" }] } } } }];
-    const value = { key: "dedicated", operator: "Exists", effect: "NoSchedule" };
+    const operator = ["deployment/cilium-operator", proxy[1]];
     expect(patchesBy(commands, false)).toEqual([proxy]);
-    expect(patchesBy(commands, true)).toEqual([
-      proxy,
-      ["deployment/cilium-operator", [{ op: "add", path: "/spec/template/spec/tolerations/-", value }]],
-    ]);
+    expect(patchesBy(commands, true)).toEqual([proxy, operator, operator]);
   });
 
   test.each([
@@ -228,4 +226,16 @@ describe("on SUSE", () => {
       ]);
     });
   });
+});
+
+test("an RKE2 control plane may have any taint that its install Jobs are told to tolerate", async () => {
+  const files = [
+    { path: "/etc/rancher/rke2/config.yaml.d/60-jobs.yaml", content: "helm-controller-arg: [job-tolerations=x]\n" },
+  ];
+  const refusals = async (own) => {
+    const controlPlane = { taints: [{ key: "dedicated", effect: "NoSchedule" }], files: own };
+    const edge = { infrastructure: "capd", distribution: "rke2", controlPlane };
+    return (await planFor("capd", {}, { workloadClusters: { edge } })).refusals.length;
+  };
+  expect([await refusals([]), await refusals(files)]).toEqual([1, 0]);
 });

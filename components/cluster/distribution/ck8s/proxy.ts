@@ -20,27 +20,25 @@ const TOLERATED: Tolerated = [
 /** Taints that their controllers remove once a node is ready. */
 const PASSING = /(uninitialized|not-ready)$/;
 
-/** Tries for five minutes, since the snap installs its charts in the background. */
-const patch = (target: string, type: string, change: unknown): string =>
-  `for _ in $(seq 60); do k8s kubectl -n kube-system patch ${target} --type=${type} -p ${shellWord(JSON.stringify(change))} && break; sleep 5; done`;
+const KUBECTL = "k8s kubectl -n kube-system";
+const EVERYTHING = JSON.stringify({ spec: { template: { spec: { tolerations: [{ operator: "Exists" }] } } } });
+
+const tolerate = (target: string): string => `${KUBECTL} patch ${target} --type=merge -p ${shellWord(EVERYTHING)}`;
+
+/** For five minutes or more, since the snap installs its charts in the background. */
+const retried = (command: string): string => `for _ in $(seq 60); do ${command} && break; sleep 5; done`;
 
 /** Lets the proxy, and what gives it a network, run on a control plane that has taints of the stack's own. */
 export function tolerationCommands({ cni }: Cluster, { isControlPlane, taints = [] }: Pool): string[] {
   const own = untolerated(taints, TOLERATED).filter(({ key }) => !PASSING.test(key));
   if (!isControlPlane || own.length === 0) return [];
-  // From Cilium 1.18 its operator no longer tolerates everything, and no other node can join until it has run.
-  const additions = own.map(({ key, effect }) => ({
-    op: "add",
-    path: "/spec/template/spec/tolerations/-",
-    value: { key, operator: "Exists", effect },
-  }));
+  // From Cilium 1.18 its operator no longer tolerates everything, and no other node can join until it has run. Each
+  // upgrade of the chart takes the patch back, so it is repeated until the proxy runs.
+  const operator = `${tolerate("deployment/cilium-operator")} && ${KUBECTL} rollout status daemonset/k8sd-proxy --timeout=5s`;
   return [
     // On every node, because the cluster may get its first such taint from a rollout.
-    patch("daemonset/k8sd-proxy", "merge", { spec: { template: { spec: { tolerations: [{ operator: "Exists" }] } } } }),
-    ...when(
-      cni === "cilium",
-      `if [ -f ${MANIFESTS}/00-k8sd-proxy.yaml ]; then ${patch("deployment/cilium-operator", "json", additions)}; fi`,
-    ),
+    retried(tolerate("daemonset/k8sd-proxy")),
+    ...when(cni === "cilium", `if [ -f ${MANIFESTS}/00-k8sd-proxy.yaml ]; then ${retried(operator)}; fi`),
   ];
 }
 

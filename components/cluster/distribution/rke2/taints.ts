@@ -1,5 +1,5 @@
-// RKE2 installs and upgrades its CNI and CoreDNS with Jobs that run on the control plane alone. No setting adds to their
-// tolerations.
+// RKE2 installs and upgrades its CNI and CoreDNS with Jobs that run on the control plane alone. Only recent releases
+// can add to their tolerations, with `job-tolerations` in `helm-controller-arg`.
 import { when } from "../../../../lib/data";
 import { asKind, type KubeObject } from "../../../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../../../lib/pods";
@@ -22,11 +22,14 @@ const ADVICE = "use controlPlane.schedulable: false, or a taint with the key Cri
 
 const blocking = (taints: readonly Taint[]): string => untolerated(taints, TOLERATED).map(taintText).join(", ");
 
+const setsTolerations = (files: readonly { content?: string }[] = []): boolean =>
+  files.some(({ content }) => content?.includes("job-tolerations"));
+
 /** Only a warning, because a cluster that got the taint after it was built does run. */
 export function checkTaints(cluster: Cluster): Problem[] {
   const taints = blocking(cluster.controlPlane.taints ?? []);
   return warningIf(
-    taints,
+    taints && !setsTolerations(cluster.controlPlane.files),
     sourceOf(cluster, cluster.controlPlane, "taints"),
     `${taints} on the control plane keeps RKE2 from installing or upgrading its CNI and CoreDNS; ${ADVICE}`,
   );
@@ -42,7 +45,7 @@ export function firstNodeRejections(plane: KubeObject): string[] {
   const spec = asKind(plane, "RKE2ControlPlane")?.spec;
   const taints = blocking((spec?.agentConfig?.nodeTaints ?? []).map(parseTaint));
   return when(
-    taints && spec?.serverConfig?.cni !== "none",
+    taints && spec?.serverConfig?.cni !== "none" && !setsTolerations(spec?.files),
     `controlPlane.taints: with ${taints}, RKE2 cannot install its CNI, and no node would become Ready; ${ADVICE}`,
   );
 }

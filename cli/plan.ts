@@ -1,12 +1,14 @@
 import type { DriftReport } from "../components/model/drift";
-import { isReplacedLater } from "../components/model/pending";
+import { dueLater } from "../components/model/pending";
+import { clustersOf } from "../components/model/stack";
 import { COMMENT_LIMIT, planMarkdown } from "../components/plan/markdown";
 import type { Plan } from "../components/plan/plan";
+import { recordOf } from "../components/plan/record";
 import { judgeDrift } from "../components/platform/drift";
 import { userPath } from "../components/platform/project";
 import { type Baseline, type Reviewed, reviewStack } from "../components/platform/review";
 import { upstreamOf } from "../components/platform/session";
-import { when } from "../lib/data";
+import { nonEmpty, when } from "../lib/data";
 import { CoppiceError, messageOf } from "../lib/errors";
 import { readText } from "../lib/files";
 import { componentOf, isObject, type KubeObject, type Strings } from "../lib/objects";
@@ -30,10 +32,13 @@ export type Report = Plan & DriftReport & { readonly driftChecked: boolean };
 const repairLoses = ({ drift }: Report, key: "replaced" | "deleted"): boolean =>
   drift.some(({ repair, machines }) => repair === "start" && machines[key] > 0);
 
+const losesLater = ({ pending, released = [] }: Report, action: "replace" | "delete"): boolean =>
+  released.length + dueLater(pending, action).length > 0;
+
 const GATES = {
   replace: (report) =>
-    report.replacements.length > 0 || report.pending.some(isReplacedLater) || repairLoses(report, "replaced"),
-  delete: (report) => report.deletions.length > 0 || repairLoses(report, "deleted"),
+    report.replacements.length > 0 || losesLater(report, "replace") || repairLoses(report, "replaced"),
+  delete: (report) => report.deletions.length > 0 || losesLater(report, "delete") || repairLoses(report, "deleted"),
   uninstall: ({ uninstalls }) => uninstalls.length > 0,
   drift: ({ drift }) => drift.length > 0,
 } satisfies Record<string, (report: Report) => boolean>;
@@ -89,8 +94,12 @@ async function review(target: Target, baseline: Baseline | undefined, secrets: S
 }
 
 async function planAgainst(target: Target, file: string): Promise<Report> {
-  const { plan: result } = await review(target, { objects: readRendering(file) }, undefined);
-  return { ...result, drift: [], unreachable: [], driftChecked: false };
+  const objects = readRendering(file);
+  const { plan: result } = await review(target, { objects }, undefined);
+  const released = clustersOf(target.stack)
+    .filter(({ name, settings }) => recordOf(objects).cluster(name).hold && !settings.hold)
+    .map(({ name }) => name);
+  return { ...result, released: nonEmpty(released), drift: [], unreachable: [], driftChecked: false };
 }
 
 export async function planLive(target: Target): Promise<Report> {

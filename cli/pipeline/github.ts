@@ -18,7 +18,7 @@ const expression = (text: string): string => `\${{ ${text} }}`;
 
 /** A job gets only the secrets that its workflow names. */
 function secretsOf({ name, secrets }: Stage): Strings {
-  const unfit = secrets.find((secret) => !SECRET_NAME.test(secret) || /^GITHUB_(?!TOKEN$)/i.test(secret));
+  const unfit = secrets.find((secret) => !SECRET_NAME.test(secret) || /^GITHUB_/i.test(secret));
   if (unfit !== undefined)
     throw new CoppiceError(
       `The stack ${name} reads the variable ${unfit}, and no secret on GitHub can have that name. Use letters, digits and _, and do not start with GITHUB_.`,

@@ -15,7 +15,7 @@ const DEPTH = 100;
 
 const deployment = z.object({
   commit: z.string().regex(/^[0-9a-f]{40,64}$/),
-  /** The replacements that the schedule may carry out, as keys of `Losses`. */
+  /** What the schedule may carry out, as keys of `Losses`. */
   approved: z.array(z.string()),
 });
 
@@ -46,12 +46,18 @@ export async function updatesOf({ root, name }: Pick<Target, "root" | "name">): 
       throw error;
     },
   );
-  return (JSON.parse(json) as { kind: string; result: string; message: string }[])
-    .filter(({ kind }) => kind === "update" || kind === "destroy")
-    .map(({ kind, result, message }) => ({
-      hasSucceeded: result === "succeeded",
-      deployment: kind === "update" ? recordIn(message) : undefined,
-    }));
+  const entries = JSON.parse(json) as { kind: string; result: string; message: string }[];
+  const isUpdate = ({ kind }: { kind: string }): boolean => kind === "update" || kind === "destroy";
+  const updates = entries.filter(isUpdate).map(({ kind, result, message }) => ({
+    hasSucceeded: result === "succeeded",
+    deployment: kind === "update" ? recordIn(message) : undefined,
+  }));
+  // Pulumi records an update only as it ends. Of one that was killed, there is just the refresh that went before it.
+  const since = entries.some(isUpdate) ? entries.slice(0, entries.findIndex(isUpdate)) : entries;
+  const begun = since
+    .map(({ message }) => recordIn(message))
+    .find((record) => record && record.commit !== updates[0]?.deployment?.commit);
+  return begun ? [{ hasSucceeded: false, deployment: begun }, ...updates] : updates;
 }
 
 const git = async (root: string, ...args: string[]): Promise<string> => (await run("git", args, { cwd: root })).trim();

@@ -1,6 +1,7 @@
 // What the jobs of one stack do, on any forge.
 import { planMarkdown } from "../../components/plan/markdown";
-import { CoppiceError } from "../../lib/errors";
+import { CoppiceError, messageOf } from "../../lib/errors";
+import { interruption } from "../../lib/interrupt";
 import { log, warnOnlyOnce } from "../../lib/progress";
 import { backendOf } from "../backend";
 import { addToSummary } from "../forge";
@@ -10,7 +11,7 @@ import { start } from "../start";
 import { openTarget, type Target } from "../target";
 import { requireApproval, saveForApproval } from "./approval";
 import { type Deployment, headOf, messageFor, requireNewest, updatesOf } from "./history";
-import { approvedBy, excessOver, type Losses, lossesOf, type Planned, replacementsOf } from "./losses";
+import { approvedBy, excessOver, leftToSchedule, type Losses, lossesOf, type Planned, replacementsOf } from "./losses";
 import { stageOf } from "./settings";
 
 /** Far more than a comment takes, so that a reviewer sees all that is approved. A job's summary takes 1 MiB. */
@@ -61,10 +62,18 @@ function requireWithin(approved: Losses, live: Losses): void {
   );
 }
 
-async function apply({ file }: Target, record: Deployment): Promise<void> {
+/** An update that its window has stopped runs once more. That leaves the rest pending, for the schedule to go on with. */
+async function apply(target: Target, record: Deployment, planned: Planned): Promise<void> {
   // Pulumi reads each of its flags from such a variable too.
   process.env.PULUMI_OPTION_MESSAGE = messageFor(record);
-  await start(file);
+  await start(target.file).catch(async (error: unknown) => {
+    const next = planned.replacements.length > 0 && !interruption() && (await planLive(target).catch(() => undefined));
+    const wasDue = (name: string): boolean => planned.replacements.some(({ cluster }) => cluster === name);
+    if (!next || !next.pending.some(({ cluster, until }) => until === "window" && wasDue(cluster))) throw error;
+    log(messageOf(error));
+    requireWithin(lossesOf(planned), lossesOf(show(target, next)));
+    await start(target.file);
+  });
 }
 
 /** Shows the live plan, and keeps what it costs for `deploy`. */
@@ -83,8 +92,7 @@ export async function deploy(argument: string): Promise<void> {
   const approved = production ? await requireApproval(target, commit) : undefined;
   const live = await showLivePlan(target);
   if (approved) requireWithin(approved, lossesOf(live));
-  // Its replacements too: a window may close before their turn comes.
-  await apply(target, { commit, approved: Object.keys(replacementsOf(live)) });
+  await apply(target, { commit, approved: leftToSchedule(live) }, live);
 }
 
 /** The deployment that the schedule may carry on with. */
@@ -128,5 +136,5 @@ export async function pending(argument: string): Promise<void> {
   show(target, report);
   // An autoscaler may have resized a pool since, so the approval is of the pool's replacement, whatever its size.
   requireWithin(Object.fromEntries(last.approved.map((what) => [what, Infinity])), lossesOf(report));
-  await apply(target, last);
+  await apply(target, last, report);
 }

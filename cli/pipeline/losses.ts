@@ -1,5 +1,5 @@
 // What an approval covers: how much a plan replaces, deletes and uninstalls.
-import { isReplacedLater } from "../../components/model/pending";
+import { dueLater } from "../../components/model/pending";
 import { when } from "../../lib/data";
 import type { Report } from "../plan";
 
@@ -27,12 +27,16 @@ function summed(entries: readonly Entry[]): Losses {
 
 /** The machines that are replaced now, or later with no further commit. */
 export const replacementsOf = ({ replacements, pending }: Planned): Losses =>
-  summed(ofPools("replace", [...replacements, ...pending.filter(isReplacedLater)]));
+  summed(ofPools("replace", [...replacements, ...dueLater(pending, "replace")]));
+
+/** What the schedule may carry out. Today's replacements too: a window may close before their turn comes. */
+export const leftToSchedule = (plan: Planned): string[] =>
+  Object.keys({ ...replacementsOf(plan), ...summed(ofPools("delete", dueLater(plan.pending, "delete"))) });
 
 export const lossesOf = (plan: Planned): Losses => ({
   ...replacementsOf(plan),
   ...summed([
-    ...ofPools("delete", plan.deletions),
+    ...ofPools("delete", [...plan.deletions, ...dueLater(plan.pending, "delete")]),
     ...plan.uninstalls.map(({ cluster, kind, name }): Entry => [`uninstall ${cluster}/${kind}/${name}`, 1]),
     ...plan.drift.flatMap(({ cluster, id, repair, machines }) =>
       when<Entry>(

@@ -29,5 +29,6 @@ export const pendingText = (item: Pending): string =>
 /** Whether this run was told to replace machines at any hour. */
 export const ignoresWindows = (): boolean => /^(1|true|yes)$/i.test(process.env.COPPICE_IGNORE_WINDOW ?? "");
 
-/** Whether a later update replaces these machines, with no further change to the stack. */
-export const isReplacedLater = ({ action, until }: Pending): boolean => action === "replace" && until !== "released";
+/** Those of one action that a later update carries out, with no further change to the stack. */
+export const dueLater = (pending: readonly Pending[], action: Pending["action"]): Pending[] =>
+  pending.filter((item) => item.action === action && item.until !== "released");

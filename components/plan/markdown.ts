@@ -183,13 +183,14 @@ function headline(plan: Report): string {
   );
   const waiting = plan.pending.reduce((sum, { machines }) => sum + machines, 0);
   const running = [
+    ...when(plan.released, "**A hold is released, which may replace or delete machines that this plan cannot see.**"),
     ...when(waiting > 0, `**A change to ${count(waiting, "machine")} is pending.**`),
     ...driftHeadline(plan),
     ...when(unreachable.length > 0, `**Drift is not known for ${clusters}.**`),
   ];
   const calm =
     changes.length > 0
-      ? when(!drift.some(losesMachines), "No machine is replaced or deleted.")
+      ? when(!drift.some(losesMachines) && !plan.released, "No machine is replaced or deleted.")
       : [waiting > 0 ? "Nothing changes now." : running.length > 0 ? "The stack has no change." : "Nothing changes."];
   const grave = gravestOf(plan);
   return [...(grave ? [grave] : calm), ...running].join(" ");

@@ -47,6 +47,8 @@ export interface Plan {
   readonly creations: Consequence[];
   /** What the stack asks for beyond those three, and this update leaves for later. */
   readonly pending: Pending[];
+  /** The clusters whose hold is released, in a plan against a rendering. That cannot see what was pending. */
+  readonly released?: string[];
   readonly warnings: string[];
   readonly changes: Change[];
 }

@@ -11,7 +11,7 @@ const COPPICE = `#!/usr/bin/env node
 const fs = require("fs"), { execFileSync } = require("child_process"), { env } = process;
 const load = (name) => require(${JSON.stringify(path.join(PACKAGE_ROOT, "dist"))} + "/" + name);
 const [plan, start, backup] = ["plan", "start", "backup"].map((name) => load("cli/" + name));
-const act = (verb) => (argument) => {
+const act = (verb) => async (argument) => {
   const stack = argument.replace(/.*Pulumi\\.|\\.yaml$/g, "");
   const commit = execFileSync("git", ["log", "-1", "--format=%s"], { encoding: "utf8" }).trim();
   const fails = env.FAILING === stack;
@@ -21,6 +21,7 @@ const act = (verb) => (argument) => {
   if (verb === "start")
     for (const entry of [update, { kind: "refresh", result: "succeeded", message: commit }])
       fs.appendFileSync(env.SITE + "/" + stack, JSON.stringify(entry) + "\\n");
+  if (fails && env.AFTER_FAILURE) Object.assign(env, { LIVE: env.AFTER_FAILURE, FAILING: "" });
   if (fails) throw new (load("lib/errors").CoppiceError)(verb + " failed");
 };
 const against = plan.plan;

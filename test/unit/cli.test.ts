@@ -83,6 +83,13 @@ test("render --own needs no upstream file and no secret, and plan compares with 
     2,
     { uninstalls: [{ cluster: "management", kind: "cni" }], warnings: [expect.stringContaining("were checked")] },
   ]);
+  const held = (await coppice(["render", withCluster("workers: {default: {}}, hold: true"), "--own"], none)).stdout;
+  expect(
+    await coppice(["plan", "capd", "--against", privateFile("held.yaml", held), "--fail-on=delete"], none),
+  ).toMatchObject({
+    code: 2,
+    stdout: expect.stringContaining("\n**A hold is released"),
+  });
   expect((await coppice(["plan", "capd", "--against", privateFile("empty", "")])).stderr).toContain("holds no Cluster");
 }, 180_000);
 

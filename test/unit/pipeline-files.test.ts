@@ -70,7 +70,7 @@ test.each([
   ["stacks: [{name: staging}, {name: staging}]", "stacks[1].name: staging is listed twice"],
   ["stacks: [{name: a-approval}, {name: a, production: true}]", "stacks[0].name: a-approval"],
   ["stacks: [{name: gone}]", "Pulumi.gone.yaml does not exist"],
-  ["stacks: [{name: staging, secrets: [GITHUB_PAT]}]", "no secret on GitHub can have that name"],
+  ["stacks: [{name: staging, secrets: [GITHUB_TOKEN]}]", "no secret on GitHub can have that name"],
 ])("%s is refused, and nothing is written", async (text, message) => {
   writeTree(repo.cwd, { "ci/pipeline.yaml": text });
   expect(await repo.coppice("pipeline write")).toMatchObject(failure(message));

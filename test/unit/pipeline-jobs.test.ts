@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { messageFor } from "../../cli/pipeline/history";
 import { privateFile, scratchFolder, writeTree } from "../../lib/files";
 import { fakeForge } from "../support/fake-forge";
 import { failure, pipelineRepository } from "../support/pipeline-repository";
@@ -176,6 +177,32 @@ describe("the schedule", () => {
     expect((await schedule({ ...replacing(3), FAILING: "production" })).code).toBe(1);
     expect(await schedule(replacing(3))).toMatchObject(failure("does not repeat it"));
     expect(repo.calls()).toEqual(["start production first"]);
+  });
+
+  test("deletes a pool whose deletion was left pending with its successor", async () => {
+    const pending = [
+      ["replace", pool(3)],
+      ["delete", pool(2, "old")],
+    ].map(([action, item]) => ({ ...item, action, until: "window" }));
+    await approveAndDeploy(live({ pending }));
+    expect(await schedule(live({ replacements: [pool(3)], deletions: [pool(2, "old")] }))).toMatchObject(OK);
+    expect(repo.calls()).toEqual(["start production first"]);
+  });
+
+  test("does not go back to the last commit after a later one's update was killed", async () => {
+    await approveAndDeploy(CLOSED);
+    const message = messageFor({ commit: await repo.commit("killed"), approved: ["replace edge/default"] });
+    await repo.sh(`echo "$ENTRY" >>"$SITE/production"`, {
+      ENTRY: JSON.stringify({ kind: "refresh", result: "succeeded", message }),
+    });
+    expect([await schedule(replacing(3)), repo.calls()]).toMatchObject([failure("does not repeat it"), []]);
+  });
+
+  test("runs an update again that its window has stopped, so that the next window goes on with it", async () => {
+    await approveAndDeploy(CLOSED);
+    expect(await schedule({ ...replacing(3), FAILING: "production", AFTER_FAILURE: CLOSED.LIVE })).toMatchObject(OK);
+    expect(await schedule(replacing(3))).toMatchObject(OK);
+    expect(repo.calls()).toHaveLength(3);
   });
 
   test("applies nothing before a deployment, for a held cluster, or after an update from elsewhere", async () => {

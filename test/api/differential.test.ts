@@ -4,6 +4,7 @@ import { protectedNamesOf } from "../../components/model/stack";
 import { hashSecrets, packDeployed } from "../../components/platform/deployed";
 import { ownObjects } from "../../components/platform/objects";
 import { stackFileNamed } from "../../components/platform/project";
+import { pasteable } from "../../lib/commands";
 import { merge } from "../../lib/data";
 import { PACKAGE_ROOT, privateFile, scratchFolder } from "../../lib/files";
 import { attempt, run } from "../../lib/process";
@@ -93,7 +94,7 @@ test.each([
     const { code, stdout, stderr } = await attempt("pulumi", ["preview", "--stack", STACK], options);
     expect({ isRefused: code !== 0, output: stdout + stderr }).toEqual({
       isRefused: refusals.length > 0,
-      output: expect.stringContaining(refusals[0] ?? "to create"),
+      output: expect.stringContaining(pasteable(refusals[0] ?? "to create")),
     });
   },
 );

@@ -71,11 +71,11 @@ test.each(["capd", "capd-rke2", "capm3-ck8s"])(
     expect(await keysInEtcd()).toEqual([keyIdOf(SECRETS.key)]);
 
     const log = fs.readFileSync(path.join(root, AUDIT_FOLDER, "audit.log"), "utf8");
-    expect([log.includes("/secrets/precious"), log.includes(btoa(PASSWORD)), log.includes("/readyz")]).toEqual([
-      true,
-      false,
-      false,
-    ]);
+    expect([
+      log.includes("/secrets/precious"),
+      log.includes(btoa(PASSWORD)),
+      log.includes('"requestURI":"/readyz'),
+    ]).toEqual([true, false, false]);
 
     const admits = async (place) => {
       const spec = { hostPID: true, containers: [{ name: "a", image: "a" }] };

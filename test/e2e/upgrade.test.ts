@@ -64,7 +64,11 @@ beforeAll(async () => {
   await (await stack.kube()).apply([precious]);
   snapshot = await stack.backUp();
   if (process.env.KEEP_STATE) {
-    fs.writeFileSync(fixture(`states/${RELEASE}.json.gz`), gzipSync(await stack.pulumi(["stack", "export"])));
+    // These two hold the checkout's paths.
+    const state = JSON.stringify(JSON.parse(await stack.pulumi(["stack", "export"])), (key, value) =>
+      ["sourcePosition", "stackTrace"].includes(key) ? undefined : value,
+    );
+    fs.writeFileSync(fixture(`states/${RELEASE}.json.gz`), gzipSync(state));
     fs.copyFileSync(stackFileNamed(stack.name, PACKAGE_ROOT).file, fixture(`states/${RELEASE}.yaml`));
   }
   stack.cwd = PACKAGE_ROOT;

@@ -122,10 +122,9 @@ test("with persistentSources the volume is bound, and the artifact survives a re
   await stack.up(settings);
   expect((await kube.get("pvc", "flux-sources-pvc", FLUX)).status.phase).toBe("Bound");
 
-  const exec = (...command) =>
-    kube.kubectl(["exec", "--namespace", FLUX, "deployment/source-controller", "--", ...command]);
-  const artifact = `/data/${(await kube.get("gitrepository", FLUX, FLUX)).status.artifact.path}`;
-  const identity = () => exec("stat", "--format=%i %y", artifact);
+  const source = () => kube.get("gitrepository", FLUX, FLUX);
+  const artifact = `/var/flux-sources/${(await source()).status.artifact.path}`;
+  const identity = () => docker("exec", node, "stat", "--format=%i %y", artifact);
   await until("the artifact", () => identity());
   const before = await identity();
   await kube.kubectl(["delete", "pod", "--namespace", FLUX, "--selector", "app=source-controller"], {
@@ -134,6 +133,9 @@ test("with persistentSources the volume is bound, and the artifact survives a re
   await kube.kubectl(["rollout", "status", "--namespace", FLUX, "deployment/source-controller"], {
     timeoutSeconds: 120,
   });
+  // A controller that did not find the artifact would write it again when it next reconciles.
+  await kube.patch(await source(), { metadata: { annotations: { "reconcile.fluxcd.io/requestedAt": "restarted" } } });
+  await until("the new pod to reconcile", async () => (await source()).status.lastHandledReconcileAt === "restarted");
   expect(await identity()).toBe(before);
 });
 

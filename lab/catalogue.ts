@@ -315,10 +315,10 @@ export const PARTS = {
   dex: [goTask("dex", 1, { dex: "." })],
   git: [aptTask("the Git and proxy servers", "git", "tinyproxy-bin")],
   installed: [rclone, aptTask("packing rclone", "zip"), installTask("tarball")],
+  installedFromGit: [installTask("git")],
   api: [
     ...tools,
     rclone,
-    installTask("git"),
     aptTask("the tests of user data", "python3-jinja2"),
     condaTask("checkers", ["actionlint=1.7.12", "check-jsonschema=0.35.0"], ["actionlint", "check-jsonschema"]),
     rootTask("cloud-init", "apt", ["cloud-init"]),

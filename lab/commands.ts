@@ -31,18 +31,21 @@ const SCENARIOS: Record<string, Part[]> = {
   truth: ["helm", "git", "previousKubernetes"],
   bootstrap: ["git"],
   "air-gap": ["installed", "git"],
+  pipeline: ["installedFromGit", "git", "backup", "s3"],
   settings: ["kyverno"],
   cloud: [],
   openstack: [],
   "lost-cloud": ["backup", "s3"],
+  mixed: ["backup", "s3", "kyverno"],
   "bare-metal": [],
 };
 
-/** The scenarios whose machines do not come from capd. */
+/** The scenarios that have machines from another provider than capd. */
 const INFRASTRUCTURE_OF: Record<string, string> = {
   cloud: "capo",
   openstack: "capo",
   "lost-cloud": "capo",
+  mixed: "capo",
   "bare-metal": "capm3",
 };
 
@@ -85,7 +88,7 @@ export async function runTests(tier: string, names: readonly string[]): Promise<
   const jest = [process.execPath, require.resolve("jest/bin/jest"), "--runInBand", "--verbose"];
   if (tier === "python") return checkPython();
   if (tier === "api") {
-    await build(["git", "api", "installed", "s3"]);
+    await build(["git", "api", "installed", "installedFromGit", "s3"]);
     await startNetwork();
     return runInside([...jest, ...names, "--selectProjects", "api"]);
   }

@@ -12,7 +12,7 @@ import { object } from "../../lib/objects";
 import { awaitReady } from "../../lib/readiness";
 import { annotationSets, AWKWARD_KEYS, BOUNDARIES, LONGHORN, TAKEN_LABELS } from "../support/annotations";
 import { until } from "../support/servers";
-import { shared as stack } from "./stack";
+import { machineNames, shared as stack } from "./stack";
 
 const POOL_KEY = "example.net/pool-only";
 const settings = {
@@ -134,6 +134,8 @@ describe("with a policy for awkward keys", () => {
 test("with Kyverno down a Node still registers, and is annotated within a minute of its return", async () => {
   await scaleKyverno(0);
   await until("Kyverno to stop", async () => (await kube.list("pods", { namespace: "kyverno" })).length === 0);
+  const { code, stdout } = await stack.tryCoppice("status");
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/kyverno-admission-controller in kyverno/)]);
   const late = node("late", encodeAnnotations(LONGHORN, taken));
   await kube.apply([late]);
   expect(Object.keys(await annotationsOf("late"))).not.toContain(Object.keys(LONGHORN)[0]);
@@ -144,4 +146,25 @@ test("with Kyverno down a Node still registers, and is annotated within a minute
   await until("the annotations", async () => Object.keys(LONGHORN)[0] in (await annotationsOf("late")), 60).finally(
     () => kube.delete([late]),
   );
+});
+
+test("with nodeMetadata machine, Kyverno is removed and the new nodes have the annotations", async () => {
+  const edited = merge(settings, { cluster: { nodeMetadata: "machine" } });
+  const before = await machineNames(kube, "shared");
+  await stack.up(edited);
+  const nodes = await kube.list("nodes");
+  expect(nodes).toHaveLength(2);
+  for (const { metadata } of nodes) {
+    expect(before).not.toContain(metadata.name);
+    expect([metadata.annotations, metadata.labels[MARKER_LABEL]]).toEqual([
+      expect.objectContaining(LONGHORN),
+      undefined,
+    ]);
+  }
+  // Kyverno makes its webhook configurations itself. One that stayed would be called for ever, and may fail closed.
+  const left = await kube.list(
+    "namespaces,customresourcedefinitions,clusterroles,mutatingwebhookconfigurations,validatingwebhookconfigurations",
+  );
+  expect(left.map(({ metadata }) => metadata.name).filter((name) => name.includes("kyverno"))).toEqual([]);
+  await stack.expectAtRest();
 });

@@ -15,9 +15,10 @@ const NAME = "metal";
 const CONTROL = ["control-1", "control-2", "control-3"];
 const STORAGE = ["storage-1", "storage-2"];
 const HOSTS = [...CONTROL, "general-1", ...STORAGE];
+const EDGE_HOST = "edge-1";
 const FILE = "/mnt/data/precious";
 
-const macOf = (host) => `52:54:00:00:01:0${HOSTS.indexOf(host) + 1}`;
+const macOf = (host) => `52:54:00:00:01:0${[...HOSTS, EDGE_HOST].indexOf(host) + 1}`;
 const idOf = (host) => serverIdOf(macOf(host));
 const entryOf = (host) => ({ bootMac: macOf(host), labels: { role: host.split("-")[0] } });
 const byHost = (to, hosts = HOSTS) => Object.fromEntries(hosts.map((host) => [host, to(host)]));
@@ -165,6 +166,35 @@ test("a rerun ends the pivot, and no host was inspected or provisioned twice", a
 
 test("there is no drift, and a preview has no change", async () => {
   await stack.expectAtRest();
+});
+
+test("the mirror's list has every image that a pod runs", async () => {
+  expect(await stack.unlistedImages(NAME)).toEqual([]);
+});
+
+test("a workload cluster comes up on a host of its own, which is wiped and turned off when it is removed", async () => {
+  const { os, version, protect, capm3 } = stack.base.cluster;
+  const edge = {
+    infrastructure: "capm3",
+    os,
+    version,
+    protect,
+    endpoint: { type: "virtualIp", address: "192.168.20.7" },
+    controlPlane: { replicas: 1, capm3: onHosts("edge"), disks: [dataDisk] },
+    capm3: merge(
+      { ...capm3, ironic: undefined, hosts: byHost(entryOf, [EDGE_HOST]) },
+      { networks: { primary: { start: "192.168.20.60", end: "192.168.20.69" } } },
+    ),
+  };
+  expect(await apply({ ...edits(hosts()), workloadClusters: { edge } })).toEqual(NOTHING);
+  expect((await (await stack.kube("edge")).list("nodes")).map((node) => isTrue(node, "Ready"))).toEqual([true]);
+  await stack.expectAtRest();
+  await writeFile(EDGE_HOST);
+  expect(await hasFileSystem(EDGE_HOST)).toBe(true);
+
+  expect(await apply(edits(hosts()))).toEqual(NOTHING);
+  expect([isOn(idOf(EDGE_HOST)), await hasFileSystem(EDGE_HOST)]).toEqual([false, false]);
+  expect(await kube.get("namespace", "edge")).toBeUndefined();
 });
 
 test("a server has no block device but its own two loop devices", async () => {

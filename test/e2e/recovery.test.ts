@@ -1,22 +1,26 @@
 // One environment loses its state, then its management cluster, then its workload cluster, and then both of the first.
 import fs from "node:fs";
+import { keyIdOf } from "../../components/cluster/security/keyring";
 import { NEWER_ETCD_TAG } from "../../lab/catalogue";
 import { merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
 import { privateFile } from "../../lib/files";
-import { configMap } from "../../lib/objects";
+import { secret } from "../../lib/objects";
 import { until } from "../support/servers";
+import { keysInEtcd } from "./etcd";
 import { killedAt } from "./killing";
 import { startS3 } from "./s3";
 import { BACKEND, isTrue, machineNames, TestStack } from "./stack";
 
 const [HUB, EDGE] = ["hub", "hub-edge"];
 const stack = new TestStack(HUB, {}, `${BACKEND}-${HUB}`);
-const precious = configMap({ name: "precious", namespace: "default" }, { value: "a-value-to-look-for" });
+const precious = secret({ name: "precious", namespace: "default" }, { value: "a-value-to-look-for" });
 const rolled = { cluster: { controlPlane: { kubeletArgs: { "max-pods": 90 } } } };
 const withWorkers = (replicas) =>
   merge(rolled, { workloadClusters: { [EDGE]: { workers: { default: { replicas } } } } });
-let s3;
+const KEYS = { OLD: "an old key of thirty-two or more characters", NEW: "a new key of thirty-two or more characters" };
+const rotated = { cluster: { encryptSecrets: { key: { secret: "new" }, oldKeys: [{ secret: "old" }] } } };
+let s3, underOldKey;
 
 const hasPrecious = async (cluster) => (await (await stack.kube(cluster)).live([precious])).length === 1;
 const snapshots = async (cluster = HUB) => (await stack.coppice("backup list", "--cluster", cluster)).match(/^\S+/gm);
@@ -33,12 +37,16 @@ function loseState() {
 
 beforeAll(async () => {
   s3 = await startS3();
-  Object.assign(stack.env, s3.env, { SEAL: "an encryption key" });
+  Object.assign(stack.env, s3.env, KEYS, { SEAL: "an encryption key" });
   const { backup } = s3.settings.cluster;
   stack.base = merge(merge(stack.base, s3.settings), {
-    cluster: { kubeadm: { etcdImageTag: NEWER_ETCD_TAG }, backup: { encryptionKey: { secret: "seal" } } },
+    cluster: {
+      kubeadm: { etcdImageTag: NEWER_ETCD_TAG },
+      backup: { encryptionKey: { secret: "seal" } },
+      encryptSecrets: { key: { secret: "old" } },
+    },
     workloadClusters: { [EDGE]: { infrastructure: "capd", backup, workers: { default: { replicas: 0 } } } },
-    secrets: { seal: { env: "SEAL" } },
+    secrets: { seal: { env: "SEAL" }, old: { env: "OLD" }, new: { env: "NEW" } },
   });
   if (process.env.KEEP_CLUSTER && stack.exists()) return;
   await stack.remove();
@@ -74,6 +82,8 @@ test("adopt rebuilds a lost state, and refuses a stack or a cluster that is not 
 });
 
 test("a control plane is replaced only after a snapshot", async () => {
+  underOldKey = await stack.backUp();
+  stack.base = merge(stack.base, rotated);
   const [containers, before] = [await stack.containers(), await snapshots()];
   await s3.stop();
   const { code, output } = await stack.tryUp(rolled).finally(s3.start);
@@ -85,6 +95,12 @@ test("a control plane is replaced only after a snapshot", async () => {
   expect(await snapshots()).toEqual([...before, expect.any(String)]);
 });
 
+test("the next update ends the change of keys", async () => {
+  expect(await keysInEtcd(await stack.kube())).toEqual([keyIdOf(KEYS.OLD)]);
+  await stack.up(rolled);
+  expect(await keysInEtcd(await stack.kube())).toEqual([keyIdOf(KEYS.NEW)]);
+});
+
 test("verify --restore reads each cluster's snapshot, and recover refuses while the cluster answers", async () => {
   for (const cluster of [HUB, EDGE]) await stack.backUp(cluster);
   const report = await stack.coppice("backup verify", "--all", "--restore");
@@ -94,8 +110,8 @@ test("verify --restore reads each cluster's snapshot, and recover refuses while 
     expect(await stack.tryCoppice("recover", "--cluster", cluster, "--yes")).toMatchObject(failure(/still answers/));
 });
 
-test("a lost management cluster comes back at a new address after a kill, and its workload cluster can be scaled", async () => {
-  const [edge, oldEndpoint, snapshot] = [await stack.containers(EDGE), await endpoint(), await stack.backUp()];
+test("a lost management cluster comes back from before the change of keys, at a new address, after a kill, and its workload cluster can be scaled", async () => {
+  const [edge, oldEndpoint, snapshot] = [await stack.containers(EDGE), await endpoint(), underOldKey];
   const edgeSnapshot = await stack.backUp(EDGE);
   await stack.lose();
 
@@ -120,12 +136,13 @@ test("a lost management cluster comes back at a new address after a kill, and it
   const squatter = ["--name=squatter", "--network=kind", `--ip=${new URL(oldEndpoint).hostname}`, "lab/haproxy"];
   await docker("run", "--detach", ...squatter, "haproxy", "-db", "-f", "/usr/local/etc/haproxy/haproxy.cfg");
   try {
-    await killedAt(stack, "Switching to the restored data", "recover", "--yes");
-    await stack.coppice("recover", "--yes");
+    await killedAt(stack, "Switching to the restored data", "recover", "--snapshot", snapshot, "--yes");
+    await stack.coppice("recover", "--snapshot", snapshot, "--yes");
   } finally {
     await docker("rm", "--force", "squatter");
   }
   expect(await endpoint()).not.toBe(oldEndpoint);
+  expect(await keysInEtcd(await stack.kube())).toEqual([keyIdOf(KEYS.NEW)]);
   expect([await stack.containers(EDGE), await hasPrecious(HUB), await stack.hasKind()]).toEqual([edge, true, false]);
   await stack.expectAtRest();
 

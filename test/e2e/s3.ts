@@ -5,13 +5,15 @@ import { run } from "../../lib/process";
 import { minioServer, until } from "../support/servers";
 
 export const KEYS = { access: "access-key", secret: "secret-never-shown" };
+/** Names that no resolver knows, unless a test gives them to a proxy. */
+export const [S3_HOST, BUCKET_HOST] = ["s3.test", "etcd.s3.test"];
 
 /** MinIO over TLS with a private authority, with an empty bucket `etcd`. */
 export async function startS3() {
   // The same authority each time, so that a kept cluster's settings stay the same.
   const pair = JSON.parse(
-    await cached("e2e", `s3-${new Date().getFullYear()}`, async () =>
-      JSON.stringify(await selfSigned([], [GATEWAY], 400)),
+    await cached("e2e", `${S3_HOST}-${new Date().getFullYear()}`, async () =>
+      JSON.stringify(await selfSigned([S3_HOST, BUCKET_HOST], [GATEWAY], 400)),
     ),
   );
   const data = scratchFolder();

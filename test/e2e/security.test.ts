@@ -1,13 +1,12 @@
 // A hardened cluster with single sign-on, in which Secrets are then encrypted.
 import { keyIdOf } from "../../components/cluster/security/keyring";
-import { readKeys } from "../../components/etcd-backup/keys";
-import { liveEtcdctl, membersOf } from "../../components/etcd-backup/members";
-import { fromBase64, merge, unique } from "../../lib/data";
+import { fromBase64, merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
 import { object, secret } from "../../lib/objects";
 import { parseYaml } from "../../lib/yaml";
 import { until } from "../support/servers";
 import { ask, startDex } from "./dex";
+import { keysInEtcd } from "./etcd";
 import { startS3 } from "./s3";
 import { TestStack } from "./stack";
 
@@ -35,14 +34,6 @@ let s3, dex, kube, plainSnapshot;
 const nodes = async () => (await kube.list("nodes")).map(({ metadata }) => metadata.name).sort();
 const onNode = (node, script) => docker("exec", node, "sh", "-c", script);
 const pending = async () => JSON.parse(await stack.coppice("plan", "--format", "json")).pending;
-
-/** The keys under which etcd has its Secrets. */
-async function keysInEtcd() {
-  const [member] = await membersOf(kube);
-  const { entries } = await readKeys((args) => liveEtcdctl(kube, member, ...args), ["/registry/secrets/"]);
-  expect(entries.length).toBeGreaterThan(10);
-  return unique(entries.map(({ value }) => /^k8s:enc:secretbox:v1:([\w-]+):/.exec(fromBase64(value))?.[1] ?? "plain"));
-}
 
 /** Runs an update, and writes and lists Secrets all the while. A list fails if one Secret cannot be decrypted. */
 async function upWhileReading(changes) {
@@ -136,9 +127,9 @@ test("a token from Dex gets its group's rights, and the audit log has the reques
 
 test("turning on encryptSecrets takes two updates, after which etcd holds no Secret in plain text", async () => {
   await upWhileReading(keyed("first"));
-  expect([await keysInEtcd(), (await pending()).length]).toEqual([["plain"], 0]);
+  expect([await keysInEtcd(kube), (await pending()).length]).toEqual([["plain"], 0]);
   await upWhileReading(keyed("first"));
-  expect(await keysInEtcd()).toEqual([keyIdOf(KEYS.first)]);
+  expect(await keysInEtcd(kube)).toEqual([keyIdOf(KEYS.first)]);
   const recovery = JSON.parse(await stack.pulumi(["stack", "output", "recovery", "--show-secrets", "--json"]));
   expect(recovery.hard["hard-encryption"]).toEqual({ first: btoa(KEYS.first) });
   const removal = await stack.tryUp();
@@ -151,7 +142,7 @@ test("a restore brings an encrypted Secret back, and encrypts those of a snapsho
     await kube.delete([precious]);
     await stack.coppice("backup restore", "--snapshot", snapshot, "--yes");
     expect((await kube.live([precious]))[0].data).toEqual({ password: btoa(precious.stringData.password) });
-    expect(await keysInEtcd()).toEqual([keyIdOf(KEYS.first)]);
+    expect(await keysInEtcd(kube)).toEqual([keyIdOf(KEYS.first)]);
   }
 });
 

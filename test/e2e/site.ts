@@ -1,6 +1,5 @@
 // An air-gapped site's servers, which record what they are asked.
 import fs from "node:fs";
-import http from "node:http";
 import https from "node:https";
 import path from "node:path";
 import { PLUGINS, pluginArtifact } from "../../cli/plugins";
@@ -10,6 +9,7 @@ import { scratchFolder } from "../../lib/files";
 import { run } from "../../lib/process";
 import { basicAuth } from "../../lib/site";
 import { thisPlatform, toolArtifact, TOOLS } from "../../lib/tools";
+import { toRegistry } from "./oci";
 
 /** A stand-in for the publishers: the upstream manifests, and the lab's own builds packed as the releases are. */
 export async function publishers() {
@@ -60,11 +60,7 @@ export async function mirrorServer(port, pair, login, folder) {
     // containerd names the image's own registry in `ns`.
     const [, repository, tag] = /^\/v2\/(.*)\/manifests\/([^:]*)$/.exec(pathname) ?? [];
     if (tag) images.add(`${searchParams.get("ns")}/${repository}:${tag}`);
-    const { method, url, headers } = request;
-    const onward = http.request({ host: GATEWAY, port: 5000, method, path: url, headers }, (answer) =>
-      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
-    );
-    request.pipe(onward);
+    toRegistry(request, response);
   });
   await new Promise((resolve) => server.listen(port, GATEWAY, resolve));
   return {

@@ -4,7 +4,7 @@ import { kindNameOf } from "../../components/bootstrap-cluster/kind";
 import { stackFileNamed } from "../../components/platform/project";
 import { labPath } from "../../lab/paths";
 import { forLab, writeStack } from "../../lab/site";
-import { merge } from "../../lib/data";
+import { merge, unique } from "../../lib/data";
 import { containersOf, docker } from "../../lib/docker";
 import { PACKAGE_ROOT, scratchFolder, writeAtomically } from "../../lib/files";
 import { openKube } from "../../lib/kube";
@@ -19,11 +19,19 @@ export class TestStack {
     this.backend = backend;
     /** The checkout whose code runs. */
     this.cwd = PACKAGE_ROOT;
+    this.program = "bin/coppice.js";
     this.cluster = cluster;
     this.name = `e2e-${cluster}-lab`;
     this.base = merge({ cluster: { name: cluster, infrastructure: "capd" } }, base);
     this.env = { PULUMI_BACKEND_URL: `file://${this.backend}`, PULUMI_CONFIG_PASSPHRASE: "test" };
     this.kindName = kindNameOf(`coppice/${this.name}`);
+  }
+
+  /** From here on, the Coppice that is installed in an environment repository runs, in that repository. */
+  useInstall(root) {
+    fs.mkdirSync(this.backend, { recursive: true });
+    this.cwd = root;
+    this.program = "node_modules/.bin/coppice";
   }
 
   async run(program, args, env = {}) {
@@ -45,7 +53,7 @@ export class TestStack {
   }
 
   tryPulumi = (args, env) => this.run("pulumi", [...args, "--stack", this.name, "--non-interactive"], env);
-  tryCoppice = (verb, ...args) => this.run("node", ["bin/coppice.js", ...verb.split(" "), this.name, ...args]);
+  tryCoppice = (verb, ...args) => this.run("node", [this.program, ...verb.split(" "), this.name, ...args]);
   pulumi = (args, env) => this.tryPulumi(args, env).then(succeeded);
   coppice = (verb, ...args) => this.tryCoppice(verb, ...args).then(succeeded);
 
@@ -92,6 +100,19 @@ export class TestStack {
     expect(await this.coppice("plan", "--fail-on", "drift")).toContain("Nothing changes");
     expect(await this.coppice("status")).toMatch(RegExp(`^${this.cluster} +healthy `, "m"));
     expect(await this.pulumi(["preview", "--expect-no-changes"])).toMatch(/\d+ unchanged/);
+  }
+
+  /** The images of these clusters' pods that `coppice mirror` does not list. */
+  async unlistedImages(...clusters) {
+    const folder = scratchFolder();
+    await this.coppice("mirror", folder, "--no-tools");
+    const listed = fs.readFileSync(path.join(folder, "images.txt"), "utf8").split("\n");
+    const images = [];
+    for (const cluster of clusters)
+      for (const { spec } of await (await this.kube(cluster)).list("pods", { namespace: "*" }))
+        images.push(...[...spec.containers, ...(spec.initContainers ?? [])].map(({ image }) => image));
+    expect(images.length).toBeGreaterThan(10);
+    return unique(images).filter((image) => !listed.includes(image));
   }
 
   /** Removes the containers of a cluster, or some of them, as a disaster would. */

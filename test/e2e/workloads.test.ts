@@ -1,16 +1,19 @@
 import fs from "node:fs";
+import path from "node:path";
 import { GATEWAY } from "../../lab/paths";
 import { selfSigned } from "../../lib/certificates";
 import { merge } from "../../lib/data";
 import { configMap } from "../../lib/objects";
+import { run } from "../../lib/process";
 import { toYaml } from "../../lib/yaml";
 import { gitServer } from "../support/servers";
 import { publishChart } from "./chart";
+import { pushArtifact, registryServer } from "./oci";
 import { isTrue, machineNames, shared as stack } from "./stack";
 
 const EDGE = "shared-edge";
 const PASSWORD = "a,b[0]=c";
-let git, kube, settings, machines;
+let git, registry, kube, settings, machines;
 const withEdge = (changes = {}) => merge(settings, { workloadClusters: { [EDGE]: changes } });
 const upgraded = { version: "v1.34.3" };
 const withoutEdge = () => ({ ...settings, workloadClusters: {} });
@@ -23,7 +26,34 @@ beforeAll(async () => {
   });
   await publishChart(git);
   const [server, ca] = [`https://${GATEWAY}:8443`, pair.certificate];
+  registry = await registryServer(8444, pair, "site:token");
+  await run("tar", ["-czf", "../files/base.tgz", "base"], { cwd: git.work });
+  const archive = (name) => fs.readFileSync(path.join(git.folder, "files", name));
+  await pushArtifact("folder", "units/fleet", "1.0.0", archive("base.tgz"));
+  await pushArtifact("chart", "units/demo", "1.0.0", archive("demo.tgz"), { name: "demo", version: "1.0.0" });
   const units = {
+    "base-from-oci": {
+      kustomization: {
+        url: `${registry.url}/units/fleet`,
+        semver: "1.x",
+        path: "base",
+        username: "site",
+        token: { secret: "git" },
+        ca,
+      },
+      namespace: "kube-public",
+      values: { text: "from OCI" },
+    },
+    "demo-from-oci": {
+      helm: {
+        repository: `${registry.url}/units`,
+        chart: "demo",
+        version: "1.x",
+        credentials: { secret: "login" },
+        ca,
+      },
+      values: { auth: { password: "from OCI" } },
+    },
     base: {
       kustomization: { url: `${server}/fleet`, path: "base", token: { secret: "git" }, ca },
       values: { text: "hello" },
@@ -36,14 +66,14 @@ beforeAll(async () => {
   };
   settings = {
     workloadClusters: { [EDGE]: { infrastructure: "capd", version: "v1.33.4", protect: true, units } },
-    secrets: { git: { env: "GIT_TOKEN" }, password: { env: "PASSWORD" } },
+    secrets: { git: { env: "GIT_TOKEN" }, password: { env: "PASSWORD" }, login: { env: "LOGIN" } },
   };
-  Object.assign(stack.env, { GIT_TOKEN: "token", PASSWORD });
+  Object.assign(stack.env, { GIT_TOKEN: "token", PASSWORD, LOGIN: "site:token" });
   await stack.up(withoutEdge());
   kube = await stack.kube();
   machines = await machineNames(kube, "shared");
 });
-afterAll(() => git.stop());
+afterAll(() => Promise.all([git.stop(), registry.stop()]));
 
 test("a workload cluster is created in its own namespace, and a Helm unit becomes Ready after the Kustomization that it needs", async () => {
   await stack.up(withEdge());
@@ -56,6 +86,12 @@ test("a workload cluster is created in its own namespace, and a Helm unit become
   expect(demo.metadata.creationTimestamp >= base.status.history[0].firstReconciled).toBe(true);
   expect(await stack.coppice("status", "--cluster", EDGE)).toContain("Healthy");
   expect(fs.readFileSync(stack.stateFile(), "utf8")).not.toContain(btoa(PASSWORD));
+});
+
+test("a folder and a chart are installed from an OCI registry, with its login and its private CA", async () => {
+  const edge = await stack.kube(EDGE);
+  expect((await edge.get("configmap", "greeting", "kube-public")).data).toEqual({ text: "from OCI" });
+  expect((await edge.get("configmap", "demo", "demo-from-oci")).data).toEqual({ password: "from OCI" });
 });
 
 test("it is upgraded as the plan says, and keeps its units", async () => {

@@ -80,9 +80,9 @@ export async function gitServer(host, port, pair, token) {
   };
 }
 
-/** tinyproxy. It alone resolves `names`, to this machine, so a request for one that succeeds has gone through it. */
-export async function proxyServer(host, port, names) {
-  const hosts = privateFile("hosts", `127.0.0.1 ${names.join(" ")}\n`);
+/** tinyproxy. It alone resolves `names`, to an address of this machine, so a request for one that succeeds has gone through it. */
+export async function proxyServer(host, port, names, address = "127.0.0.1") {
+  const hosts = privateFile("hosts", `${address} ${names.join(" ")}\n`);
   const conf = privateFile("tinyproxy.conf", `Port ${port}\nListen ${host}\nLogLevel Connect\n`);
   const script = 'mount --bind "$0" /etc/hosts && exec stdbuf -oL tinyproxy -d -c "$1"';
   const { log, stop } = await serve(host, port, "unshare", ["--mount", "sh", "-c", script, hosts, conf]);

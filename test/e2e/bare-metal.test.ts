@@ -15,10 +15,10 @@ const NAME = "metal";
 const CONTROL = ["control-1", "control-2", "control-3"];
 const STORAGE = ["storage-1", "storage-2"];
 const HOSTS = [...CONTROL, "general-1", ...STORAGE];
-const EDGE_HOST = "edge-1";
+const EDGE_HOSTS = ["edge-1", "edge-2"];
 const FILE = "/mnt/data/precious";
 
-const macOf = (host) => `52:54:00:00:01:0${[...HOSTS, EDGE_HOST].indexOf(host) + 1}`;
+const macOf = (host) => `52:54:00:00:01:0${[...HOSTS, ...EDGE_HOSTS].indexOf(host) + 1}`;
 const idOf = (host) => serverIdOf(macOf(host));
 const entryOf = (host) => ({ bootMac: macOf(host), labels: { role: host.split("-")[0] } });
 const byHost = (to, hosts = HOSTS) => Object.fromEntries(hosts.map((host) => [host, to(host)]));
@@ -172,7 +172,7 @@ test("the mirror's list has every image that a pod runs", async () => {
   expect(await stack.unlistedImages(NAME)).toEqual([]);
 });
 
-test("a workload cluster comes up on a host of its own, which is wiped and turned off when it is removed", async () => {
+test("a workload cluster comes up on hosts of its own, which are wiped and turned off when it is removed", async () => {
   const { os, version, protect, capm3 } = stack.base.cluster;
   const edge = {
     infrastructure: "capm3",
@@ -182,18 +182,20 @@ test("a workload cluster comes up on a host of its own, which is wiped and turne
     endpoint: { type: "virtualIp", address: "192.168.20.7" },
     controlPlane: { replicas: 1, capm3: onHosts("edge"), disks: [dataDisk] },
     capm3: merge(
-      { ...capm3, ironic: undefined, hosts: byHost(entryOf, [EDGE_HOST]) },
+      { ...capm3, ironic: undefined, hosts: byHost(entryOf, EDGE_HOSTS) },
       { networks: { primary: { start: "192.168.20.60", end: "192.168.20.69" } } },
     ),
   };
   expect(await apply({ ...edits(hosts()), workloadClusters: { edge } })).toEqual(NOTHING);
   expect((await (await stack.kube("edge")).list("nodes")).map((node) => isTrue(node, "Ready"))).toEqual([true]);
   await stack.expectAtRest();
-  await writeFile(EDGE_HOST);
-  expect(await hasFileSystem(EDGE_HOST)).toBe(true);
+  const used = (await kube.list("baremetalhosts", { namespace: "edge" })).find(({ spec }) => spec.consumerRef);
+  const host = used.metadata.name;
+  await writeFile(host);
+  expect(await hasFileSystem(host)).toBe(true);
 
   expect(await apply(edits(hosts()))).toEqual(NOTHING);
-  expect([isOn(idOf(EDGE_HOST)), await hasFileSystem(EDGE_HOST)]).toEqual([false, false]);
+  expect([isOn(idOf(host)), await hasFileSystem(host)]).toEqual([false, false]);
   expect(await kube.get("namespace", "edge")).toBeUndefined();
 });
 

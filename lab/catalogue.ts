@@ -47,6 +47,7 @@ const engineRoot = rootTask(
   ["docker.io", "docker-cli", "containerd", "etcd-server", "etcd-client"],
   ["docker", "dockerd", "docker-proxy", "containerd", "containerd-shim-runc-v2", "ctr"],
 );
+const sshRoot = rootTask("ssh", "essential", ["openssh-server", "sudo"]);
 export const baseRoot = rootTask("base", "essential", ["iptables", "conntrack", "ca-certificates", "haproxy", "git"]);
 const nodeRoot = rootTask(
   "node-base",
@@ -313,6 +314,12 @@ export const PARTS = {
   ],
   s3: [condaTask("minio", ["minio-server=2025.01.20.14.49.07"], ["minio"])],
   dex: [goTask("dex", 1, { dex: "." })],
+  login: [
+    goTask("kubelogin", 2, { "kubectl-oidc_login": "github.com/int128/kubelogin" }),
+    aptTask("signing in", "curl", "openssh-client"),
+    sshRoot,
+    importTask("ssh", sshRoot),
+  ],
   git: [aptTask("the Git and proxy servers", "git", "tinyproxy-bin")],
   installed: [rclone, aptTask("packing rclone", "zip"), installTask("tarball")],
   installedFromGit: [installTask("git")],

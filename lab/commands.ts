@@ -33,6 +33,7 @@ const SCENARIOS: Record<string, Part[]> = {
   "air-gap": ["installed", "git"],
   pipeline: ["installedFromGit", "git", "backup", "s3"],
   settings: ["kyverno"],
+  programs: ["previousKubernetes", "dex", "login"],
   cloud: [],
   openstack: [],
   "lost-cloud": ["backup", "s3"],

@@ -28,7 +28,7 @@ export async function startDex() {
   );
   const folder = scratchFolder();
   writeTree(folder, { "tls.crt": pair.certificate, "tls.key": pair.key });
-  const flags = { issuer: ISSUER, folder, client: CLIENT, redirect: REDIRECT };
+  const flags = { issuer: ISSUER, folder, client: CLIENT };
   const { stop } = await serve(
     GATEWAY,
     PORT,
@@ -47,7 +47,6 @@ export async function startDex() {
     }
     const form = {
       ...client,
-      client_secret: CLIENT,
       grant_type: "authorization_code",
       code: url.searchParams.get("code"),
     };

@@ -36,8 +36,7 @@ func emptyPages(folder string) {
 func main() {
 	issuer := flag.String("issuer", "", "the URL to serve at")
 	folder := flag.String("folder", "", "holds tls.crt and tls.key")
-	client := flag.String("client", "", "the ID of the one client, which is also its secret")
-	redirect := flag.String("redirect", "", "that client's redirect URL")
+	client := flag.String("client", "", "the ID of the one client, which is public and so may redirect to localhost")
 	flag.Parse()
 	address, err := url.Parse(*issuer)
 	must(err)
@@ -45,7 +44,7 @@ func main() {
 
 	logger := logrus.New()
 	store := memory.New(logger)
-	must(store.CreateClient(storage.Client{ID: *client, Secret: *client, RedirectURIs: []string{*redirect}}))
+	must(store.CreateClient(storage.Client{ID: *client, Public: true}))
 	must(store.CreateConnector(storage.Connector{ID: "mock", Type: "mockCallback", Name: "Mock"}))
 	handler, err := server.NewServer(context.Background(), server.Config{
 		Issuer:             *issuer,

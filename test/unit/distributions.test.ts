@@ -228,14 +228,16 @@ describe("on SUSE", () => {
   });
 });
 
-test("an RKE2 control plane may have any taint that its install Jobs are told to tolerate", async () => {
+test("an RKE2 control plane may have any taint that its install Jobs are told to tolerate, in a release that has the option", async () => {
   const files = [
     { path: "/etc/rancher/rke2/config.yaml.d/60-jobs.yaml", content: "helm-controller-arg: [job-tolerations=x]\n" },
   ];
-  const refusals = async (own) => {
+  const refusals = async (own, version) => {
     const controlPlane = { taints: [{ key: "dedicated", effect: "NoSchedule" }], files: own };
-    const edge = { infrastructure: "capd", distribution: "rke2", controlPlane };
+    const edge = { infrastructure: "capd", distribution: "rke2", version, controlPlane };
     return (await planFor("capd", {}, { workloadClusters: { edge } })).refusals.length;
   };
-  expect([await refusals([]), await refusals(files)]).toEqual([1, 0]);
+  expect([await refusals([], "v1.34.10"), await refusals(files, "v1.34.10")]).toEqual([1, 0]);
+  expect([await refusals(files, "v1.33.13+rke2r2"), await refusals(files, "v1.35.7")]).toEqual([0, 0]);
+  for (const version of ["v1.33.13", "v1.34.3", "v1.35.6"]) expect(await refusals(files, version)).toBe(1);
 });

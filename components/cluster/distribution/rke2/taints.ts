@@ -4,6 +4,7 @@ import { when } from "../../../../lib/data";
 import { asKind, type KubeObject } from "../../../../lib/objects";
 import { CONTROL_PLANE_ROLE } from "../../../../lib/pods";
 import { type Problem, warningIf } from "../../../../lib/schema";
+import { compareVersions, minorOf } from "../../../../lib/version";
 import { type Cluster, sourceOf } from "../../../model/cluster";
 import type { Taint } from "../../../model/settings/node";
 import { taintText } from "../../node-files";
@@ -22,14 +23,18 @@ const ADVICE = "use controlPlane.schedulable: false, or a taint with the key Cri
 
 const blocking = (taints: readonly Taint[]): string => untolerated(taints, TOLERATED).map(taintText).join(", ");
 
-const setsTolerations = (files: readonly { content?: string }[] = []): boolean =>
+/** The first release of each minor that has the option. Every release of a later minor is taken to have it. */
+const WITH_OPTION = ["v1.33.13+rke2r2", "v1.34.10", "v1.35.7"];
+
+const setsTolerations = (version: string, files: readonly { content?: string }[] = []): boolean =>
+  !WITH_OPTION.some((first) => minorOf(first) === minorOf(version) && compareVersions(version, first) < 0) &&
   files.some(({ content }) => content?.includes("job-tolerations"));
 
 /** Only a warning, because a cluster that got the taint after it was built does run. */
 export function checkTaints(cluster: Cluster): Problem[] {
   const taints = blocking(cluster.controlPlane.taints ?? []);
   return warningIf(
-    taints && !setsTolerations(cluster.controlPlane.files),
+    taints && !setsTolerations(cluster.controlPlane.version, cluster.controlPlane.files),
     sourceOf(cluster, cluster.controlPlane, "taints"),
     `${taints} on the control plane keeps RKE2 from installing or upgrading its CNI and CoreDNS; ${ADVICE}`,
   );
@@ -45,7 +50,7 @@ export function firstNodeRejections(plane: KubeObject): string[] {
   const spec = asKind(plane, "RKE2ControlPlane")?.spec;
   const taints = blocking((spec?.agentConfig?.nodeTaints ?? []).map(parseTaint));
   return when(
-    taints && spec?.serverConfig?.cni !== "none" && !setsTolerations(spec?.files),
+    taints && spec?.serverConfig?.cni !== "none" && !setsTolerations(spec?.version ?? "", spec?.files),
     `controlPlane.taints: with ${taints}, RKE2 cannot install its CNI, and no node would become Ready; ${ADVICE}`,
   );
 }

@@ -63,12 +63,19 @@ export interface Overlay extends Tree {
   readonly fields: Data;
 }
 
-/** Names each patch, and gives each document of a file its own entry. */
-export const patchesFrom = (settings: readonly z.output<typeof patchSettings>[], at: string): Patch[] =>
+/**
+ * Names each patch, and gives each document of a file its own entry. With `verbatim`, a lone document keeps its text,
+ * in which kustomize reads `no` as false.
+ */
+export const patchesFrom = (
+  settings: readonly z.output<typeof patchSettings>[],
+  at: string,
+  verbatim = false,
+): Patch[] =>
   settings.flatMap((entry, index) =>
-    parseDocuments(entry.patch ?? "", at).map((document) => ({
+    parseDocuments(entry.patch ?? "", at).map((document, _, all) => ({
       ...entry,
-      patch: toYaml(document),
+      patch: verbatim && all.length === 1 ? entry.patch : toYaml(document),
       origin: `${at}[${index}]${entry.file === undefined ? "" : ` (${entry.file})`}`,
     })),
   );

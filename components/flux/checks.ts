@@ -1,3 +1,4 @@
+import path from "node:path";
 import { messageOf } from "../../lib/errors";
 import { type Problem, problemIf, under, warningIf } from "../../lib/schema";
 import type { Controller, FluxSettings } from "../model/settings/flux";
@@ -20,6 +21,17 @@ function checkDirectory({ directory, sync, managedBy }: FluxSettings): Problem[]
   }
 }
 
+/** `flux bootstrap` puts the folder where Flux syncs it. */
+function checkSyncedDirectory({ directory, sync, managedBy }: FluxSettings): Problem[] {
+  if (!directory || !sync || managedBy === "git") return [];
+  const [folder, synced] = [path.join("/", directory.path, "."), path.join("/", sync.path, "flux-system")];
+  return warningIf(
+    path.dirname(synced) === "/" ? folder === synced : folder.endsWith(synced),
+    "directory",
+    "seems to be inside sync.path. Flux would then apply the gotk files from Git over Coppice's, and delete itself once they are removed. Set managedBy: git and run `coppice flux export`, or sync a path without the folder",
+  );
+}
+
 /** `needed` names the controllers that the stack's units rely on. */
 export function checkFlux(settings: FluxSettings, needed: readonly Controller[]): Problem[] {
   const { components, controllers, sync, managedBy } = settings;
@@ -34,6 +46,7 @@ export function checkFlux(settings: FluxSettings, needed: readonly Controller[])
     ...problemIf(managedBy === "git" && !sync, "managedBy", "git needs flux.sync"),
     ...under("sync", sync ? checkSource(sync) : []),
     ...checkDirectory(settings),
+    ...checkSyncedDirectory(settings),
     ...(needed.length > 0 ? checkLockdown(settings) : []),
   ];
 }

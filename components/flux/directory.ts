@@ -96,8 +96,19 @@ function patchesIn(directory: Directory, file: string, { patchesStrategicMerge, 
     return { file: path.join(directory.path, name), patch: content, target, options };
   });
   // Flux passes over a patch whose target selects nothing.
-  return patchesFrom(entries, "flux.directory").map((patch) => ({ ...patch, mayMatchNothing: true }));
+  return patchesFrom(entries, "flux.directory", true).map((patch) => ({ ...patch, mayMatchNothing: true }));
 }
+
+/** The folder's own kustomization and those that it includes, by their files. */
+function kustomizationsOf(directory: Directory): Map<string, Data> {
+  const { name, kustomization } = rootOf(directory);
+  return reachedFrom(directory, kustomization).set(name ?? "kustomization.yaml", kustomization);
+}
+
+export const everyPatchOf = (directory: Directory): Entry[] =>
+  [...kustomizationsOf(directory).values()].flatMap(({ patches, patchesJson6902 }) =>
+    [patches, patchesJson6902].flatMap(list<Entry>),
+  );
 
 /** Reads a `flux-system` folder: its kustomization's patches, and the rest of it. `supplied` has the generated files. */
 export function readDirectory(directory: Directory, supplied: Strings = {}): { patches: Patch[]; overlay: Overlay } {
@@ -124,9 +135,7 @@ function targeted({ patch = "", target, options }: Patch): Entry {
 /** The folder as it can be built without Flux's release: whatever would insist on an object of that is made not to. */
 export function withoutDemands(directory: Directory, ...dropped: string[]): Directory {
   const demanding = ["replacements", "vars", "patchesStrategicMerge", ...dropped];
-  const { name, kustomization: root } = rootOf(directory);
-  const used = reachedFrom(directory, root).set(name ?? "kustomization.yaml", root);
-  const relaxed = mapValues(Object.fromEntries(used), (kustomization, file) =>
+  const relaxed = mapValues(Object.fromEntries(kustomizationsOf(directory)), (kustomization, file) =>
     toYaml({
       ...pick(kustomization, (key) => !demanding.includes(key)),
       patches: patchesIn(directory, file, kustomization).map(targeted),

@@ -3,6 +3,7 @@ import { isData } from "../../lib/data";
 import type { KubeObject } from "../../lib/objects";
 import type { FluxSettings } from "../model/settings/flux";
 import { FLUX_NAMESPACE, type FluxComponent } from "./components";
+import { everyPatchOf } from "./directory";
 
 const NAMES = ["crd-controller", "cluster-reconciler", "flux-edit", "flux-view", "critical-pods"];
 const SUFFIX = `-${FLUX_NAMESPACE}`;
@@ -19,8 +20,24 @@ export const bootstrapNames: FluxComponent = {
     })),
 };
 
+/** A target's name is a regular expression. kustomize itself reports one that is not valid. */
+function selects(pattern: string, name: string): boolean {
+  try {
+    return RegExp(`^(?:${pattern})$`).test(name);
+  } catch {
+    return false;
+  }
+}
+
 /** Other stacks keep the release's names, to which their users may have bound. */
 export function usesBootstrapNames({ patches, directory }: FluxSettings): boolean {
   const text = JSON.stringify([patches, directory?.files]);
-  return NAMES.some((name) => text.includes(name + SUFFIX));
+  const patterns = [...patches, ...(directory ? everyPatchOf(directory) : [])].flatMap(
+    ({ target }) => target?.name ?? [],
+  );
+  return NAMES.some(
+    (name) =>
+      text.includes(name + SUFFIX) ||
+      patterns.some((pattern) => selects(pattern, name + SUFFIX) && !selects(pattern, name)),
+  );
 }

@@ -14,7 +14,7 @@ const REFERENCES = new Map([
   ...["secret", "secretRef", "secretKeyRef", "imagePullSecrets"].map((field) => [field, "Secret"] as const),
 ]);
 
-/** The ConfigMaps, Secrets and PriorityClass of a workload's pods. */
+/** The ConfigMaps, Secrets and PriorityClass of a workload's pods, or the pull secrets of a service account. */
 export function needsOf(workload: KubeObject): Need[] {
   const visit = (value: unknown, field: string): Need[] => {
     if (Array.isArray(value)) return value.flatMap((item) => visit(item, field));
@@ -26,6 +26,7 @@ export function needsOf(workload: KubeObject): Need[] {
     const isOptional = value.optional === true || name === "kube-root-ca.crt";
     return [{ id: `${kind}/${workload.metadata.namespace ?? "default"}/${name}`, isOptional }];
   };
+  if (workload.kind === "ServiceAccount") return visit(dig(workload, "imagePullSecrets"), "imagePullSecrets");
   const spec = podOf(workload)?.spec;
   const priority = dig(spec, "priorityClassName");
   return [

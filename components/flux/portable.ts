@@ -20,6 +20,12 @@ function isBoundToSite(patched: KubeObject, original: KubeObject): boolean {
   );
 }
 
+/** The ClusterRole that a binding gives. */
+function roleOf(binding: KubeObject): string[] {
+  const name = dig(binding, "roleRef", "kind") === "ClusterRole" && dig(binding, "roleRef", "name");
+  return typeof name === "string" ? [`ClusterRole.rbac.authorization.k8s.io/${name}`] : [];
+}
+
 /**
  * The `original` objects as they are in `built`. A controller gets all its changes, with the objects that it then needs,
  * or none of them.
@@ -32,13 +38,15 @@ export function portablePart(original: readonly KubeObject[], built: readonly Ku
 
   const unchanged = controllers.filter((item) => {
     const patched = byId.get(idOf(item));
+    const parts = original.filter((part) => controllerOf(part) === controllerOf(item));
+    const needs = parts.flatMap((part) => needsOf(byId.get(idOf(part)) ?? part));
     return (
-      patched &&
-      (isBoundToSite(patched, item) || needsOf(patched).some(({ id, isOptional }) => !isOptional && !byId.has(id)))
+      patched && (isBoundToSite(patched, item) || needs.some(({ id, isOptional }) => !isOptional && !byId.has(id)))
     );
   });
   const names = new Set(unchanged.map(controllerOf));
   const taken = original.flatMap((item) => (names.has(controllerOf(item)) ? item : (byId.get(idOf(item)) ?? [])));
-  const needed = taken.flatMap(needsOf).flatMap(({ id }) => byId.get(id) ?? []);
+  const ids = [...taken.flatMap(needsOf).map(({ id }) => id), ...taken.flatMap(roleOf)];
+  const needed = ids.flatMap((id) => byId.get(id) ?? []);
   return unique([...taken, ...needed]);
 }

@@ -68,6 +68,21 @@ function manifestObstacles(item: KubeObject, now: Date): string[] {
 
 const replicasOf = (item: KubeObject): number => asKind(item, "Deployment")?.spec?.replicas ?? 1;
 
+/** Flux forces its changes, and drift by Flux is not reported, so nothing else would show this. */
+function syncedOver({ isFluxInGit }: Subject, area: string, live: KubeObject): Finding[] {
+  const [namespace, name] = ["namespace", "name"].map(
+    (key) => live.metadata.labels?.[`kustomize.toolkit.fluxcd.io/${key}`],
+  );
+  return when(
+    area === "flux" && !isFluxInGit && name && live.kind === "Deployment",
+    warning(
+      area,
+      `the Kustomization ${namespace ?? ""}/${name ?? ""} also applies ${fullNameOf(live)}, over the stack's settings`,
+      "set flux.managedBy to git and export Flux to that repository; do not remove its files there, or Flux deletes itself",
+    ),
+  );
+}
+
 function objectFindings(subject: Subject, area: string, wanted: KubeObject, home: Home): Finding[] {
   // A custom object that names no namespace is in `default`, if its kind has one.
   const inDefault = { ...wanted, metadata: { namespace: "default", ...wanted.metadata } };
@@ -89,6 +104,7 @@ function objectFindings(subject: Subject, area: string, wanted: KubeObject, home
       dig(live, "spec", "suspend") && !(isManifest(wanted) && dig(wanted, "spec", "suspend")),
       warning(area, `${fullNameOf(live)} is suspended`, "set its spec.suspend to false, unless that is meant"),
     ),
+    ...syncedOver(subject, area, live),
   ];
 }
 

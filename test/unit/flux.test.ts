@@ -372,6 +372,65 @@ withKustomize("Flux's patches", () => {
       expect(find(objects, "ClusterRoleBinding", "crd-controller").roleRef.name).toBe("crd-controller-flux-system");
     }, 120_000);
 
+    test("that selects names of flux bootstrap by a pattern gets them too", async () => {
+      const rolesWith = async (name) =>
+        (await inCluster(stackWith({ patches: [deleting({ kind: "ClusterRole", name })] })))
+          .filter(({ kind }) => kind === "ClusterRole")
+          .map(({ metadata }) => metadata.name);
+      expect(await rolesWith("flux-(edit|view)-flux-system")).toEqual(["crd-controller-flux-system"]);
+      expect(await rolesWith("flux-(edit|view).*")).toEqual(["crd-controller"]);
+    }, 120_000);
+
+    test("has its JSON patches read by kustomize, for which no is false", async () => {
+      const patch = "- {op: replace, path: /spec/prune, value: no}";
+      const objects = await ownOf(stackWith({ patches: [{ target: { kind: "Kustomization" }, patch }] }));
+      expect(find(objects, "Kustomization").spec.prune).toBe(false);
+    });
+
+    test.each([
+      ["clusters/a", "pulumi", 1],
+      ["./clusters/a/", "pulumi", 1],
+      ["clusters/a", "git", 0],
+      ["clusters/b", "pulumi", 0],
+      ["./", "pulumi", 0],
+    ])("with sync.path %s and managedBy %s, is warned of %i times as synced", (synced, managedBy, times) => {
+      const changes = merge(stackWith({}), { flux: { sync: { path: synced }, managedBy } });
+      expect(parseStack(config("capd", changes)).warnings).toEqual(
+        Array(times).fill(expect.stringContaining("managedBy: git")),
+      );
+    });
+
+    test("gives the bootstrap cluster the pull secret of a service account, and the role of a binding", async () => {
+      const role = { apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", metadata: { name: "own" } };
+      const patching = (target, path, value) => ({ target, patch: toYaml([{ op: "add", path, value }]) });
+      const changes = stackWith(
+        {
+          resources: ["pull.yaml", "role.yaml"],
+          patches: [
+            patching({ kind: "ServiceAccount" }, "/imagePullSecrets", [{ name: "pull" }]),
+            patching({ kind: "ClusterRoleBinding", name: "cluster-reconciler" }, "/roleRef/name", "own"),
+          ],
+        },
+        { "pull.yaml": inFlux("Secret", "pull"), "role.yaml": role },
+      );
+      const plainly = (await inBootstrap()).map(idOf);
+      expect(
+        (await inBootstrap(changes))
+          .map(idOf)
+          .filter((id) => !plainly.includes(id))
+          .sort(),
+      ).toEqual([idOf(role), "Secret/flux-system/pull"]);
+    }, 120_000);
+
+    test("leaves a controller unpatched in the bootstrap cluster if its account's pull secret is not in it", async () => {
+      const patch = toYaml([{ op: "add", path: "/imagePullSecrets", value: [{ name: "made-by-hand" }] }]);
+      const changes = stackWith({
+        images: [{ name: "ghcr.io/fluxcd/source-controller", newName: "private" }],
+        patches: [{ target: { kind: "ServiceAccount", name: "source-controller" }, patch }],
+      });
+      expect(await inBootstrap(changes)).toEqual(await inBootstrap());
+    }, 120_000);
+
     test("with no kustomization has all its manifests", async () => {
       const changes = stackWith(undefined, {
         "a.yaml": inFlux("ConfigMap", "a"),
@@ -409,6 +468,15 @@ withKustomize("Flux's patches", () => {
       expect(parseStack(config("capd", changes)).warnings).toEqual([
         expect.stringContaining("encrypted a.env, token.yaml"),
       ]);
+    }, 120_000);
+
+    test("may give a service account an encrypted pull secret, without which a pod still starts", async () => {
+      const patch = toYaml([{ op: "add", path: "/imagePullSecrets", value: [{ name: "hook" }] }]);
+      const changes = stackWith(
+        { ...encrypted[0], patches: [{ target: { kind: "ServiceAccount" }, patch }] },
+        encrypted[1],
+      );
+      expect(find(await inCluster(changes), "ServiceAccount", "source-controller").imagePullSecrets).toHaveLength(1);
     }, 120_000);
 
     test.each([

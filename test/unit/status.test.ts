@@ -227,6 +227,19 @@ test.each([
   expect(findings.find(({ message }) => message.includes("does not exist")).next).toContain(advice);
 });
 
+test.each([
+  ["pulumi", [expect.stringMatching(/flux-system\/flux-system also applies Deployment source-controller/)]],
+  ["git", []],
+])("with managedBy %s, Flux that its own sync has applied gives %j", async (managedBy, expected) => {
+  const fleet = await fakeFleet("capd", { flux: { sync: { url: "https://example.net/fleet" }, managedBy } });
+  const labels = {
+    "kustomize.toolkit.fluxcd.io/name": "flux-system",
+    "kustomize.toolkit.fluxcd.io/namespace": "flux-system",
+  };
+  fleet.change("Deployment", "source-controller", { metadata: { labels } });
+  expect(messages(await fleet.status(), "warning")).toEqual(expected);
+});
+
 test("a provider that says nothing of etcd or of certificates is named, and a kubeconfig's expiry is read", async () => {
   const fleet = await fakeFleet("capd");
   fleet.change("Machine", "management-control", {

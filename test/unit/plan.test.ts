@@ -51,6 +51,41 @@ describe.each(["capo-kubeadm", "capo-rke2"])("on %s", (name) => {
   });
 });
 
+describe("under ck8s", () => {
+  const host = (index) => ({
+    bootMac: `52:54:00:00:00:0${index}`,
+    bmc: { address: `redfish-virtualmedia://192.0.2.1${index}/redfish/v1/Systems/1` },
+    labels: { role: "worker" },
+  });
+  const from = {
+    cluster: {
+      workers: { default: { replicas: 2, capm3: { hostSelector: { role: "worker" } } } },
+      capm3: { hosts: { "server-4": host(4), "server-5": host(5) } },
+    },
+  };
+  const upgrade = "version changed from v1.34.3 to v1.34.4";
+
+  test.each([
+    ["a kubelet argument", { kubeletArgs: { "max-pods": 200 } }, both("kubeletArgs.max-pods")],
+    ["an API server argument", { apiServerArgs: { v: 2 } }, [plane("apiServerArgs.v")]],
+    ["a pool's label", { workers: { default: { nodeLabels: { a: "b" } } } }, [pool("nodeLabels or nodeAnnotations")]],
+    ["a file", { files: [{ path: "/etc/x", content: "y" }] }, both("the file /etc/x")],
+    ["a snap channel", { ck8s: { channel: "1.34-classic/candidate" } }, both("channel")],
+    [
+      "a version",
+      { version: "v1.34.4" },
+      [`management/control-plane 3: ${upgrade}`, `management/default 2: ${upgrade}`],
+    ],
+    ["a drain timeout", { drainTimeout: "1m" }, []],
+    ["a spare host", { capm3: { hosts: { "server-6": host(6) } } }, []],
+    ["a label that goes through the Machine", { nodeLabels: { "node-role.kubernetes.io/x": "" } }, []],
+  ])("%s replaces what it must, and says why", async (_, cluster, expected) => {
+    const plan = await planFor("capm3-ck8s", { cluster }, { from });
+    expect([brief(plan.replacements), plan.deletions, plan.refusals]).toEqual([expected, [], []]);
+    expect(plan.changes).not.toEqual([]);
+  });
+});
+
 test("the backup schedule replaces RKE2's control plane, and nothing under kubeadm", async () => {
   const changes = { cluster: { backup: { schedule: "@daily" } } };
   expect([

@@ -25,8 +25,8 @@ export function need(name: string): string {
 }
 
 function runnerCas(): string {
-  const { CI_SERVER_TLS_CA_FILE, NODE_EXTRA_CA_CERTS, SSL_CERT_FILE } = process.env;
-  return [CI_SERVER_TLS_CA_FILE, NODE_EXTRA_CA_CERTS, SSL_CERT_FILE, ...SYSTEM_CAS]
+  const { CI_SERVER_TLS_CA_FILE, SSL_CERT_FILE } = process.env;
+  return [CI_SERVER_TLS_CA_FILE, SSL_CERT_FILE, ...SYSTEM_CAS]
     .flatMap((file) => (file && fs.existsSync(file) ? [fs.readFileSync(file, "utf8")] : []))
     .join("\n");
 }

@@ -1,13 +1,14 @@
-import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
+import { createSecureContext, type SecureContext } from "node:tls";
 import { messageOf } from "./errors";
 import { bypasses } from "./network";
 import type { Strings } from "./objects";
+import { defaultCas } from "./trust";
 
 /** How this machine reaches a server. */
 export interface Route {
   /** The stack's proxy variables. Without them the shell's apply. */
   readonly proxy: Strings;
-  /** Authorities to trust beside the public ones. */
+  /** Authorities to trust beside the public ones and those of NODE_EXTRA_CA_CERTS. */
   readonly ca?: string;
   readonly verifyTls?: boolean;
 }
@@ -39,7 +40,7 @@ const contexts = new Map<string, SecureContext>();
 
 /** Parsing the public authorities takes longer than most requests. */
 function trusting(ca: string): SecureContext {
-  const context = contexts.get(ca) ?? createSecureContext({ ca: [...rootCertificates, ca] });
+  const context = contexts.get(ca) ?? createSecureContext({ ca: [...defaultCas(), ca] });
   contexts.set(ca, context);
   return context;
 }

@@ -1,11 +1,12 @@
 import fs from "node:fs";
 import { isIP } from "node:net";
 import { setTimeout as pause } from "node:timers/promises";
-import { checkServerIdentity, type ConnectionOptions, createSecureContext, rootCertificates } from "node:tls";
+import { checkServerIdentity, type ConnectionOptions, createSecureContext } from "node:tls";
 import { gunzipSync } from "node:zlib";
 import type { Agent, Dispatcher, ProxyAgent } from "undici";
 import { dig } from "../data";
 import { CoppiceError, messageOf } from "../errors";
+import { defaultCas } from "../trust";
 import { ApiError } from "./errors";
 import { caOf, type Context, type Login, logIn } from "./kubeconfig";
 import type { Timeouts } from "./types";
@@ -41,7 +42,7 @@ const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/cert
 /** kubectl trusts the system's CAs where a kubeconfig names none, and Node only its own. */
 function systemCas(): string[] {
   const bundle = [process.env.SSL_CERT_FILE, ...SYSTEM_BUNDLES].find((file) => file && fs.existsSync(file));
-  return [...rootCertificates, ...(bundle ? [fs.readFileSync(bundle, "utf8")] : [])];
+  return [...defaultCas(), ...(bundle ? [fs.readFileSync(bundle, "utf8")] : [])];
 }
 
 /* eslint-disable @typescript-eslint/no-require-imports */

@@ -6,7 +6,7 @@ import { isPool } from "../components/cluster/machines";
 import { awaitCluster } from "../components/cluster/rollout";
 import { webhookProbe } from "../components/cluster-api/probes";
 import type { Decision } from "../components/drift/decide";
-import { changesAny, changesMachines } from "../components/drift/intent";
+import { changesAny, changesMachines, subjectOf } from "../components/drift/intent";
 import { type Observation, observeApplied, resourceOf } from "../components/drift/observe";
 import { objectOf, putAllBack, repairCharts, repairObjects, type Stage, stageOf } from "../components/drift/repair";
 import { snapshotBeforeRollout } from "../components/etcd-backup/before-rollout";
@@ -15,10 +15,11 @@ import { isControlPlane } from "../components/model/kinds";
 import { timeoutOf } from "../components/model/session";
 import type { Stack } from "../components/model/stack";
 import { driftText } from "../components/plan/drift-text";
+import { clustersDroppingKeys } from "../components/plan/encryption";
 import { observeLive } from "../components/plan/live";
 import { judgeDrift } from "../components/platform/drift";
 import type { Rendered } from "../components/platform/objects";
-import { type Baseline, reviewStack } from "../components/platform/review";
+import { type Baseline, type Reviewed, reviewStack } from "../components/platform/review";
 import { upstreamOf } from "../components/platform/session";
 import { connect, type Credentials } from "../lib/credentials";
 import { count, unique, when } from "../lib/data";
@@ -26,6 +27,7 @@ import { CoppiceError, messageOf, required } from "../lib/errors";
 import { type Kube, QUICK } from "../lib/kube";
 import { idOf } from "../lib/objects";
 import { ask, log, phase } from "../lib/progress";
+import { rewriteSecretsStep } from "./steps/keys";
 import { webhooksStep } from "./steps/webhooks";
 import { outsideFor, secretsFor, type State, type Target } from "./target";
 
@@ -70,6 +72,20 @@ async function confirm(drift: readonly Drift[]): Promise<void> {
   if (!process.stdin.isTTY || !drift.some(losesMachines)) return;
   if (!/^y(es)?$/i.test(await ask("This replaces or deletes machines. Put it back? [y/N] ")))
     throw new CoppiceError("Nothing was changed. To keep an edit, make the same change in the stack.");
+}
+
+/** A repair can take a key from a control plane as an update can, and the update's own rewrite would come too late. */
+async function rewriteBeforeRepair(
+  stack: Stack,
+  state: State,
+  { clusters }: Observation,
+  { objects, live }: Reviewed,
+  decisions: readonly Decision[],
+): Promise<void> {
+  const seen = live ?? clusters.flatMap((cluster) => cluster.objects.flatMap((pair) => pair.live ?? []));
+  for (const name of clustersDroppingKeys(seen, objects))
+    if (decisions.some(({ finding }) => subjectOf(finding) === name))
+      await rewriteSecretsStep({ credentials: accessTo(state, name), timeout: timeoutOf(stack, "ready") });
 }
 
 /** The control plane goes first, as in an update. */
@@ -173,13 +189,10 @@ export async function repairDrift(target: Target, state: State): Promise<void> {
 
   log([`${count(drift.length, "object")} drifted, and will be put back:`, ...linesOf(drift)].join("\n"));
   await confirm(drift);
+  const repairs = decisions.filter((item) => item.drift.repair === "start");
+  await rewriteBeforeRepair(stack, state, observation, reviewed, repairs);
   await phase("Repairing drift", async () => {
-    await repair(
-      stack,
-      state,
-      rendered,
-      decisions.filter((item) => item.drift.repair === "start"),
-    );
+    await repair(stack, state, rendered, repairs);
     // For a chart's objects, Flux has just given its word.
     const { observation: after } = await observeStack(target, state);
     const left = withRepair("start", judge(after)).filter(({ unit }) => unit === undefined);

@@ -10,7 +10,7 @@ import { keyIdsSecretOf, type Keyring, keyringIn } from "../cluster/security/key
 import { isControlPlane } from "../model/kinds";
 import { CONTROL_PLANE } from "../model/settings/cluster";
 import { poolThatMade } from "./outdated";
-import type { RunningCluster } from "./running";
+import { runningAmong, type RunningCluster } from "./running";
 
 /** Stands for a key that Coppice does not have. No secret can have this name. */
 const FOREIGN = "?";
@@ -40,6 +40,15 @@ const ownKeysIn = (all: readonly Keyring[]): string[] =>
 /** The keys that new machines would lack. No Secret may be left under them. */
 export const droppedKeys = (running: readonly Keyring[], wanted: Keyring): string[] =>
   ownKeysIn(running).filter((name) => !canRead(wanted, name));
+
+/** The clusters that would lose a key if these objects were applied. A recovery gives keys that Pulumi's state never had. */
+export function clustersDroppingKeys(live: readonly KubeObject[], objects: readonly KubeObject[]): string[] {
+  const running = runningAmong(live);
+  return objects.filter(isControlPlane).flatMap((plane) => {
+    const { namespace: name = "" } = plane.metadata;
+    return when(droppedKeys(keysRunningIn(running.get(name)), keysIn(plane)).length > 0, name);
+  });
+}
 
 /**
  * The keys whose secrets no longer have the values that the machines were given. `ids` are those of today's values. A

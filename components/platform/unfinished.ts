@@ -5,6 +5,7 @@ import { messageOf } from "../../lib/errors";
 import { openKube, QUICK } from "../../lib/kube";
 import { asKind, type KubeObject, secret } from "../../lib/objects";
 import { retry } from "../../lib/progress";
+import { clustersDroppingKeys } from "../plan/encryption";
 import { observeLive } from "../plan/live";
 import type { Plan } from "../plan/plan";
 import { unsettledClusters } from "../plan/unsettled";
@@ -45,18 +46,27 @@ export interface Unfinished {
   /** The clusters whose machines have yet to change. One that is only unhealthy must not hold up those after it. */
   readonly rollouts: readonly string[];
   readonly check: boolean;
+  /** The step that rewrites a cluster's Secrets before it loses a key. */
+  readonly keys: boolean;
 }
 
 export function unfinishedOf(observed: Observed | undefined, plan: Plan, objects: readonly KubeObject[]): Unfinished {
   const steps = !observed?.isFinished;
   const rollouts = [...plan.replacements, ...plan.creations, ...plan.deletions].map(({ cluster }) => cluster);
-  return { steps, rollouts, check: steps || unsettledClusters(objects, observed.live ?? []).length > 0 };
+  const live = observed?.live ?? [];
+  return {
+    steps,
+    rollouts,
+    check: steps || unsettledClusters(objects, live).length > 0,
+    keys: steps || clustersDroppingKeys(live, objects).length > 0,
+  };
 }
 
-export function isRepeated({ steps, rollouts, check }: Unfinished, step: string): boolean {
+export function isRepeated({ steps, rollouts, check, keys }: Unfinished, step: string): boolean {
   const cluster = /^([^/]+)\/(rollout\/|snapshot$|turn$)/.exec(step)?.[1];
   if (cluster !== undefined) return rollouts.includes(cluster);
   // Each snapshot prunes the oldest, so a pipeline that kept failing would lose those from before the trouble.
   if (step.endsWith("/first-backup")) return false;
+  if (step === "keys") return keys;
   return step === "check" ? check : steps;
 }

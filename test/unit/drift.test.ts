@@ -2,6 +2,7 @@
 import { gzipSync } from "node:zlib";
 import { repairDrift } from "../../cli/drift";
 import { plan } from "../../cli/plan";
+import { rewriteSecrets } from "../../components/cluster/security/rewrite";
 import { upstreamFolder } from "../../lab/paths";
 import { base64, merge } from "../../lib/data";
 import { ApiError } from "../../lib/kube";
@@ -23,6 +24,7 @@ jest.mock("../../lib/credentials", () => ({ connect: async ({ cluster }) => mock
 jest.mock("../../components/cluster/check", () => ({
   awaitMachines: async (_, { cluster }) => void mockWorld.awaited.push(cluster),
 }));
+jest.mock("../../components/cluster/security/rewrite");
 jest.mock("../../lib/progress", () => ({
   ...jest.requireActual("../../lib/progress"),
   ask: async () => mockWorld.answer,
@@ -53,7 +55,7 @@ const editStack = (changes) => setStack("capd", merge(BASE, changes));
 async function deploy(name = "capd", changes = BASE) {
   setStack(name, changes);
   const { stack } = mockWorld.target;
-  const values = { password: PASSWORD, openstack: CLOUDS };
+  const values = { password: PASSWORD, openstack: CLOUDS, old: "1".repeat(32), key: "2".repeat(32) };
   const secrets = Object.fromEntries(
     Object.keys(stack.settings.secrets).map((key) => [key, values[key] ?? "user:pass"]),
   );
@@ -256,6 +258,23 @@ withUpstream("drift", () => {
     expect(await drift()).toMatchObject([{ machines: { replaced: 10, deleted: 0 } }]);
     await repair();
     expect(live("MachineDeployment", "management").spec.replicas).toBe(10);
+  });
+
+  test("an old key that only a recovery gave a control plane stays until the Secrets are rewritten", async () => {
+    const keyed = (oldKeys) => ({
+      workloadClusters: { edge: { infrastructure: "capd", encryptSecrets: { key: { secret: "key" }, oldKeys } } },
+      secrets: secretsNamed("key", "old"),
+    });
+    await deploy("capd", keyed([{ secret: "old" }]));
+    const { spec } = live("KubeadmControlPlane", "edge");
+    await deploy("capd", keyed([]));
+    store.patch(live("KubeadmControlPlane", "edge"), { spec });
+    rewriteSecrets.mockRejectedValueOnce(new Error("etcd is full"));
+    await expect(repair()).rejects.toThrow("etcd is full");
+    expect(writes()).toEqual([]);
+    await repair();
+    expect(writes()).toEqual(["apply KubeadmControlPlane edge-control-plane"]);
+    expect(rewriteSecrets.mock.calls.map(([kube]) => kube.name)).toEqual(Array(2).fill("the cluster edge"));
   });
 
   test("an upgrade by hand is not undone", async () => {

@@ -4,6 +4,7 @@ import { rewriteSecrets } from "../../components/cluster/security/rewrite";
 import { refuseChangedKeys } from "../../components/management-cluster/keys";
 import { wantedKeysIn } from "../../components/plan/encryption";
 import { recoveryKeysOf } from "../../components/platform/keys";
+import { isRepeated, unfinishedOf } from "../../components/platform/unfinished";
 import { connect } from "../../lib/credentials";
 import { fromBase64 } from "../../lib/data";
 import { componentOf, namespace } from "../../lib/objects";
@@ -162,6 +163,15 @@ test("Secrets under a key that Coppice does not have are never left unreadable",
     expect.stringContaining("cannot be removed"),
   ]);
   expect([await refusals(keyed("one"), keyed("two", ["one"]), rke2), await refusals({}, own)]).toEqual([[], []]);
+});
+
+test("the step that rewrites before a key is dropped runs even if Pulumi's state never had that key", async () => {
+  const [deployed, recovered] = [await run(undefined, keyed("two")), await run(undefined, keyed("two", ["one"]))];
+  async function isDue({ live }) {
+    const { plan, objects } = await run({ ...deployed, live }, keyed("two"));
+    return isRepeated(unfinishedOf({ live, isFinished: true }, plan, objects), "keys");
+  }
+  expect([await isDue(recovered), await isDue(deployed)]).toEqual([true, false]);
 });
 
 test("the recovery output has every key", () => {

@@ -1,13 +1,16 @@
 // Destroying a stack whose management cluster can no longer delete anything.
 import fs from "node:fs";
 import type { Credentials } from "../../lib/credentials";
+import { fingerprint } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
-import { privateFile } from "../../lib/files";
+import { cachePath, privateFile, writeAtomically } from "../../lib/files";
 import { log, phase } from "../../lib/progress";
+import { findBootstrap } from "../bootstrap-cluster/access";
 import { haltOf, isSilent } from "../cluster/halt";
 import type { Cluster } from "../model/cluster";
 import type { Session } from "../model/session";
 import { clustersOf } from "../model/stack";
+import { isKnownEmpty } from "./provision";
 
 /** The clusters whose machines the user has removed by hand, and wants out of the stack without them. */
 export const givenUp = (): string[] => process.env.COPPICE_ABANDON?.match(/[^,\s]+/g) ?? [];
@@ -53,6 +56,17 @@ async function removeIfOwn(cluster: Cluster, cas: readonly ClusterCa[]): Promise
     log(`warning: ${left.join(", ")} are left as they are, because no CA shows them to be this stack's ${name}.`);
 }
 
+/** Once a stopped cluster's containers are gone, only this file tells their engine from one that never had them. */
+const removalFileOf = ({ id }: Session): string => cachePath("removed", fingerprint(id));
+
+function wasRemovedHere(session: Session, { serverCa }: Credentials): boolean {
+  const file = removalFileOf(session);
+  return fs.existsSync(file) && fs.readFileSync(file, "utf8") === serverCa;
+}
+
+/** A recovery may build the cluster again under the same CA. */
+export const forgetRemoval = (session: Session): void => fs.rmSync(removalFileOf(session), { force: true });
+
 /** Removes the machines of a stack that has stopped. The management cluster's go last, since they are the evidence. */
 export async function removeHalted(session: Session, credentials: Credentials): Promise<void> {
   const reason = isAbandoned(session) ? undefined : await removableHalt(session, credentials);
@@ -63,7 +77,32 @@ export async function removeHalted(session: Session, credentials: Credentials): 
     `warning: ${credentials.cluster} does not answer: ${reason}. A Cluster that is not in the stack is left as it is.`,
   );
   for (const cluster of workloads) await removeIfOwn(cluster, cas);
+  writeAtomically(removalFileOf(session), credentials.serverCa);
   await removeMachines(management);
+}
+
+const mayRunElsewhere = (name: string): CoppiceError =>
+  new CoppiceError(
+    `Nothing was deleted: ${name} does not answer and has no machine here, but it may run on another machine or Docker context. ` +
+      `Destroy it from there. If its machines are gone for good, run: COPPICE_ABANDON=${name} coppice pulumi destroy`,
+  );
+
+/**
+ * Whether the management cluster has no machine left. Any other Docker engine says so too, so this throws unless the
+ * cluster is silent and something shows the engine to be its own: the stack's kind, or this machine's removal of the
+ * containers. With `mayBeDeleted`, the caller knows that an earlier destroy may have got that far.
+ */
+export async function isGone(session: Session, credentials: Credentials, mayBeDeleted = false): Promise<boolean> {
+  if (!(await isKnownEmpty(session))) return false;
+  const { name } = session.stack.management;
+  if (!(await isSilent(credentials)))
+    throw new CoppiceError(
+      `Nothing was deleted: ${name} answers, but has no machine here, so it runs on another machine or Docker context. ` +
+        `Destroy it from there. To empty the stack and leave it running, run: COPPICE_ABANDON=${name} coppice pulumi destroy`,
+    );
+  if (mayBeDeleted || wasRemovedHere(session, credentials) || (await findBootstrap(session))?.host === "kind")
+    return true;
+  throw mayRunElsewhere(name);
 }
 
 const isEmpty = async ({ name, infrastructure }: Cluster): Promise<boolean> =>
@@ -73,10 +112,6 @@ const isEmpty = async ({ name, infrastructure }: Cluster): Promise<boolean> =>
 export async function isLost(session: Session, credentials: Credentials): Promise<boolean> {
   const { management } = session.stack;
   if (isAbandoned(session)) return isSilent(credentials);
-  if ((await isEmpty(management)) && (await isSilent(credentials)))
-    throw new CoppiceError(
-      `Nothing was deleted: ${management.name} does not answer and has no machine here, but it may run on another machine or Docker context. ` +
-        `Destroy it from there. If its machines are gone for good, run: COPPICE_ABANDON=${management.name} coppice pulumi destroy`,
-    );
+  if ((await isEmpty(management)) && (await isSilent(credentials))) throw mayRunElsewhere(management.name);
   return (await removableHalt(session, credentials)) !== undefined;
 }

@@ -22,7 +22,7 @@ import { isPaused, MACHINE_TYPE } from "../model/kinds";
 import type { Side } from "../model/lifecycle";
 import { type Session, timeoutOf } from "../model/session";
 import { clustersOf } from "../model/stack";
-import { givenUp, isAbandoned, removeHalted } from "./loss";
+import { forgetRemoval, givenUp, isAbandoned, isGone, removeHalted } from "./loss";
 import { completeMove, recordOn, settle } from "./move";
 import { managementSide, moveBetween, releaseBootstrap } from "./pivot";
 import { IDENTITY, isKnownEmpty, lostBootstrap } from "./provision";
@@ -53,7 +53,7 @@ export async function refuseOtherClusters(
   credentials: Credentials,
   known: readonly string[],
 ): Promise<void> {
-  if (isAbandoned(session) || (await isKnownEmpty(session))) return;
+  if (isAbandoned(session) || (await isGone(session, credentials))) return;
   const { kube } = await managementSide(credentials);
   const clusters = await retry(kube.name, { seconds: 30 }, () => clustersIn(kube)).catch((error: unknown) => {
     throw new CoppiceError(
@@ -135,7 +135,9 @@ export async function teardown(session: Session, credentials: Credentials): Prom
     if (found && (await isInCharge(found))) return deleteCluster(session, found, name, credentials);
     if (found && !(await heldIn(found)) && (await isGoneFromCloud(session, management)))
       return deleteCluster(session, found, name, credentials);
-    if (await isKnownEmpty(session)) {
+    // A cluster that never left the bootstrap cluster is deleted there, and its namespace stays until `cleanup`.
+    const isClaimed = found !== undefined && (await claimedNamespaces(found, session)).length > 0;
+    if (await isGone(session, credentials, isClaimed)) {
       log("No machine is left.");
       return;
     }
@@ -163,6 +165,7 @@ export async function requireBootstrap(session: Session): Promise<void> {
 
 /** Deletes this stack's Cluster if it is still in the bootstrap cluster, and then lets that cluster go. */
 export async function cleanup(session: Session): Promise<void> {
+  forgetRemoval(session);
   const side = await findBootstrap(session);
   if (!side || (side.host === "kind" && isAbandoned(session))) return deleteKind(session.id);
   for (const { metadata } of await claimedNamespaces(side, session)) {

@@ -4,7 +4,7 @@ import { keepDataStep } from "../../cli/steps/tenancy";
 import { haltOf } from "../../components/cluster/halt";
 import { clustersAmong } from "../../components/cluster/view";
 import { isLost, removeHalted, shareCas } from "../../components/management-cluster/loss";
-import { teardown } from "../../components/management-cluster/teardown";
+import { cleanup, teardown } from "../../components/management-cluster/teardown";
 import { KIND_IMAGE } from "../../components/model/settings/bootstrap";
 import { ownObjects } from "../../components/platform/objects";
 import { machineChecks, siteChecks } from "../../components/platform/preflight";
@@ -263,6 +263,34 @@ describe("after Docker has restarted", () => {
     expect(await isLost(session, credentials)).toBe(true);
     mockApi = { checkReady: async () => {} };
     expect(await isLost(session, credentials)).toBe(false);
+  });
+});
+
+describe("a destroy of a stack with no workload cluster", () => {
+  const credentials = { cluster: "management", serverCa: CA };
+  const session = { id: "coppice/test", stack: stackOf("capd"), reveal: placeholders };
+  const gate = () => gateStep({ format: 1, id: session.id, config: config("capd"), secrets: {}, credentials });
+  const STEPS = [gate, () => teardown(session, credentials)];
+
+  test.each([
+    ["is silent", SILENT, "does not answer"],
+    ["answers", { checkReady: async () => {} }, "answers, but"],
+  ])("on an engine without its containers, while it %s, goes on only on the user's word", async (_, api, text) => {
+    engine({});
+    mockApi = api;
+    for (const step of STEPS) await expect(step()).rejects.toThrow(new RegExp(`${text}.*COPPICE_ABANDON=management`));
+    process.env.COPPICE_ABANDON = "management";
+    for (const step of STEPS) await step();
+  });
+
+  test("that has removed the stopped containers itself can be run again, and vouches for no other cluster", async () => {
+    const stub = engine({ containers: containersFor("management", CA, ["stopped"]) });
+    for (const step of [gate, ...STEPS]) await step();
+    expect(stub.containers()).toEqual([]);
+    await expect(teardown(session, { ...credentials, serverCa: "another" })).rejects.toThrow("COPPICE_ABANDON");
+    // A recovery builds the cluster again under the same CA.
+    await cleanup(session);
+    await expect(gate()).rejects.toThrow("COPPICE_ABANDON");
   });
 });
 

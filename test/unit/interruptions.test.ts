@@ -126,6 +126,9 @@ test("a rerun finishes a destroy that stopped at any call", () =>
 test("a rerun finishes a clean-up, of a cluster that never moved, that stopped at any call", () =>
   atEveryCall({ scene: provisioned, steps: [() => cleanup(usual)], expected: GONE }));
 
+test("a rerun finishes a destroy, of a cluster that never moved, that stopped at any call", () =>
+  atEveryCall({ scene: provisioned, steps: destroy(usual), expected: GONE }));
+
 test("a destroy removes everything after a pivot that was killed at any call", () =>
   atEveryCall({ scene: provisioned, steps: up(usual), hows: ["kill"], next: () => destroy(usual), expected: GONE }));
 

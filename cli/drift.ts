@@ -10,13 +10,14 @@ import { changesAny, changesMachines, subjectOf } from "../components/drift/inte
 import { type Observation, observeApplied, resourceOf } from "../components/drift/observe";
 import { objectOf, putAllBack, repairCharts, repairObjects, type Stage, stageOf } from "../components/drift/repair";
 import { snapshotBeforeRollout } from "../components/etcd-backup/before-rollout";
-import { type Drift, losesMachines } from "../components/model/drift";
+import { type Drift, type DriftReport, losesMachines } from "../components/model/drift";
 import { isControlPlane } from "../components/model/kinds";
 import { timeoutOf } from "../components/model/session";
 import type { Stack } from "../components/model/stack";
 import { driftText } from "../components/plan/drift-text";
 import { clustersDroppingKeys } from "../components/plan/encryption";
 import { observeLive } from "../components/plan/live";
+import type { Plan } from "../components/plan/plan";
 import { judgeDrift } from "../components/platform/drift";
 import type { Rendered } from "../components/platform/objects";
 import { type Baseline, type Reviewed, reviewStack } from "../components/platform/review";
@@ -156,11 +157,14 @@ async function repair(stack: Stack, state: State, rendered: Rendered, decisions:
   await repairCharts(kube, inStage("charts"), timeout);
 }
 
+/** Is shown what the repair and the update after it are about to do, and throws to stop both. */
+export type Permit = (found: Plan & DriftReport) => void;
+
 /**
  * Puts back what was applied and has since been changed or deleted, which `pulumi up` cannot see. It changes nothing if
  * any of that is unsafe, and leaves to `pulumi up` what today's stack changes anyway.
  */
-export async function repairDrift(target: Target, state: State): Promise<void> {
+export async function repairDrift(target: Target, state: State, permit?: Permit): Promise<void> {
   if (!isSettled(state)) return;
   const { stack } = target;
   const [{ baseline, observation }, secrets, outside] = await Promise.all([
@@ -173,6 +177,7 @@ export async function repairDrift(target: Target, state: State): Promise<void> {
   const reviewed = await reviewStack(stack, baseline, upstreamOf(stack, outside), secrets);
   const judge = (seen: Observation): Decision[] => judgeDrift(seen, state, managementOf(state, stack), reviewed);
   const decisions = judge(observation);
+  permit?.({ ...reviewed.plan, drift: decisions.map(({ drift }) => drift), unreachable: observation.unreachable });
   if (decisions.length === 0) return;
   const withRepair = (kind: Drift["repair"], all = decisions): Drift[] =>
     all.map(({ drift }) => drift).filter((drift) => drift.repair === kind);

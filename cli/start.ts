@@ -8,6 +8,7 @@ import { log, warnOnlyOnce } from "../lib/progress";
 import { inBothCases, proxyVariables } from "../lib/proxy";
 import { revealFrom } from "../lib/secrets";
 import { localPath } from "./backend";
+import type { Permit } from "./drift";
 import { ensurePassphrase } from "./passphrase";
 import { installPlugins } from "./plugins";
 import { ensureBackend, pulumi } from "./pulumi";
@@ -81,10 +82,11 @@ export interface Run {
   readonly refresh?: boolean;
   /** For the program and its steps. */
   readonly adoption?: NodeJS.ProcessEnv;
+  readonly permit?: Permit;
 }
 
 /** Repairs drift and runs `pulumi up`. The kubeconfig is left in .coppice/, and nothing outside the project is changed. */
-export async function update(target: Target, { verbose, isAgreed, refresh, adoption }: Run): Promise<void> {
+export async function update(target: Target, { verbose, isAgreed, refresh, adoption, permit }: Run): Promise<void> {
   const { root, name, stack } = target;
   const secrets = await secretsFor(target, stack.management.proxy);
   const env = { ...inBothCases(proxyVariables(stack.management.proxy, revealFrom(secrets))), ...adoption };
@@ -100,7 +102,7 @@ export async function update(target: Target, { verbose, isAgreed, refresh, adopt
   const isPreviewed = asks && (await review(target, state, options));
   if (!isNew || pending.length > 0) await takeOver(target, pending);
   // Another run may have ended since the state was read.
-  if (!isNew && !adoption) await (await import("./drift.js")).repairDrift(target, await readState(target));
+  if (!isNew && !adoption) await (await import("./drift.js")).repairDrift(target, await readState(target), permit);
   // Within one command, Pulumi forgets a signal that comes as its preview ends, and goes on to the update.
   if (!isNew && !isPreviewed && !isAgreed) await follow(target, ["preview"], options);
   await follow(target, ["up", "--yes", "--skip-preview", ...when(refresh, "--refresh")], options);
@@ -112,12 +114,12 @@ export async function update(target: Target, { verbose, isAgreed, refresh, adopt
 }
 
 /** From nothing to a running stack. */
-export async function start(argument: string, { verbose }: { verbose?: boolean } = {}): Promise<void> {
+export async function start(argument: string, { verbose, permit }: Pick<Run, "verbose" | "permit"> = {}): Promise<void> {
   const started = Date.now();
   warnOnlyOnce();
   const target = openTarget(argument);
   await prepareStack(target);
   await recordDetected(target);
-  await update(target, { verbose });
+  await update(target, { verbose, permit });
   log(`The stack ${target.name} is up to date, after ${Math.round((Date.now() - started) / 1000)} s.`);
 }

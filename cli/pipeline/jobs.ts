@@ -4,6 +4,7 @@ import { CoppiceError, messageOf } from "../../lib/errors";
 import { interruption } from "../../lib/interrupt";
 import { log, warnOnlyOnce } from "../../lib/progress";
 import { backendOf } from "../backend";
+import type { Permit } from "../drift";
 import { addToSummary } from "../forge";
 import { refuseEmptyPassphrase } from "../passphrase";
 import { planLive, type Report, Unfinished } from "../plan";
@@ -62,17 +63,31 @@ function requireWithin(approved: Losses, live: Losses): void {
   );
 }
 
+/** `start` looks at the clusters anew, and may find what no plan saw: one that was silent then may answer now. */
+const permitOf =
+  ({ stack }: Target, approved: Losses): Permit =>
+  (found) => {
+    // Pulumi would wait for it, and then act on machines that nobody has seen.
+    const silent = found.unreachable.find(({ cluster }) => cluster === stack.management.name);
+    if (silent)
+      throw new CoppiceError(
+        `Nothing was changed, because ${silent.cluster} does not answer, and so this may do more than was approved. Run the job again once it does. ${silent.reason}`,
+      );
+    requireWithin(approved, lossesOf(found));
+  };
+
 /** An update that its window has stopped runs once more. That leaves the rest pending, for the schedule to go on with. */
-async function apply(target: Target, record: Deployment, planned: Planned): Promise<void> {
+async function apply(target: Target, record: Deployment, planned: Planned, approved: Losses | undefined): Promise<void> {
+  const options = { permit: approved && permitOf(target, approved) };
   // Pulumi reads each of its flags from such a variable too.
   process.env.PULUMI_OPTION_MESSAGE = messageFor(record);
-  await start(target.file).catch(async (error: unknown) => {
+  await start(target.file, options).catch(async (error: unknown) => {
     const next = planned.replacements.length > 0 && !interruption() && (await planLive(target).catch(() => undefined));
     const wasDue = (name: string): boolean => planned.replacements.some(({ cluster }) => cluster === name);
     if (!next || !next.pending.some(({ cluster, until }) => until === "window" && wasDue(cluster))) throw error;
     log(messageOf(error));
     requireWithin(lossesOf(planned), lossesOf(show(target, next)));
-    await start(target.file);
+    await start(target.file, options);
   });
 }
 
@@ -92,7 +107,7 @@ export async function deploy(argument: string): Promise<void> {
   const approved = production ? await requireApproval(target, commit) : undefined;
   const live = await showLivePlan(target);
   if (approved) requireWithin(approved, lossesOf(live));
-  await apply(target, { commit, approved: leftToSchedule(live) }, live);
+  await apply(target, { commit, approved: leftToSchedule(live) }, live, approved);
 }
 
 /** The deployment that the schedule may carry on with. */
@@ -135,6 +150,7 @@ export async function pending(argument: string): Promise<void> {
   }
   show(target, report);
   // An autoscaler may have resized a pool since, so the approval is of the pool's replacement, whatever its size.
-  requireWithin(Object.fromEntries(last.approved.map((what) => [what, Infinity])), lossesOf(report));
-  await apply(target, last, report);
+  const approved = Object.fromEntries(last.approved.map((what) => [what, Infinity]));
+  requireWithin(approved, lossesOf(report));
+  await apply(target, last, report, approved);
 }

@@ -53,6 +53,10 @@ export const backendOf = (root: string): string | undefined =>
   login() ||
   (process.env.PULUMI_ACCESS_TOKEN ? "https://api.pulumi.com" : undefined);
 
+/** Whether the state is in a project's private folder, or will be, since no backend is named. */
+export const isLocalBackend = (backend: string | undefined): boolean =>
+  backend === undefined || backend.endsWith("/.coppice/state");
+
 /** The passphrase that Pulumi will read. */
 export function passphraseOf(root: string): string | undefined {
   const { PULUMI_CONFIG_PASSPHRASE: given, PULUMI_CONFIG_PASSPHRASE_FILE: file } = {

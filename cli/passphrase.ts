@@ -4,7 +4,15 @@ import { dig } from "../lib/data";
 import { CoppiceError } from "../lib/errors";
 import { writeAtomically } from "../lib/files";
 import { log } from "../lib/progress";
-import { backendOf, localPath, lostPassphrase, missingPassphrase, passphraseOf, settingIn } from "./backend";
+import {
+  backendOf,
+  isLocalBackend,
+  localPath,
+  lostPassphrase,
+  missingPassphrase,
+  passphraseOf,
+  settingIn,
+} from "./backend";
 import { exportState } from "./pulumi";
 import { readState, type Target } from "./target";
 
@@ -54,9 +62,8 @@ export async function checkPassphrase(target: Target): Promise<"is set" | "is no
   if (provider === "passphrase") throw new CoppiceError(lostPassphrase(`The stack ${name}`));
   if (provider !== undefined) return "is not needed";
   const backend = backendOf(root);
-  const isOwn = backend === undefined || backend.endsWith("/.coppice/state");
   // The only copy would be on this machine, and a state in a bucket or on a runner's share outlives that.
-  if (isOwn || (backend.startsWith("file:") && !process.env.CI)) return "will be generated";
+  if (isLocalBackend(backend) || (backend?.startsWith("file:") && !process.env.CI)) return "will be generated";
   throw new CoppiceError(
     `The stack ${name} needs a passphrase, with which Pulumi encrypts the clusters' keys in your backend. Choose one, keep it safe, and set PULUMI_CONFIG_PASSPHRASE.`,
   );

@@ -3,7 +3,7 @@ import { dueLater } from "../components/model/pending";
 import { clustersOf } from "../components/model/stack";
 import { COMMENT_LIMIT, planMarkdown } from "../components/plan/markdown";
 import type { Plan } from "../components/plan/plan";
-import { recordOf } from "../components/plan/record";
+import { recordOf, releasesHold } from "../components/plan/record";
 import { judgeDrift } from "../components/platform/drift";
 import { userPath } from "../components/platform/project";
 import { type Baseline, type Reviewed, reviewStack } from "../components/platform/review";
@@ -97,7 +97,7 @@ async function planAgainst(target: Target, file: string): Promise<Report> {
   const objects = readRendering(file);
   const { plan: result } = await review(target, { objects }, undefined);
   const released = clustersOf(target.stack)
-    .filter(({ name, settings }) => recordOf(objects).cluster(name).hold && !settings.hold)
+    .filter(({ name, settings }) => releasesHold(recordOf(objects).cluster(name), settings))
     .map(({ name }) => name);
   return { ...result, released: nonEmpty(released), drift: [], unreachable: [], driftChecked: false };
 }

@@ -114,7 +114,10 @@ export async function update(target: Target, { verbose, isAgreed, refresh, adopt
 }
 
 /** From nothing to a running stack. */
-export async function start(argument: string, { verbose, permit }: Pick<Run, "verbose" | "permit"> = {}): Promise<void> {
+export async function start(
+  argument: string,
+  { verbose, permit }: Pick<Run, "verbose" | "permit"> = {},
+): Promise<void> {
   const started = Date.now();
   warnOnlyOnce();
   const target = openTarget(argument);

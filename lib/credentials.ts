@@ -2,9 +2,9 @@ import { adminCertificate, type KeyPair, renewalPeriod } from "./certificates";
 import { base64, sha256 } from "./data";
 import { cached } from "./files";
 import { openKube } from "./kube";
+import { kubeconfigWith } from "./kube/kubeconfig";
 import type { Kube, Timeouts } from "./kube/types";
 import type { Strings } from "./objects";
-import { toYaml } from "./yaml";
 
 /** What it takes to reach a cluster for as long as its authority lives. Pulumi's state keeps it as a secret. */
 export interface Credentials {
@@ -23,18 +23,6 @@ export interface Access extends Credentials {
 /** Every Command keeps its input in the state twice, so each gets no more than it needs. */
 export const credentialsIn = ({ recovery, ...credentials }: Access): Credentials => credentials;
 
-function kubeconfigWith(certificate: string, { cluster: name, server, serverCa, clientKey }: Credentials): string {
-  const user = { "client-certificate-data": base64(certificate), "client-key-data": base64(clientKey) };
-  return toYaml({
-    apiVersion: "v1",
-    kind: "Config",
-    clusters: [{ name, cluster: { server, "certificate-authority-data": base64(serverCa) } }],
-    users: [{ name: `${name}-admin`, user }],
-    contexts: [{ name, context: { cluster: name, user: `${name}-admin` } }],
-    "current-context": name,
-  });
-}
-
 /** The kubeconfig that Cluster API issues expires after a year, so ours is minted from the authority on each use. */
 export async function kubeconfigOf(credentials: Credentials, now = new Date()): Promise<string> {
   const { clientCa, clientKey } = credentials;
@@ -44,7 +32,8 @@ export async function kubeconfigOf(credentials: Credentials, now = new Date()): 
     sha256(JSON.stringify([clientCa, clientKey, renewalPeriod(now)])),
     () => adminCertificate(clientCa, clientKey, now),
   );
-  return kubeconfigWith(certificate, credentials);
+  const user = { "client-certificate-data": base64(certificate), "client-key-data": base64(clientKey) };
+  return kubeconfigWith(credentials, "admin", user);
 }
 
 export const connect = async (credentials: Credentials, timeouts?: Timeouts): Promise<Kube> =>

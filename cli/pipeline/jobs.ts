@@ -3,7 +3,7 @@ import { planMarkdown } from "../../components/plan/markdown";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import { interruption } from "../../lib/interrupt";
 import { log, warnOnlyOnce } from "../../lib/progress";
-import { backendOf } from "../backend";
+import { backendOf, isLocalBackend } from "../backend";
 import type { Permit } from "../drift";
 import { addToSummary } from "../forge";
 import { refuseEmptyPassphrase } from "../passphrase";
@@ -20,12 +20,10 @@ const PLAN_LIMIT = 500_000;
 
 const NO_LOSSES: Planned = { replacements: [], deletions: [], pending: [], uninstalls: [], drift: [] };
 
-const hasLastingBackend = (root: string): boolean => backendOf(root)?.endsWith("/.coppice/state") === false;
-
 async function open(argument: string): Promise<Target> {
   warnOnlyOnce();
   const target = openTarget(argument);
-  if (!hasLastingBackend(target.root))
+  if (isLocalBackend(backendOf(target.root)))
     throw new CoppiceError(
       `PULUMI_BACKEND_URL is not set in the environment ${target.name}. The state must outlive this runner.`,
     );
@@ -77,7 +75,12 @@ const permitOf =
   };
 
 /** An update that its window has stopped runs once more. That leaves the rest pending, for the schedule to go on with. */
-async function apply(target: Target, record: Deployment, planned: Planned, approved: Losses | undefined): Promise<void> {
+async function apply(
+  target: Target,
+  record: Deployment,
+  planned: Planned,
+  approved: Losses | undefined,
+): Promise<void> {
   const options = { permit: approved && permitOf(target, approved) };
   // Pulumi reads each of its flags from such a variable too.
   process.env.PULUMI_OPTION_MESSAGE = messageFor(record);

@@ -1,5 +1,6 @@
 import { infrastructureOf } from "../../components/cluster/infrastructure";
-import { hasNode, hasProviderId, isPool, poolObstacles } from "../../components/cluster/machines";
+import { hasNode, isHostless, isPool, poolObstacles } from "../../components/cluster/machines";
+import { listUnits } from "../../components/cluster/live-units";
 import { ignoresWindows } from "../../components/model/pending";
 import { observeLive } from "../../components/plan/live";
 import { outdatedMachines } from "../../components/plan/outdated";
@@ -26,16 +27,13 @@ interface Input {
 /** On bare metal, the machines that wait for a host's repair. Their own cluster's check has let them pass. */
 const hostless = (objects: readonly KubeObject[]): string[] =>
   ofKind(infrastructureOf(objects)?.inventory ? objects : [], "Machine")
-    .filter((machine) => !hasNode(machine) && !hasProviderId(machine))
+    .filter(isHostless)
     .map(({ metadata }) => metadata.name);
 
 /** What keeps these workload clusters' machines and units from being healthy. */
 async function ailmentsOf(kube: Kube, clusters: readonly string[]): Promise<string[]> {
   const running = runningAmong(await observeLive(kube, []));
-  const types = (await kube.discover())
-    .filter(({ kind, group }) => ["HelmRelease", "Kustomization"].includes(kind) && group.endsWith(".fluxcd.io"))
-    .map(({ kind, group }) => `${kind}.${group}`);
-  const units = types.length > 0 ? await kube.list(types.join(), { namespace: "*", selector: COMPONENT_LABEL }) : [];
+  const units = await listUnits(kube, { namespace: "*", selector: COMPONENT_LABEL });
   return clusters.flatMap((name) =>
     [
       ...[...(running.get(name)?.pools.values() ?? [])].flatMap(({ pool, objects }) =>
@@ -48,7 +46,8 @@ async function ailmentsOf(kube: Kube, clusters: readonly string[]): Promise<stri
 
 /** Whether applying the pools would start to replace a node. A machine that never became one is repaired at any time. */
 async function replacesNodes(kube: Kube, { cluster, objects, timeout }: Input): Promise<boolean> {
-  const running = runningAmong(await retry("the machines", timeout, () => observeLive(kube, objects))).get(cluster);
+  const observed = await retry("the machines", timeout, () => observeLive(kube, objects, cluster));
+  const running = runningAmong(observed).get(cluster);
   for (const pool of objects.filter(isPool)) {
     const live = [...(running?.pools.values() ?? [])].find((other) => idOf(other.pool) === idOf(pool));
     const outdated = live ? outdatedMachines(live, undefined, { pool, objects }) : [];

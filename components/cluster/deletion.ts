@@ -2,6 +2,7 @@ import type { Kube } from "../../lib/kube/types";
 import { nameOf, ofKind } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
 import { CLUSTER_TYPE, CONTROL_PLANE_LABEL, MACHINE_TYPE } from "../model/kinds";
+import { listUnits } from "./live-units";
 import { awaitCluster } from "./rollout";
 import { tenancyOf, type Tenant } from "./tenancy";
 
@@ -25,10 +26,7 @@ export function deleteAndSweep(kube: Kube, name: string, tenant: Tenant | undefi
 
 /** Flux would try for ever to uninstall a unit from a cluster that is gone, but lets a suspended one go as it is. */
 export async function abandonUnits(management: Kube, clusters: readonly string[]): Promise<void> {
-  const types = (await management.crdNames("app.kubernetes.io/part-of=flux")).filter((type) =>
-    /^(kustomizations|helmreleases)\./.test(type),
-  );
-  for (const namespace of types.length > 0 ? clusters : [])
-    for (const unit of await management.list(types.join(","), { namespace }))
+  for (const namespace of clusters)
+    for (const unit of await listUnits(management, { namespace }))
       await management.patch(unit, { spec: { suspend: true } });
 }

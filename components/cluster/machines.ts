@@ -93,6 +93,9 @@ export const hasNode = (machine: KubeObject): boolean =>
 
 export const hasProviderId = (machine: KubeObject): boolean => Boolean(asKind(machine, "Machine")?.spec?.providerID);
 
+/** On bare metal, a machine that has not been given a host. */
+export const isHostless = (machine: KubeObject): boolean => !hasNode(machine) && !hasProviderId(machine);
+
 /** Whether a machine differs from what its pool now asks for. */
 export function isOutdated(
   machine: KubeObject,

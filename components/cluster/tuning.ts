@@ -51,13 +51,16 @@ function kubeletConfigOf(cluster: Cluster, pool: Pool): Data {
   return sortKeys({ ...cisProfileOf(cluster)?.kubeletConfig, ...own });
 }
 
-const hasConfig = (cluster: Cluster, pool: Pool): boolean => Object.keys(kubeletConfigOf(cluster, pool)).length > 0;
+const hasFields = (config: Data): boolean => Object.keys(config).length > 0;
 
 export const tuningArgs = (cluster: Cluster, pool: Pool): Strings =>
-  hasConfig(cluster, pool) && cluster.distribution.kubeletConfigFile === undefined ? { config: KUBELET_FILE } : {};
+  hasFields(kubeletConfigOf(cluster, pool)) && cluster.distribution.kubeletConfigFile === undefined
+    ? { config: KUBELET_FILE }
+    : {};
 
 /** A node that cannot be tuned must not join, and look as if it were. */
 export function tuningSteps(cluster: Cluster, pool: Pool): Steps {
+  const config = kubeletConfigOf(cluster, pool);
   const modules = unique(pool.kernelModules ?? []);
   const sysctls = sortedEntries<string>({ ...requiredSysctls(cluster, pool), ...pool.sysctls });
   return {
@@ -67,10 +70,10 @@ export function tuningSteps(cluster: Cluster, pool: Pool): Steps {
         path: SYSCTL_FILE,
         content: lines(...sysctls.map(([name, value]) => `${name} = ${value}`)),
       }),
-      ...when<NodeFile>(hasConfig(cluster, pool), {
+      ...when<NodeFile>(hasFields(config), {
         path: cluster.distribution.kubeletConfigFile ?? KUBELET_FILE,
         permissions: "0600",
-        content: toYaml({ ...TYPE, ...kubeletConfigOf(cluster, pool) }),
+        content: toYaml({ ...TYPE, ...config }),
       }),
     ],
     pre: [

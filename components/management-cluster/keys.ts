@@ -2,13 +2,12 @@ import { fingerprint } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import { forApply, type KubeObject } from "../../lib/objects";
-import { keyIdsSecretOf, keyringIn } from "../cluster/security/keyring";
+import { isKeyIdsOf, keyringIn } from "../cluster/security/keyring";
 import { isControlPlane } from "../model/kinds";
 
 /** Only an update of a cluster that manages itself can change its keys in safe stages. */
 export async function refuseChangedKeys(kube: Kube, name: string, objects: readonly KubeObject[]): Promise<void> {
-  const isIds = ({ kind, metadata }: KubeObject): boolean =>
-    kind === "Secret" && metadata.name === keyIdsSecretOf(name);
+  const isIds = isKeyIdsOf(name);
   const keysAmong = (all: readonly KubeObject[]): string =>
     fingerprint([keyringIn(all.find(isControlPlane)?.spec), all.filter(isIds).map((item) => forApply(item).data)]);
   const live = await kube.live(objects.filter((item) => isControlPlane(item) || isIds(item)));

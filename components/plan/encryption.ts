@@ -6,7 +6,7 @@ import { required } from "../../lib/errors";
 import type { KubeObject, Strings } from "../../lib/objects";
 import { PermanentError } from "../../lib/progress";
 import { distributionOf } from "../cluster/distribution";
-import { keyIdsSecretOf, type Keyring, keyringIn } from "../cluster/security/keyring";
+import { isKeyIdsOf, type Keyring, keyringIn } from "../cluster/security/keyring";
 import { isControlPlane } from "../model/kinds";
 import { CONTROL_PLANE } from "../model/settings/cluster";
 import { poolThatMade } from "./outdated";
@@ -59,8 +59,7 @@ export function changedKeys(
   ids: Strings,
   rotated: readonly string[] = [],
 ): string[] {
-  const name = keyIdsSecretOf(cluster?.cluster.metadata.name ?? "");
-  const live = cluster?.objects.find(({ kind, metadata }) => kind === "Secret" && metadata.name === name);
+  const live = cluster?.objects.find(isKeyIdsOf(cluster.cluster.metadata.name));
   return Object.keys(ids).filter((key) => {
     const id = dig(live, "data", key);
     return typeof id === "string" ? fromBase64(id) !== ids[key] : rotated.includes(key);
@@ -106,8 +105,7 @@ export interface WantedKeys {
 /** From one cluster's objects, as they are applied. */
 export function wantedKeysIn(objects: readonly KubeObject[]): WantedKeys {
   const plane = required(objects.find(isControlPlane), "The control plane");
-  const name = keyIdsSecretOf(plane.metadata.namespace ?? "");
-  const ids = objects.find(({ kind, metadata }) => kind === "Secret" && metadata.name === name)?.stringData;
+  const ids = objects.find(isKeyIdsOf(plane.metadata.namespace ?? ""))?.stringData;
   return { keys: keysIn(plane), ids: (ids ?? {}) as Strings };
 }
 

@@ -11,9 +11,9 @@ const CORE_TYPES = [CLUSTER_TYPE, MACHINE_TYPE, HEALTH_CHECK_TYPE, "machinedeplo
 /**
  * Every cluster's Cluster, pools, templates, Machines with their clones, MachineHealthChecks, Secrets and units'
  * inventories. `rendered` says which providers' kinds to list. It throws if the API does not answer, or does not serve
- * Cluster API.
+ * Cluster API. One cluster's `namespace` has all of these but the management cluster's inventories.
  */
-export async function observeLive(kube: Kube, rendered: readonly KubeObject[]): Promise<KubeObject[]> {
+export async function observeLive(kube: Kube, rendered: readonly KubeObject[], namespace = "*"): Promise<KubeObject[]> {
   const own = rendered.filter((item) => componentOf(item) === "cluster");
   const types = [
     "MachineSet.cluster.x-k8s.io",
@@ -27,9 +27,9 @@ export async function observeLive(kube: Kube, rendered: readonly KubeObject[]): 
   // A control plane names no template for its machines' configurations.
   const wanted = served.filter((type) => types.includes(type) || type.endsWith("Config.bootstrap.cluster.x-k8s.io"));
   const [objects, secrets, inventories] = await Promise.all([
-    kube.list(unique([...CORE_TYPES, ...wanted]).join(","), { namespace: "*", managedFields: true }),
-    kube.list("secrets", { namespace: "*", selector: `${COMPONENT_LABEL}=cluster` }),
-    kube.list("configmaps", { namespace: "*", selector: `${COMPONENT_LABEL}=units` }),
+    kube.list(unique([...CORE_TYPES, ...wanted]).join(","), { namespace, managedFields: true }),
+    kube.list("secrets", { namespace, selector: `${COMPONENT_LABEL}=cluster` }),
+    kube.list("configmaps", { namespace, selector: `${COMPONENT_LABEL}=units` }),
   ]);
   return [...objects, ...secrets, ...inventories];
 }

@@ -4,6 +4,7 @@ import { when } from "../../lib/data";
 import { componentOf, idOf, isCrd, type KubeObject } from "../../lib/objects";
 import type { Upstream } from "../../lib/upstream";
 import { RELEASES } from "../cluster/releases";
+import { controllerOf } from "../flux/components";
 import { DIRECTORY_COMPONENT } from "../flux/directory";
 import { outlivesDirectory, RETAIN_ANNOTATION } from "../flux/retain";
 import type { ClusterChange } from "../model/infrastructure";
@@ -63,9 +64,7 @@ export async function releaseMoveRefusals(
   const objectsOf = ({ name }: Uninstall): Promise<KubeObject[]> =>
     Object.hasOwn(RELEASES, name)
       ? upstream(name, (all) => all)
-      : upstream("flux", (all) =>
-          all.filter(({ metadata }) => metadata.labels?.["app.kubernetes.io/component"] === name),
-        );
+      : upstream("flux", (all) => all.filter((item) => controllerOf(item) === name));
   const leaving = uninstalls.filter(
     ({ cluster, kind }) => cluster === change.was.name && ["cni", "controller"].includes(kind),
   );

@@ -26,6 +26,9 @@ export interface ClusterRecord {
   readonly backup?: Cluster["settings"]["backup"];
 }
 
+export const releasesHold = (was: ClusterRecord, now: { readonly hold?: boolean }): boolean =>
+  Boolean(was.hold) && !now.hold;
+
 export interface StackRecord {
   readonly releases: string[];
   readonly flux: Partial<Pick<FluxSettings, "components" | "managedBy" | "patches">> & {

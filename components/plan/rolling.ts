@@ -4,6 +4,7 @@ import { distributionOf } from "../cluster/distribution";
 import { infrastructureOf, referencedKind } from "../cluster/infrastructure";
 import { type Wanted, wantedBy } from "../cluster/machines";
 import { isTemplate, rollingSpecOf } from "../cluster/templates";
+import type { ClusterView } from "../model/cluster";
 import type { Cause } from "../model/infrastructure";
 import { isControlPlane } from "../model/kinds";
 
@@ -84,6 +85,11 @@ export interface PoolState {
   readonly objects: readonly KubeObject[];
   /** The templates, where they are not those that the pool names. */
   readonly templates?: Wanted["templates"];
+}
+
+export function stateOf(view: ClusterView | undefined, name: string): PoolState | undefined {
+  const pool = view?.pools.get(name);
+  return view && pool && { pool, objects: view.objects };
 }
 
 /** All that a pool's machines have to follow, as JSON by path. */

@@ -10,7 +10,7 @@ import type { ShownBackups } from "../model/backup";
 import type { ClusterView } from "../model/cluster";
 import type { ClusterChange } from "../model/infrastructure";
 import { CONTROL_PLANE } from "../model/settings/cluster";
-import { type ClusterRecord, recordOf } from "./record";
+import { type ClusterRecord, recordOf, releasesHold } from "./record";
 
 function jobBackups(objects: readonly KubeObject[]): ShownBackups | undefined {
   const own = objects.filter((item) => componentOf(item) === "etcd-backup");
@@ -120,7 +120,7 @@ export function safeguardWarnings(
     ...[
       ...when(wasProtected && !isProtected, "protect is turned off, so nothing stops the cluster's deletion."),
       ...when(
-        recorded.hold && !wanted.hold,
+        releasesHold(recorded, wanted),
         "its hold is released, so all that was pending is applied. Only a plan against the running clusters shows all of it.",
       ),
       ...when(

@@ -5,7 +5,7 @@ import { asPool, hasNode, replicasFor, wantedBy } from "../cluster/machines";
 import type { ClusterView } from "../model/cluster";
 import { CONTROL_PLANE } from "../model/settings/cluster";
 import { outdatedMachines } from "./outdated";
-import { type PoolState, replacementReasons } from "./rolling";
+import { replacementReasons, stateOf } from "./rolling";
 import type { Running, RunningCluster } from "./running";
 
 /** One cluster's part in a change. */
@@ -29,11 +29,6 @@ export interface Turnover {
   /** Outdated machines that get no successor, because the pool has enough of the wanted ones. */
   readonly surplus?: Tally & { readonly nodes: number };
 }
-
-const stateOf = (view: ClusterView | undefined, name: string): PoolState | undefined => {
-  const pool = view?.pools.get(name);
-  return view && pool && { pool, objects: view.objects };
-};
 
 const replicasOf = (pool: KubeObject | undefined): number => (pool ? wantedBy(pool).replicas : 0);
 

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../lib/objects";
 import { infrastructureOf } from "../cluster/infrastructure";
-import { hasNode, hasProviderId, poolEdits, poolObstacles } from "../cluster/machines";
+import { isHostless, poolEdits, poolObstacles } from "../cluster/machines";
 import { clustersAmong } from "../cluster/view";
 import type { ClusterView } from "../model/cluster";
 import { runningAmong, type RunningPool } from "./running";
@@ -9,7 +9,7 @@ function isSettled({ objects }: ClusterView, pool: KubeObject, live: RunningPool
   if (!live) return false;
   // A rollout does not wait for these either: they can have no host until one is back from repair.
   const excused = live.machines
-    .filter((machine) => !hasNode(machine) && !hasProviderId(machine) && !machine.metadata.deletionTimestamp)
+    .filter((machine) => isHostless(machine) && !machine.metadata.deletionTimestamp)
     .slice(0, infrastructureOf(objects)?.shortfall?.(objects, pool) ?? 0)
     .map(({ metadata }) => metadata.name);
   return poolEdits(pool, live.pool).length === 0 && poolObstacles(live.pool, live.objects, true, excused).length === 0;

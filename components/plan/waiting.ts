@@ -13,7 +13,7 @@ import { asRendered, type Kept, lastApplied, withInPlaceChanges } from "./kept";
 import { outdatedMachines } from "./outdated";
 import { appliedPartOf } from "./ownership";
 import type { Consequence, Plan } from "./plan";
-import { type PoolState, replacementReasons } from "./rolling";
+import { type PoolState, replacementReasons, stateOf } from "./rolling";
 import type { Running, RunningCluster, RunningPool } from "./running";
 
 /** When the update runs. With `windows`, all are taken to be open, or closed. */
@@ -52,11 +52,6 @@ function isRepair(live: RunningPool | undefined, was: PoolState | undefined, now
   return Boolean(live && now && outdatedMachines(live, was, now).every(({ machine }) => !hasNode(machine)));
 }
 
-const stateIn = (view: ClusterView | undefined, name: string): PoolState | undefined => {
-  const pool = view?.pools.get(name);
-  return view && pool && { pool, objects: view.objects };
-};
-
 interface Subject {
   readonly was: ClusterView;
   readonly now: ClusterView;
@@ -79,7 +74,7 @@ function pendingIn(
 
 /** The pool as it was last applied, which only a failed update may have done. Undefined for one that is new. */
 function appliedPool({ was, now, live }: Subject, name: string): KubeObject | undefined {
-  const [deployed, running] = [stateIn(was, name), live?.pools.get(name)];
+  const [deployed, running] = [stateOf(was, name), live?.pools.get(name)];
   if (deployed) return lastApplied(deployed, running);
   const wanted = now.pools.get(name);
   return wanted && running && plain({ ...wanted, spec: appliedPartOf(running.pool).spec });
@@ -92,10 +87,10 @@ function keepPool(
   { mayShrink, isAhead = false }: { mayShrink: boolean; isAhead?: boolean },
 ): Pick<Kept, "pools"> & Pick<Waiting, "pending"> {
   const { was, now, live, sources, plan } = subject;
-  const [old, wanted] = [appliedPool(subject, name), stateIn(now, name)];
+  const [old, wanted] = [appliedPool(subject, name), stateOf(now, name)];
   const replaced = pendingIn(subject, name, plan.replacements, "replace");
   const deleted = mayShrink ? [] : pendingIn(subject, name, plan.deletions, "delete");
-  const rolls = isAhead || (replaced.length > 0 && !isRepair(live?.pools.get(name), stateIn(was, name), wanted));
+  const rolls = isAhead || (replaced.length > 0 && !isRepair(live?.pools.get(name), stateOf(was, name), wanted));
   const shrinks = old && deleted.length > 0 && (!wanted || wantedBy(wanted.pool).replicas < wantedBy(old).replicas);
   const differs = old && wanted && replacementReasons({ pool: old, objects: sources }, wanted).length > 0;
   if (!old || !(shrinks || (rolls && differs))) return { pools: [], pending: [] };
@@ -182,7 +177,7 @@ export function breachesOfHold(
     !isRepair(
       running?.get(cluster)?.pools.get(pool),
       undefined,
-      stateIn(
+      stateOf(
         views.find(({ name }) => name === cluster),
         pool,
       ),

@@ -4,7 +4,7 @@ import { base64, type Data, dig, fromBase64 } from "../data";
 import { CoppiceError } from "../errors";
 import { readText } from "../files";
 import { run } from "../process";
-import { parseYaml } from "../yaml";
+import { parseYaml, toYaml } from "../yaml";
 
 interface ClusterEntry {
   readonly server?: string;
@@ -146,4 +146,20 @@ export async function logIn(context: Context, renew: () => Promise<unknown>): Pr
       Date.parse(issued.expirationTimestamp ?? "") ||
       (user.tokenFile || user["auth-provider"] ? Date.now() + REREAD_MS : Infinity),
   };
+}
+
+/** A kubeconfig for one cluster and one user, whose name ends in `role`. */
+export function kubeconfigWith(
+  { cluster: name, server, serverCa }: Readonly<Record<"cluster" | "server" | "serverCa", string>>,
+  role: string,
+  user: object,
+): string {
+  return toYaml({
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name, cluster: { server, "certificate-authority-data": base64(serverCa) } }],
+    users: [{ name: `${name}-${role}`, user }],
+    contexts: [{ name, context: { cluster: name, user: `${name}-${role}` } }],
+    "current-context": name,
+  });
 }

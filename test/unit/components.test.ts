@@ -12,6 +12,7 @@ import { forApply, namespace, withLabels } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
 import { noUpstream } from "../../lib/upstream";
 import { dependencies } from "../../package.json";
+import { recordResources } from "../support/mock-monitor";
 import { BACKUP, config, secretsNamed, stackOf } from "../support/stacks";
 
 process.env.COPPICE_CACHE = scratchFolder();
@@ -64,20 +65,7 @@ beforeAll(async () => {
     JSON.stringify(
       name === "provision" ? { credentials, identity: clusterIdentity(rendered.management.objects) } : credentials,
     );
-  await pulumi.runtime.setMocks(
-    { newResource: ({ name, inputs }) => ({ id: name, state: { ...inputs, stdout: stdout(name) } }), call: () => ({}) },
-    "coppice",
-    "test",
-  );
-  const monitor = pulumi.runtime.getMonitor();
-  const register = monitor.registerResource.bind(monitor);
-  monitor.registerResource = (request, respond) =>
-    register(request, (error, response) => {
-      const options = request.toObject();
-      const needs = [...options.dependenciesList, options.provider.replace(/::[^:]*$/, "")];
-      registered.push({ ...options, urn: response.getUrn(), needs, inputs: request.getObject().toJavaScript() });
-      respond(error, response);
-    });
+  await recordResources(registered, stdout);
   const { outputs } = new Platform("platform", {
     stack,
     rendered,

@@ -297,8 +297,8 @@ describe("a destroy of a stack with no workload cluster", () => {
 test("the units of an abandoned workload cluster are suspended as it leaves the stack, and no others", async () => {
   const patched = [];
   mockApi = {
-    crdNames: async () => ["helmreleases.helm.toolkit.fluxcd.io"],
-    list: async (type, { namespace }) => (type.startsWith("helmreleases") ? [{ metadata: { namespace } }] : []),
+    discover: async () => [{ kind: "HelmRelease", group: "helm.toolkit.fluxcd.io" }],
+    list: async (type, { namespace }) => (type.startsWith("HelmRelease") ? [{ metadata: { namespace } }] : []),
     patch: async ({ metadata }, patch) => patched.push([metadata.namespace, patch]),
   };
   process.env.COPPICE_ABANDON = "edge,kept";

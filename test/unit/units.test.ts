@@ -17,6 +17,7 @@ import { configMap, idOf, namespace, secret } from "../../lib/objects";
 import { placeholders, revealFrom } from "../../lib/secrets";
 import { noUpstream } from "../../lib/upstream";
 import { toYamlStream } from "../../lib/yaml";
+import { recordResources } from "../support/mock-monitor";
 import { CHART, FOLDER, patchOf, PLACES, planFor } from "../support/plans";
 import { config, find, problems, secretsNamed, stackOf, upstream } from "../support/stacks";
 import { withKustomize, withUpstream } from "../support/suites";
@@ -291,18 +292,7 @@ describe("as Pulumi's resources", () => {
     );
 
   beforeAll(async () => {
-    await pulumi.runtime.setMocks(
-      { newResource: ({ name, inputs }) => ({ id: name, state: { ...inputs, stdout: "" } }), call: () => ({}) },
-      "coppice",
-      "test",
-    );
-    const monitor = pulumi.runtime.getMonitor();
-    const register = monitor.registerResource.bind(monitor);
-    monitor.registerResource = (request, respond) =>
-      register(request, (error, response) => {
-        registered.push({ ...request.toObject(), urn: response.getUrn(), inputs: request.getObject().toJavaScript() });
-        respond(error, response);
-      });
+    await recordResources(registered);
     const units = {
       a: { ...holding(WIDGET, of("apps/v1", "Deployment", "web"), CRD, login("hunter2")), timeout: "2m" },
       b: { ...FOLDER, dependsOn: ["a"] },

@@ -67,6 +67,11 @@ export const keysEntryOf = (cluster: string): string => `${cluster}-encryption`;
 
 export const keyIdsSecretOf = (cluster: string): string => `${cluster}-encryption-ids`;
 
+export const isKeyIdsOf =
+  (cluster: string) =>
+  ({ kind, metadata }: KubeObject): boolean =>
+    kind === "Secret" && metadata.name === keyIdsSecretOf(cluster);
+
 /** By this, a later update knows that a name still stands for the key that the machines have. */
 export function keyIdObjects(cluster: Cluster, reveal: Reveal): KubeObject[] {
   const ids = Object.fromEntries(keysOf(cluster).map((ref) => [ref.secret, reveal(ref, keyIdOf)]));

@@ -1,7 +1,7 @@
 import type { Credentials } from "../../../lib/credentials";
 import { base64, when } from "../../../lib/data";
+import { kubeconfigWith } from "../../../lib/kube/kubeconfig";
 import { type KubeObject, object, ownedBy, type Strings } from "../../../lib/objects";
-import { toYaml } from "../../../lib/yaml";
 import type { Cluster } from "../../model/cluster";
 import type { Oidc } from "../../model/settings/security";
 
@@ -33,7 +33,7 @@ export function adminObjects({ settings: { oidc } }: Cluster): KubeObject[] {
 
 /** It holds no credential: kubectl's plugin oidc-login signs its user in. */
 export function kubeconfigForPeople(
-  { cluster: name, server, serverCa }: Pick<Credentials, "cluster" | "server" | "serverCa">,
+  credentials: Pick<Credentials, "cluster" | "server" | "serverCa">,
   oidc: Oidc,
 ): string {
   const { ca = "" } = oidc;
@@ -50,12 +50,5 @@ export function kubeconfigForPeople(
     ],
     interactiveMode: "IfAvailable",
   };
-  return toYaml({
-    apiVersion: "v1",
-    kind: "Config",
-    clusters: [{ name, cluster: { server, "certificate-authority-data": base64(serverCa) } }],
-    users: [{ name: `${name}-oidc`, user: { exec } }],
-    contexts: [{ name, context: { cluster: name, user: `${name}-oidc` } }],
-    "current-context": name,
-  });
+  return kubeconfigWith(credentials, "oidc", { exec });
 }

@@ -6,11 +6,11 @@ import { required } from "../../lib/errors";
 import type { KubeObject, Strings } from "../../lib/objects";
 import { PermanentError } from "../../lib/progress";
 import { distributionOf } from "../cluster/distribution";
-import { keyIdsSecretOf, type Keyring, keyringIn } from "../cluster/security/keyring";
+import { isKeyIdsOf, type Keyring, keyringIn } from "../cluster/security/keyring";
 import { isControlPlane } from "../model/kinds";
 import { CONTROL_PLANE } from "../model/settings/cluster";
 import { poolThatMade } from "./outdated";
-import type { RunningCluster } from "./running";
+import { runningAmong, type RunningCluster } from "./running";
 
 /** Stands for a key that Coppice does not have. No secret can have this name. */
 const FOREIGN = "?";
@@ -41,6 +41,15 @@ const ownKeysIn = (all: readonly Keyring[]): string[] =>
 export const droppedKeys = (running: readonly Keyring[], wanted: Keyring): string[] =>
   ownKeysIn(running).filter((name) => !canRead(wanted, name));
 
+/** The clusters that would lose a key if these objects were applied. A recovery gives keys that Pulumi's state never had. */
+export function clustersDroppingKeys(live: readonly KubeObject[], objects: readonly KubeObject[]): string[] {
+  const running = runningAmong(live);
+  return objects.filter(isControlPlane).flatMap((plane) => {
+    const { namespace: name = "" } = plane.metadata;
+    return when(droppedKeys(keysRunningIn(running.get(name)), keysIn(plane)).length > 0, name);
+  });
+}
+
 /**
  * The keys whose secrets no longer have the values that the machines were given. `ids` are those of today's values. A
  * key's live id goes as soon as an update drops it, and then `rotated` has to tell.
@@ -50,8 +59,7 @@ export function changedKeys(
   ids: Strings,
   rotated: readonly string[] = [],
 ): string[] {
-  const name = keyIdsSecretOf(cluster?.cluster.metadata.name ?? "");
-  const live = cluster?.objects.find(({ kind, metadata }) => kind === "Secret" && metadata.name === name);
+  const live = cluster?.objects.find(isKeyIdsOf(cluster.cluster.metadata.name));
   return Object.keys(ids).filter((key) => {
     const id = dig(live, "data", key);
     return typeof id === "string" ? fromBase64(id) !== ids[key] : rotated.includes(key);
@@ -97,8 +105,7 @@ export interface WantedKeys {
 /** From one cluster's objects, as they are applied. */
 export function wantedKeysIn(objects: readonly KubeObject[]): WantedKeys {
   const plane = required(objects.find(isControlPlane), "The control plane");
-  const name = keyIdsSecretOf(plane.metadata.namespace ?? "");
-  const ids = objects.find(({ kind, metadata }) => kind === "Secret" && metadata.name === name)?.stringData;
+  const ids = objects.find(isKeyIdsOf(plane.metadata.namespace ?? ""))?.stringData;
   return { keys: keysIn(plane), ids: (ids ?? {}) as Strings };
 }
 

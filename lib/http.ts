@@ -31,9 +31,10 @@ export interface Answer {
 function proxyOf(address: URL, { proxy }: Route): string | undefined {
   const variables: NodeJS.ProcessEnv = Object.keys(proxy).length > 0 ? proxy : process.env;
   const read = (name: string): string | undefined => variables[name] || variables[name.toUpperCase()] || undefined;
-  return bypasses(read("no_proxy") ?? "", address.hostname)
-    ? undefined
-    : read(`${address.protocol.slice(0, -1)}_proxy`);
+  const named = read(`${address.protocol.slice(0, -1)}_proxy`);
+  if (named === undefined || bypasses(read("no_proxy") ?? "", address)) return undefined;
+  // curl and Go take `proxy:3128` too.
+  return named.includes("://") ? named : `http://${named}`;
 }
 
 const contexts = new Map<string, SecureContext>();

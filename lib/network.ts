@@ -42,9 +42,10 @@ export function answers(host: string, port: number): Promise<boolean> {
 }
 
 /** Whether a host is exempt from the proxy, by the rules of Go's HTTP client. */
-export const bypasses = (noProxy: string, host: string): boolean =>
+export const bypasses = (noProxy: string, { hostname: host, port, protocol }: URL): boolean =>
   noProxy.split(",").some((item) => {
-    const name = item.trim().toLowerCase().replace(/^\*\./, ".");
+    const ownPort = RegExp(`:${port || (protocol === "https:" ? "443" : "80")}$`);
+    const name = item.trim().toLowerCase().replace(/^\*\./, ".").replace(ownPort, "");
     if (isCidr(name)) return isIpv4(host) && contains(name, host);
     return name === "*" || name === host || (name !== "" && host.endsWith(name.startsWith(".") ? name : `.${name}`));
   });

@@ -118,6 +118,9 @@ async function install(name: ToolName): Promise<string> {
   if (fs.existsSync(program)) return program;
 
   const artifact = toolArtifact(name, thisPlatform());
+  const isZip = artifact.url.endsWith(".zip");
+  if (isZip && !onPath("unzip"))
+    throw new CoppiceError(`${name} comes as a zip file. Install unzip, or ${name} itself.`);
   log(`Downloading ${name} ${TOOLS[name].version}`);
   const content = await obtain(artifact, await source(name)).catch((error: unknown) => {
     const reason = error instanceof CoppiceError ? error.message : "";
@@ -132,9 +135,15 @@ async function install(name: ToolName): Promise<string> {
   const archive = privateFile("archive", content);
   fs.mkdirSync(path.dirname(folder), { recursive: true });
   const unpacked = fs.mkdtempSync(`${folder}.partial-`);
-  if (artifact.url.endsWith(".zip")) await run("unzip", ["-qjo", archive, "-d", unpacked]);
+  if (isZip) await run("unzip", ["-qjo", archive, "-d", unpacked]);
   else await run("tar", ["-xzf", archive, "--strip-components=1", "-C", unpacked]);
-  fs.renameSync(unpacked, folder);
+  try {
+    fs.renameSync(unpacked, folder);
+  } catch (error) {
+    fs.rmSync(unpacked, { recursive: true });
+    // Steps run side by side, and another may have been first.
+    if (!fs.existsSync(program)) throw error;
+  }
   return program;
 }
 

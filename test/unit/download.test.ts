@@ -6,9 +6,11 @@ import { pluginArtifact } from "../../cli/plugins";
 import { adminCertificate, newKey, selfSigned } from "../../lib/certificates";
 import { sha256 } from "../../lib/data";
 import { checksumIn, obtain } from "../../lib/download";
-import { scratchFolder } from "../../lib/files";
+import { scratchFolder, writeTree } from "../../lib/files";
+import { request } from "../../lib/http";
+import { onPath, run } from "../../lib/process";
 import { basicAuth } from "../../lib/site";
-import { toolArtifact } from "../../lib/tools";
+import { thisPlatform, toolArtifact } from "../../lib/tools";
 
 let files, requests, servers, plainUrl, secureUrl, pair;
 
@@ -78,6 +80,48 @@ test("a download goes through the stack's proxy", async () => {
   expect(String(await obtain({ path: "x", url: "http://files.invalid/x" }, { proxy: { http_proxy: plainUrl } }))).toBe(
     "proxied",
   );
+});
+
+test("a proxy may be named without its scheme, and an exemption may name a port", async () => {
+  files["http://files.invalid/x"] = "proxied";
+  const { host, port } = new URL(plainUrl);
+  await request("http://files.invalid/x", { proxy: { http_proxy: host } });
+  await request(`${plainUrl}/tool`, { proxy: { http_proxy: host, no_proxy: host } });
+  await request(`${plainUrl}/tool`, { proxy: { http_proxy: host, no_proxy: `127.0.0.1:${port - 1}` } });
+  await request("http://files.invalid/x", { proxy: { http_proxy: host, no_proxy: ".invalid:443" } });
+  expect(requests).toEqual(["http://files.invalid/x", "/tool", `${plainUrl}/tool`, "http://files.invalid/x"]);
+});
+
+describe("a tool that comes in an archive", () => {
+  const { PATH } = process.env;
+  afterEach(() => void (process.env.PATH = PATH));
+
+  /** Each copy of the module stands for a process of its own. */
+  function install(name, mirror) {
+    let tools;
+    jest.isolateModules(() => (tools = jest.requireActual("../../lib/tools")));
+    tools.downloadToolsFrom(() => ({ ...direct, mirror }));
+    return tools.tool(name);
+  }
+
+  test("may be installed by two runs at once", async () => {
+    const [mirror, source] = [scratchFolder(), scratchFolder()];
+    const { path } = toolArtifact("pulumi", thisPlatform());
+    writeTree(source, { "pulumi/pulumi": "program" });
+    writeTree(mirror, { [path]: "" });
+    await run("tar", ["-czf", `${mirror}/${path}`, "-C", source, "pulumi"]);
+    writeTree(mirror, { SHA256SUMS: `${sha256(fs.readFileSync(`${mirror}/${path}`))}  ${path}\n` });
+    for (const name of ["tar", "gzip"]) fs.symlinkSync(onPath(name), `${source}/${name}`);
+    process.env.PATH = source;
+    const programs = await Promise.all([install("pulumi", mirror), install("pulumi", mirror)]);
+    expect(programs.map((file) => fs.readFileSync(file, "utf8"))).toEqual(["program", "program"]);
+    expect(fs.readdirSync(`${process.env.COPPICE_CACHE}/tools`)).toHaveLength(1);
+  });
+
+  test("names the program that it takes to unpack it", async () => {
+    process.env.PATH = scratchFolder();
+    await expect(install("rclone", scratchFolder())).rejects.toThrow("Install unzip");
+  });
 });
 
 test.each([

@@ -24,11 +24,17 @@ status=0
 : >plan.md
 for file; do
   npx coppice validate "$file"
-  if [ -f "$base/$file" ]; then
-    (cd "$base" && npx coppice render "$file" --own) >"$base/rendered.yaml"
+  if [ ! -f "$base/$file" ]; then
+    printf '## %s is a new stack\n\n' "$file" >>plan.md
+  elif (cd "$base" && npx coppice render "$file" --own) >"$base/rendered.yaml"; then
     npx coppice plan "$file" --against "$base/rendered.yaml" --limit "$limit" --fail-on "${blocked#,}" >>plan.md || status=$?
   else
-    printf '## %s is a new stack\n\n' "$file" >>plan.md
+    # A merge request that mends the target branch must have a way through.
+    printf '## %s has no plan\n\nIt does not render on the target branch. To merge anyway, add the label `unplanned`.\n\n' "$file" >>plan.md
+    case ",${LABELS:-}," in
+      *,unplanned,*) ;;
+      *) status=2 ;;
+    esac
   fi
 done
 for file in "$base"/stacks/Pulumi.*.yaml; do

@@ -51,6 +51,15 @@ describe("a merge request", () => {
     expect(await plan("replace")).toMatchObject(failure("Out of date"));
   });
 
+  test("that mends a stack which does not render says so, and passes only with a label", async () => {
+    const whole = repo.read("stacks/Pulumi.staging.yaml");
+    await repo.commit("broken", { "stacks/Pulumi.staging.yaml": `${whole}  coppice:typo: 1\n` });
+    writeTree(repo.cwd, { "stacks/Pulumi.staging.yaml": whole });
+    expect((await repo.sh("sh ci/plan.sh HEAD")).code).toBe(2);
+    expect(repo.read("plan.md")).toMatch(/plan for `production`[^]*Pulumi.staging.yaml has no plan[^]*`unplanned`/);
+    expect(await repo.sh("sh ci/plan.sh HEAD", { LABELS: "bug,unplanned" })).toMatchObject(OK);
+  });
+
   test("fails if the commit to compare with is missing", async () => {
     expect((await repo.sh("sh ci/plan.sh nowhere")).code).toBe(128);
   });

@@ -22,6 +22,7 @@ jobs:
       - run: sh ci/plan.sh HEAD^1
         env:
           # A pull request that uninstalls something needs the label `uninstall`. FAIL_ON also takes replace and delete.
+          # A fork's pull request may get no variables, so set the value here if you take those.
           FAIL_ON: ${{ vars.FAIL_ON || 'uninstall' }}
           LABELS: ${{ join(github.event.pull_request.labels.*.name, ',') }}
       - if: ${{ !cancelled() && hashFiles('plan.md') != '' }}

@@ -49,16 +49,16 @@ function typeOf(schema: Schema): string {
 }
 
 /** A row for each key at or below a path. `skip` leaves out keys that another table has. */
-function rows(schema: Schema, path: string, skip: (path: string) => boolean): string[] {
+function rows(schema: Schema, path: string, skip: (path: string) => boolean, need = "required"): string[] {
   if (schema.secretRef || schema.isFolder) return [];
-  if (schema.anyOf) return schema.anyOf.flatMap((form) => rows(form, path, skip));
+  if (schema.anyOf) return schema.anyOf.flatMap((form) => rows(form, path, skip, "required in this form"));
   if (schema.items) return rows(schema.items, `${path}[]`, skip);
   if (isData(schema.additionalProperties)) return rows(schema.additionalProperties, `${path}.NAME`, skip);
   return Object.entries(schema.properties ?? {}).flatMap(([key, child]) => {
     const at = path ? `${path}.${key}` : key;
     const shown = JSON.stringify(child.default ?? {});
     const fallback = schema.required?.includes(key)
-      ? "required"
+      ? need
       : ["{}", "[]"].includes(shown)
         ? ""
         : `\`${shown.replaceAll('"', "")}\``;

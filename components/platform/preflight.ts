@@ -23,7 +23,9 @@ function requireScript(root: string): Promise<string> {
   return fs.existsSync(file) && dig(JSON.parse(readText(file)), "scripts", "coppice") !== undefined
     ? Promise.resolve(file)
     : Promise.reject(
-        new CoppiceError(`${file} needs the script "coppice": "coppice", through which Pulumi runs Coppice's steps.`),
+        new CoppiceError(
+          `${file} needs the script "coppice": "exec coppice", through which Pulumi runs Coppice's steps.`,
+        ),
       );
 }
 

@@ -21,7 +21,7 @@ export interface Recorded {
   readonly kubeconfig: string | undefined;
 }
 
-const RESUME = "run pulumi up to carry on, or pulumi destroy";
+const RESUME = "run pulumi up to carry on, or run pulumi destroy";
 
 const clusterIn = (view: View, name: string): KubeObject | undefined =>
   ofKind(view.in(name), "Cluster").find(({ metadata }) => metadata.name === name);

@@ -61,7 +61,9 @@ const endpoint = z.strictObject({
   floatingIp: ipv4.optional().describe("capo: the address by which the API is reached from outside."),
   interface: text
     .optional()
-    .describe("The interface that announces a virtual IP. By default that of the default route."),
+    .describe(
+      "The interface that announces a virtual IP. By default that of the default route, or on bare metal the one on the address's network.",
+    ),
   extraSans: z.array(dnsName).default([]).describe("More names for the API server's certificate."),
 });
 

@@ -5,6 +5,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { dig } from "../lib/data";
 import { readText } from "../lib/files";
+import { log } from "../lib/progress";
 import { readData } from "../lib/written-yaml";
 
 /** A project's private folder: the local backend, its passphrase and the kubeconfig. */
@@ -45,17 +46,29 @@ export function backendEnv(root: string): NodeJS.ProcessEnv {
   };
 }
 
+const projectBackend = (root: string): string | undefined =>
+  settingIn(path.join(root, "Pulumi.yaml"), "backend", "url");
+
 /** The backend that Pulumi will use, in its own order of precedence. */
 export const backendOf = (root: string): string | undefined =>
   backendEnv(root).PULUMI_BACKEND_URL ||
   process.env.PULUMI_BACKEND_URL ||
-  settingIn(path.join(root, "Pulumi.yaml"), "backend", "url") ||
+  projectBackend(root) ||
   login() ||
   (process.env.PULUMI_ACCESS_TOKEN ? "https://api.pulumi.com" : undefined);
 
 /** Whether the state is in a project's private folder, or will be, since no backend is named. */
 export const isLocalBackend = (backend: string | undefined): boolean =>
   backend === undefined || backend.endsWith("/.coppice/state");
+
+/** A folder that a trial left would hide the team's state, and `start` would build each stack a second time. */
+export function warnOfHiddenBackend(root: string): void {
+  const hidden = backendEnv(root).PULUMI_BACKEND_URL && projectBackend(root);
+  if (hidden)
+    log(
+      `warning: the state in ${localPath(root, "state")} is used, and not ${hidden}, which Pulumi.yaml names. For that one, set PULUMI_BACKEND_URL, or move the folder away.`,
+    );
+}
 
 /** The passphrase that Pulumi will read. */
 export function passphraseOf(root: string): string | undefined {

@@ -87,6 +87,6 @@ export async function init(dir: string, { from, source }: { from: string; source
   writeTree(folder, { ...files, "package.json": `${JSON.stringify(manifest, null, 2)}\n` });
   writeTree(folder, jobFilesIn(folder));
   console.log(
-    `Wrote ${folder}. There, edit ${path.relative(folder, stackFileNamed(first, folder).file)} and run:\n  npm install\n  npx coppice start ${first}`,
+    `Wrote ${folder}. There, edit ${path.relative(folder, stackFileNamed(first, folder).file)} and run:\n  npm install\n  npx coppice start ${first}\nFor a stack that a team or a pipeline shares, first set PULUMI_BACKEND_URL and PULUMI_CONFIG_PASSPHRASE.`,
   );
 }

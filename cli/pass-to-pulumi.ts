@@ -1,10 +1,13 @@
+import fs from "node:fs";
 import { parseArgs } from "node:util";
-import { projectRoot } from "../components/platform/project";
+import { projectRoot, stackFileNamed } from "../components/platform/project";
 import { addressCommands } from "../lib/commands";
 import { CoppiceError } from "../lib/errors";
 import { log } from "../lib/progress";
-import { refuseEmptyPassphrase } from "./passphrase";
+import { backendOf, isLocalBackend } from "./backend";
+import { ensurePassphrase, refuseEmptyPassphrase } from "./passphrase";
 import { installPlugins } from "./plugins";
+import { ensureBackend, exportState, pulumi } from "./pulumi";
 import { runEngine } from "./run/engine";
 import { explainLock, releaseOwnLock } from "./run/lock";
 import { openTarget, outsideFor, type Target } from "./target";
@@ -26,13 +29,23 @@ function targetNamed(stack: string | undefined): Target | undefined {
   }
 }
 
+/** A stack's secrets are set before its first `start`, when Pulumi has no stack yet, and would ask for a login to its cloud. */
+async function prepareConfig(root: string, name: string): Promise<void> {
+  const stack = stackFileNamed(name, root);
+  if (!isLocalBackend(backendOf(root)) || !fs.existsSync(stack.file)) return;
+  await ensurePassphrase(stack);
+  ensureBackend(root, stack.file);
+  if ((await exportState(root, "--stack", name)) === "{}") await pulumi(root, "stack", "init", "--no-select", name);
+}
+
 /** Pulumi and its plugins come from the stack's mirror, if it has one. */
 export async function passToPulumi(args: string[]): Promise<void> {
   const [root, stack] = [projectRoot(), stackIn(args)];
   addressCommands({ stack });
   const target = targetNamed(stack);
   if (target?.stack.settings.mirror?.files) await installPlugins(target.root, await outsideFor(target));
-  const [verb = ""] = args;
+  const [verb = "", action = ""] = args;
+  if (stack !== undefined && verb === "config" && action.startsWith("set")) await prepareConfig(root, stack);
   if (target && ["up", "update"].includes(verb)) await refuseEmptyPassphrase(target);
   const isDestroy = ["destroy", "down", "dn"].includes(verb);
   const flags = isDestroy ? await (await import("./run/abandon.js")).prepareDestroy(root, stack, args) : [];

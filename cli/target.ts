@@ -21,6 +21,7 @@ import type { Strings } from "../lib/objects";
 import { log } from "../lib/progress";
 import { readSecrets, revealFrom, secretNamesIn, type SecretSources } from "../lib/secrets";
 import { downloadToolsFrom } from "../lib/tools";
+import { warnOfHiddenBackend } from "./backend";
 import { exportState, pulumi } from "./pulumi";
 
 /** The stack that a command was given. */
@@ -33,6 +34,7 @@ export function openTarget(argument: string): Target {
   addressCommands({ argument, stack: file.name, root: file.root === projectRoot() ? undefined : file.root });
   const { stack, warnings } = loadStack(file);
   for (const warning of warnings) log(`warning: ${warning}`);
+  warnOfHiddenBackend(file.root);
   const target = { ...file, stack };
   // Pulumi decrypts the secrets that a download may need, so it cannot wait for them to download itself.
   downloadToolsFrom((name) => outsideFor(target, name !== "pulumi"));
@@ -86,7 +88,7 @@ export const parseRevealed = (json: string): unknown =>
     isData(value) && SIGNATURE in value && typeof value.plaintext === "string" ? parseRevealed(value.plaintext) : value,
   );
 
-export async function readState({ root, name }: Target): Promise<State> {
+export async function readState({ root, name }: StackFile): Promise<State> {
   const state = parseRevealed(await exportState(root, "--show-secrets", "--stack", name));
   const resources = (dig(state, "deployment", "resources") ?? []) as { urn: string; type: string; outputs?: Data }[];
   const steps = resources

@@ -22,6 +22,42 @@ test("a passphrase is generated only for a stack that has no salt, in its file o
   expect([(await project.start(own)).code, hasGenerated(project)]).toEqual([0, true]);
 });
 
+test("what an earlier trial left in .coppice/ is named where it stands in for the team's own", async () => {
+  const project = await tinyProject();
+  writeTree(project.root, { ...UNSALTED, ".coppice/passphrase": "left over" });
+  const shared = { ...UNSET, CI: "true", PULUMI_BACKEND_URL: `file://${scratchFolder()}` };
+  const ONLY_COPY = /^warning: .*\.coppice\/passphrase.*only copy/m;
+  expect(await project.start(shared)).toMatchObject({ code: 0, stderr: expect.stringMatching(ONLY_COPY) });
+  expect((await project.start(shared)).stderr).not.toMatch(ONLY_COPY);
+  expect((await project.start({ PULUMI_BACKEND_URL: `file://${scratchFolder()}` })).stderr).toContain("encryptionsalt");
+
+  fs.appendFileSync(path.join(project.root, "Pulumi.yaml"), "backend: {url: 's3://team'}\n");
+  fs.mkdirSync(path.join(project.root, ".coppice", "state"));
+  const status = (env) => project.run(process.execPath, [COPPICE, "status", "dev"], { ...UNSET, ...env });
+  expect((await status({ PULUMI_BACKEND_URL: undefined })).stderr).toMatch(
+    /^warning: .*\.coppice\/state.*s3:\/\/team/m,
+  );
+  expect((await status(shared)).stderr).not.toContain("s3://team");
+});
+
+test("before the first start, a secret can be set, and what needs a state says where it looked", async () => {
+  const project = await tinyProject();
+  writeTree(project.root, { [STACK_FILE]: `${UNSALTED[STACK_FILE]}  coppice:typo: 1\n` });
+  const fresh = { ...UNSET, PULUMI_BACKEND_URL: undefined };
+  const coppice = (line) => project.run(process.execPath, [COPPICE, ...line.split(" ")], fresh);
+  const set = await coppice("pulumi config set --secret --path coppice:secrets.git hunter2 --stack dev");
+  expect([set.code, hasGenerated(project)]).toEqual([0, true]);
+  expect((await coppice("pulumi config get --path coppice:secrets.git --stack dev")).stdout).toBe("hunter2\n");
+
+  writeTree(project.root, UNSALTED);
+  fs.rmSync(path.join(project.root, ".coppice"), { recursive: true });
+  for (const line of ["plan dev", "status dev", "kubectl dev get nodes"])
+    expect(await coppice(line)).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/no state.*PULUMI_BACKEND_URL/),
+    });
+});
+
 test("an empty passphrase is refused for a new stack, and a deployed one is told a command that changes it", async () => {
   const project = await tinyProject();
   writeTree(project.root, UNSALTED);

@@ -162,9 +162,8 @@ test("with nodeMetadata machine, Kyverno is removed and the new nodes have the a
     ]);
   }
   // Kyverno makes its webhook configurations itself. One that stayed would be called for ever, and may fail closed.
-  const left = await kube.list(
-    "namespaces,customresourcedefinitions,clusterroles,mutatingwebhookconfigurations,validatingwebhookconfigurations",
-  );
+  // Its CRDs stay, as those of every release do.
+  const left = await kube.list("namespaces,clusterroles,mutatingwebhookconfigurations,validatingwebhookconfigurations");
   expect(left.map(({ metadata }) => metadata.name).filter((name) => name.includes("kyverno"))).toEqual([]);
   await stack.expectAtRest();
 });

@@ -123,8 +123,9 @@ test("with persistentSources the volume is bound, and the artifact survives a re
   expect((await kube.get("pvc", "flux-sources-pvc", FLUX)).status.phase).toBe("Bound");
 
   const source = () => kube.get("gitrepository", FLUX, FLUX);
-  const artifact = `/var/flux-sources/${(await source()).status.artifact.path}`;
-  const identity = () => docker("exec", node, "stat", "--format=%i %y", artifact);
+  // The status has no artifact while the controller writes the first one to its new volume.
+  const identity = async () =>
+    docker("exec", node, "stat", "--format=%i %y", `/var/flux-sources/${(await source()).status.artifact.path}`);
   await until("the artifact", () => identity());
   const before = await identity();
   await kube.kubectl(["delete", "pod", "--namespace", FLUX, "--selector", "app=source-controller"], {

@@ -16,10 +16,12 @@ const [HUB, EDGE] = ["hub", "hub-edge"];
 const stack = new TestStack(HUB, {}, `${BACKEND}-${HUB}`);
 const precious = secret({ name: "precious", namespace: "default" }, { value: "a-value-to-look-for" });
 const rolled = { cluster: { controlPlane: { kubeletArgs: { "max-pods": 90 } } } };
-const withWorkers = (replicas) =>
-  merge(rolled, { workloadClusters: { [EDGE]: { workers: { default: { replicas } } } } });
 const KEYS = { OLD: "an old key of thirty-two or more characters", NEW: "a new key of thirty-two or more characters" };
-const rotated = { cluster: { encryptSecrets: { key: { secret: "new" }, oldKeys: [{ secret: "old" }] } } };
+const rotated = merge(rolled, {
+  cluster: { encryptSecrets: { key: { secret: "new" }, oldKeys: [{ secret: "old" }] } },
+});
+const withWorkers = (replicas) =>
+  merge(rotated, { workloadClusters: { [EDGE]: { workers: { default: { replicas } } } } });
 let s3, underOldKey;
 
 const hasPrecious = async (cluster) => (await (await stack.kube(cluster)).live([precious])).length === 1;
@@ -83,21 +85,20 @@ test("adopt rebuilds a lost state, and refuses a stack or a cluster that is not 
 
 test("a control plane is replaced only after a snapshot", async () => {
   underOldKey = await stack.backUp();
-  stack.base = merge(stack.base, rotated);
   const [containers, before] = [await stack.containers(), await snapshots()];
   await s3.stop();
-  const { code, output } = await stack.tryUp(rolled).finally(s3.start);
+  const { code, output } = await stack.tryUp(rotated).finally(s3.start);
   expect([code === 0, await stack.containers()]).toEqual([false, containers]);
   expect(output).toMatch(/no snapshot could be taken first.*COPPICE_SKIP_SNAPSHOT=hub/s);
 
-  await stack.up(rolled);
+  await stack.up(rotated);
   expect(await stack.containers()).not.toEqual(containers);
   expect(await snapshots()).toEqual([...before, expect.any(String)]);
 });
 
 test("the next update ends the change of keys", async () => {
   expect(await keysInEtcd(await stack.kube())).toEqual([keyIdOf(KEYS.OLD)]);
-  await stack.up(rolled);
+  await stack.up(rotated);
   expect(await keysInEtcd(await stack.kube())).toEqual([keyIdOf(KEYS.NEW)]);
 });
 

@@ -20,12 +20,13 @@ const withoutEdge = () => ({ ...settings, workloadClusters: {} });
 
 beforeAll(async () => {
   const pair = await selfSigned([], [GATEWAY], 2);
-  git = await gitServer(GATEWAY, 8443, pair, "token");
+  // After a bare-metal scenario, the BMCs have 8443 until the lab stops.
+  git = await gitServer(GATEWAY, 8445, pair, "token");
   git.commit({
     "base/greeting.yaml": toYaml(configMap({ name: "greeting", namespace: "default" }, { text: "${text}" })),
   });
   await publishChart(git);
-  const [server, ca] = [`https://${GATEWAY}:8443`, pair.certificate];
+  const [server, ca] = [`https://${GATEWAY}:8445`, pair.certificate];
   registry = await registryServer(8444, pair, "site:token");
   await run("tar", ["-czf", "../files/base.tgz", "base"], { cwd: git.work });
   const archive = (name) => fs.readFileSync(path.join(git.folder, "files", name));

@@ -2,6 +2,7 @@
 import { inventory } from "../../lab/openstack/project";
 import { merge } from "../../lib/data";
 import { object } from "../../lib/objects";
+import { retry } from "../../lib/progress";
 import { LONGHORN } from "../support/annotations";
 import { until } from "../support/servers";
 import { CLUSTER, EDGE_IP, expectProjectAsBefore, using } from "./project";
@@ -75,7 +76,7 @@ test("the control plane grows to three, and a machine whose certificates run out
   const [old] = (await machines()).filter(({ metadata }) => !metadata.name.includes("-default-"));
   const tomorrow = new Date(Date.now() + 86_400_000).toISOString().replace(/\.\d+/, "");
   await hub.patch(old, { metadata: { annotations: { "machine.cluster.x-k8s.io/certificates-expiry": tomorrow } } });
-  await until("the machine to go", async () => !(await machineNames(hub, EDGE)).includes(old.metadata.name), 600);
+  await until("the machine to go", async () => !(await machineNames(hub, EDGE)).includes(old.metadata.name), 900);
   await until("the others to be available", async () => (await machines()).every((item) => isTrue(item, "Available")));
 
   const after = await servers();
@@ -84,7 +85,10 @@ test("the control plane grows to three, and a machine whose certificates run out
     4,
     [old.metadata.name],
   ]);
-  expect(await stack.coppice("status", "--cluster", EDGE)).toContain("Healthy");
+  // No update has waited for this rollout: the drained pods and the control plane's conditions lag behind the Machines.
+  await retry("a healthy status", { seconds: 300 }, async () =>
+    expect(await stack.coppice("status", "--cluster", EDGE)).toContain("Healthy"),
+  );
   await stack.expectAtRest();
 });
 

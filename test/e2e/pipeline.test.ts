@@ -81,7 +81,8 @@ test("the scheduled check fails on drift and changes nothing, and the next updat
 
 test("deploy leaves a replacement for the window, and the schedule carries it out only then", async () => {
   const [before, kindContainers] = [await machineNames(kube, NAME), await containersOf(stack.kindName)];
-  const opens = (Math.floor(Date.now() / 60_000) + 3) * 60_000;
+  // The deployment and the first scheduled run must both end before it opens.
+  const opens = (Math.floor(Date.now() / 60_000) + 5) * 60_000;
   const hours = [opens, opens + 3_600_000].map((time) => new Date(time).toISOString().slice(11, 16)).join("-");
   await commit({
     cluster: {

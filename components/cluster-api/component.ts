@@ -18,7 +18,7 @@ export function afterCertManager({ crds }: Connection): pulumi.Resource[] {
 
 /** cert-manager and the providers. */
 export class ClusterApi extends pulumi.ComponentResource {
-  /** Done once every provider's webhook answers. */
+  /** The providers' objects, and the step that is done once every provider's webhook answers. */
   readonly installed: pulumi.Resource[];
 
   constructor(name: string, { connection, installations }: ClusterApiArgs, opts?: pulumi.ComponentResourceOptions) {
@@ -34,7 +34,7 @@ export class ClusterApi extends pulumi.ComponentResource {
       );
       const probes = group.flatMap(({ objects }) => webhookProbe(objects));
       const servers = group.flatMap(({ objects }) => objects);
-      return [awaitWebhooks(connection, part, { probes, servers }, { parent: this, dependsOn: applied })];
+      return [awaitWebhooks(connection, part, { probes, servers }, { parent: this, dependsOn: applied }), ...applied];
     };
     const basics = installations.filter(({ release }) => release === "cert-manager" || release === "clusterctl");
     const providers = installations.filter((installation) => !basics.includes(installation));

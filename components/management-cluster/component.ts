@@ -39,6 +39,11 @@ export class ManagementCluster extends pulumi.ComponentResource {
   readonly connection: Connection;
   /** Done once the machines are as the stack describes them. */
   readonly rolledOut: pulumi.Resource;
+  /**
+   * Flux, the providers and their services. An object that needs one of them in order to be deleted must depend on these
+   * directly: when both leave in one update, Pulumi does not order them through a resource that stays.
+   */
+  readonly controllers: pulumi.Resource[];
 
   constructor(name: string, args: ManagementClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("coppice:index:ManagementCluster", name, {}, opts);
@@ -64,7 +69,8 @@ export class ManagementCluster extends pulumi.ComponentResource {
     const shared = { access, deletedWith: teardown, timeout: timeout.ready, crds: new Map() };
     const early = connect(name, shared, { ...parent, dependsOn: teardown });
     const essentials = applyEssentials(early, args.essentials, args.tenant, this);
-    const dependsOn = [teardown, ...essentials, ...args.install(early)];
+    const installed = args.install(early);
+    const dependsOn = [teardown, ...essentials, ...installed];
     const pivot = step(
       "pivot",
       { create: "pivot", input: { ...input, credentials }, frozen: true },
@@ -85,7 +91,12 @@ export class ManagementCluster extends pulumi.ComponentResource {
       kinds: infrastructureOf(objects)?.kinds,
       optionsFor: (item: KubeObject) => ({ retainOnDelete: isCore(item) || undefined }),
     };
-    const services = applyObjects(this.connection, args.services, { ...parent, areRunning: true, dependsOn: [pivot] });
+    const services = applyObjects(this.connection, args.services, {
+      ...parent,
+      areRunning: true,
+      dependsOn: [pivot, ...installed],
+    });
+    this.controllers = [...installed, ...services];
     const hosts = { name, objects, connection: this.connection, timeout: timeout.machines };
     const prepared = hostsStep("prepare", hosts, { ...parent, dependsOn: [pivot, ...services] });
     const saved =

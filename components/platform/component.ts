@@ -138,7 +138,15 @@ export class Platform extends pulumi.ComponentResource {
       },
       parent,
     );
-    flux.finish(this.addOns(rendered.management, management.connection, management.connection, [management.rolledOut]));
+    flux.finish(
+      this.addOns(
+        rendered.management,
+        management.connection,
+        management.connection,
+        [management.rolledOut],
+        flux.started,
+      ),
+    );
 
     const connections: Record<string, Connection> = { [cluster.name]: management.connection };
     const ends = new Map<string | undefined, Record<"machines" | "addOns", pulumi.Resource[]>>();
@@ -151,14 +159,18 @@ export class Platform extends pulumi.ComponentResource {
         rendered: workload,
         stackId: input.id,
         timeout: timeoutOf(stack, "machines", workload.cluster),
-        after: [management.rolledOut, ...before],
+        after: [management.rolledOut, ...management.controllers, ...before],
         lower,
       };
       const { connection, rolledOut } = this.adopt(new WorkloadCluster(workload.cluster.name, args, parent));
       // Flux must uninstall a unit while its cluster is still there, so these are really deleted.
-      const addOns = this.addOns(workload, connection, { ...management.connection, deletedWith: undefined }, [
-        rolledOut,
-      ]);
+      const addOns = this.addOns(
+        workload,
+        connection,
+        { ...management.connection, deletedWith: undefined },
+        [rolledOut],
+        flux.started,
+      );
       connections[workload.cluster.name] = connection;
       ends.set(workload.cluster.name, { machines: [rolledOut], addOns });
     }
@@ -227,6 +239,7 @@ export class Platform extends pulumi.ComponentResource {
     connection: Connection,
     flux: Connection,
     after: pulumi.Resource[],
+    controllers: pulumi.Resource[],
   ): pulumi.Resource[] {
     const parent = { parent: this };
     const rewritten = rewriteStep(connection, objects, { ...parent, dependsOn: after }).map((item) => this.adopt(item));
@@ -244,7 +257,7 @@ export class Platform extends pulumi.ComponentResource {
         ? this.adopt(
             new Units(
               cluster.name,
-              { connection: flux, target: connection, units, after: [...after, ...annotated] },
+              { connection: flux, target: connection, units, after: [...after, ...annotated, ...controllers] },
               parent,
             ),
           ).ready

@@ -41,7 +41,7 @@ export class Units extends pulumi.ComponentResource {
     const parent = { parent: this };
     // Units share these, and each must be pruned before its account goes.
     const accounts = units.flatMap(({ objects }) => objects.filter(isAccount));
-    const after = applyObjects(connection, accounts, { ...parent, dependsOn: args.after });
+    const after = [...args.after, ...applyObjects(connection, accounts, { ...parent, dependsOn: args.after })];
     const users = new Map<string | undefined, Connection>([[undefined, target]]);
     const ready = new Map<string, ReturnType<typeof awaitObjects>>();
 
@@ -53,7 +53,7 @@ export class Units extends pulumi.ComponentResource {
       // First, so that a plan knows of all that a failed update may have applied.
       const listed = applyObjects(connection, unit.objects.filter(isInventory), {
         ...parent,
-        dependsOn: [...after, ...needs],
+        dependsOn: [...new Set([...after, ...needs])],
       });
       const written = applyWritten(within(acting, unit), inside, {
         ...parent,

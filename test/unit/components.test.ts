@@ -2,17 +2,12 @@ import fs from "node:fs";
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { PLUGINS } from "../../cli/plugins";
-import { Platform } from "../../components";
-import { clusterIdentity } from "../../components/cluster/identity";
-import { renderStack } from "../../components/platform/objects";
-import { newKey, selfSigned } from "../../lib/certificates";
 import { lines } from "../../lib/data";
 import { scratchFolder, writeTree } from "../../lib/files";
 import { forApply, namespace, withLabels } from "../../lib/objects";
-import { placeholders } from "../../lib/secrets";
 import { noUpstream } from "../../lib/upstream";
 import { dependencies } from "../../package.json";
-import { recordResources } from "../support/mock-monitor";
+import { registerPlatform } from "../support/mock-monitor";
 import { BACKUP, config, secretsNamed, stackOf } from "../support/stacks";
 
 process.env.COPPICE_CACHE = scratchFolder();
@@ -50,30 +45,7 @@ const ancestorsOf = (item, seen = new Set()) => {
 };
 const comesAfter = (a, b) => ancestorsOf(a).has(b.urn);
 
-beforeAll(async () => {
-  const stack = stackOf("capd", changes);
-  const rendered = await renderStack(stack, noUpstream, placeholders);
-  const credentials = {
-    cluster: "c",
-    server: "https://c",
-    serverCa: "",
-    clientCa: await selfSigned(["c"], [], 1),
-    clientKey: newKey(),
-    recovery: {},
-  };
-  const stdout = (name) =>
-    JSON.stringify(
-      name === "provision" ? { credentials, identity: clusterIdentity(rendered.management.objects) } : credentials,
-    );
-  await recordResources(registered, stdout);
-  const { outputs } = new Platform("platform", {
-    stack,
-    rendered,
-    input: { format: 1, id: "coppice/test", config: {}, secrets: {} },
-    deployed: "",
-  });
-  await new Promise((resolve) => outputs.deployed.apply(resolve));
-});
+beforeAll(() => registerPlatform(registered, stackOf("capd", changes), noUpstream));
 
 // A renamed resource is deleted and created again, and here that can mean a teardown. UPDATE_GOLDEN=1 rewrites the file.
 test("resources keep their names, their parents' types and their commands", () => {

@@ -65,7 +65,7 @@ export interface Overlay extends Tree {
 
 /**
  * Names each patch, and gives each document of a file its own entry. With `verbatim`, a lone document keeps its text,
- * in which kustomize reads `no` as false.
+ * in which kustomize reads `no` as false. A list in flow style does not, since kustomize would take it for JSON.
  */
 export const patchesFrom = (
   settings: readonly z.output<typeof patchSettings>[],
@@ -75,7 +75,7 @@ export const patchesFrom = (
   settings.flatMap((entry, index) =>
     parseDocuments(entry.patch ?? "", at).map((document, _, all) => ({
       ...entry,
-      patch: verbatim && all.length === 1 ? entry.patch : toYaml(document),
+      patch: verbatim && all.length === 1 && !/^\s*\[/.test(entry.patch ?? "") ? entry.patch : toYaml(document),
       origin: `${at}[${index}]${entry.file === undefined ? "" : ` (${entry.file})`}`,
     })),
   );

@@ -6,6 +6,7 @@ import { FLUX_NAMESPACE, type FluxComponent } from "./components";
 import { everyPatchOf } from "./directory";
 
 const NAMES = ["crd-controller", "cluster-reconciler", "flux-edit", "flux-view", "critical-pods"];
+const KINDS = ["ClusterRole", "ClusterRoleBinding", "ResourceQuota"];
 const SUFFIX = `-${FLUX_NAMESPACE}`;
 
 const renamed = <T extends { name?: unknown }>(named: T): T =>
@@ -20,7 +21,7 @@ export const bootstrapNames: FluxComponent = {
     })),
 };
 
-/** A target's name is a regular expression. kustomize itself reports one that is not valid. */
+/** A target's kind and name are regular expressions. kustomize itself reports one that is not valid. */
 function selects(pattern: string, name: string): boolean {
   try {
     return RegExp(`^(?:${pattern})$`).test(name);
@@ -32,8 +33,8 @@ function selects(pattern: string, name: string): boolean {
 /** Other stacks keep the release's names, to which their users may have bound. */
 export function usesBootstrapNames({ patches, directory }: FluxSettings): boolean {
   const text = JSON.stringify([patches, directory?.files]);
-  const patterns = [...patches, ...(directory ? everyPatchOf(directory) : [])].flatMap(
-    ({ target }) => target?.name ?? [],
+  const patterns = [...patches, ...(directory ? everyPatchOf(directory) : [])].flatMap(({ target }) =>
+    KINDS.some((kind) => selects(target?.kind ?? kind, kind)) ? (target?.name ?? []) : [],
   );
   return NAMES.some(
     (name) =>

@@ -26,7 +26,9 @@ export function needsOf(workload: KubeObject): Need[] {
     const isOptional = value.optional === true || name === "kube-root-ca.crt";
     return [{ id: `${kind}/${workload.metadata.namespace ?? "default"}/${name}`, isOptional }];
   };
-  if (workload.kind === "ServiceAccount") return visit(dig(workload, "imagePullSecrets"), "imagePullSecrets");
+  // An account often has these for all its pods, whether or not their images need the login.
+  if (workload.kind === "ServiceAccount")
+    return visit(dig(workload, "imagePullSecrets"), "imagePullSecrets").map((need) => ({ ...need, isOptional: true }));
   const spec = podOf(workload)?.spec;
   const priority = dig(spec, "priorityClassName");
   return [

@@ -38,10 +38,9 @@ export function portablePart(original: readonly KubeObject[], built: readonly Ku
 
   const unchanged = controllers.filter((item) => {
     const patched = byId.get(idOf(item));
-    const parts = original.filter((part) => controllerOf(part) === controllerOf(item));
-    const needs = parts.flatMap((part) => needsOf(byId.get(idOf(part)) ?? part));
     return (
-      patched && (isBoundToSite(patched, item) || needs.some(({ id, isOptional }) => !isOptional && !byId.has(id)))
+      patched &&
+      (isBoundToSite(patched, item) || needsOf(patched).some(({ id, isOptional }) => !isOptional && !byId.has(id)))
     );
   });
   const names = new Set(unchanged.map(controllerOf));

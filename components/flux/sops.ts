@@ -20,14 +20,11 @@ export function withoutEncrypted(built: readonly KubeObject[], own: readonly Kub
   const rest = built.filter((item) => !encrypted.has(idOf(item)));
   const faults = [
     ...own.filter((item) => encrypted.has(idOf(item))).map((item) => `${nameOf(item)} gets an encrypted patch`),
-    // A pod starts without its account's pull secret, unless its image needs the login.
-    ...rest
-      .filter(({ kind }) => kind !== "ServiceAccount")
-      .flatMap((item) =>
-        needsOf(item).flatMap(({ id, isOptional }) =>
-          encrypted.has(id) && !isOptional ? `${nameOf(item)} needs ${id}, which is encrypted` : [],
-        ),
+    ...rest.flatMap((item) =>
+      needsOf(item).flatMap(({ id, isOptional }) =>
+        encrypted.has(id) && !isOptional ? `${nameOf(item)} needs ${id}, which is encrypted` : [],
       ),
+    ),
   ];
   if (faults.length > 0)
     throw new CoppiceError(

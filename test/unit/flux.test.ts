@@ -379,10 +379,19 @@ withKustomize("Flux's patches", () => {
           .map(({ metadata }) => metadata.name);
       expect(await rolesWith("flux-(edit|view)-flux-system")).toEqual(["crd-controller-flux-system"]);
       expect(await rolesWith("flux-(edit|view).*")).toEqual(["crd-controller"]);
+      const ofAnotherKind = deleting({ kind: "ConfigMap", name: ".*-system" });
+      const objects = await inCluster(stackWith({ patches: [ofAnotherKind] }));
+      expect(find(objects, "ClusterRole", "flux-view").metadata.name).toBe("flux-view");
     }, 120_000);
 
     test("has its JSON patches read by kustomize, for which no is false", async () => {
       const patch = "- {op: replace, path: /spec/prune, value: no}";
+      const objects = await ownOf(stackWith({ patches: [{ target: { kind: "Kustomization" }, patch }] }));
+      expect(find(objects, "Kustomization").spec.prune).toBe(false);
+    });
+
+    test("may have a JSON patch in YAML's flow style, which kustomize alone would take for JSON", async () => {
+      const patch = "[{op: replace, path: /spec/prune, value: false}]";
       const objects = await ownOf(stackWith({ patches: [{ target: { kind: "Kustomization" }, patch }] }));
       expect(find(objects, "Kustomization").spec.prune).toBe(false);
     });
@@ -422,13 +431,14 @@ withKustomize("Flux's patches", () => {
       ).toEqual([idOf(role), "Secret/flux-system/pull"]);
     }, 120_000);
 
-    test("leaves a controller unpatched in the bootstrap cluster if its account's pull secret is not in it", async () => {
+    test("patches a controller in the bootstrap cluster although its account's pull secret is not in it", async () => {
       const patch = toYaml([{ op: "add", path: "/imagePullSecrets", value: [{ name: "made-by-hand" }] }]);
       const changes = stackWith({
         images: [{ name: "ghcr.io/fluxcd/source-controller", newName: "private" }],
         patches: [{ target: { kind: "ServiceAccount", name: "source-controller" }, patch }],
       });
-      expect(await inBootstrap(changes)).toEqual(await inBootstrap());
+      const { spec } = find(await inBootstrap(changes), "Deployment", "source-controller");
+      expect(spec.template.spec.containers[0].image).toMatch(/^private:/);
     }, 120_000);
 
     test("with no kustomization has all its manifests", async () => {

@@ -177,7 +177,9 @@ export async function repairDrift(target: Target, state: State, permit?: Permit)
   const reviewed = await reviewStack(stack, baseline, upstreamOf(stack, outside), secrets);
   const judge = (seen: Observation): Decision[] => judgeDrift(seen, state, managementOf(state, stack), reviewed);
   const decisions = judge(observation);
-  permit?.({ ...reviewed.plan, drift: decisions.map(({ drift }) => drift), unreachable: observation.unreachable });
+  const unlisted = baseline?.unreachable ? [{ cluster: managementOf(state, stack), reason: baseline.unreachable }] : [];
+  const unreachable = [...observation.unreachable, ...unlisted];
+  permit?.({ ...reviewed.plan, drift: decisions.map(({ drift }) => drift), unreachable });
   if (decisions.length === 0) return;
   const withRepair = (kind: Drift["repair"], all = decisions): Drift[] =>
     all.map(({ drift }) => drift).filter((drift) => drift.repair === kind);

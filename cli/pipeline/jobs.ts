@@ -4,7 +4,6 @@ import { CoppiceError, messageOf } from "../../lib/errors";
 import { interruption } from "../../lib/interrupt";
 import { log, warnOnlyOnce } from "../../lib/progress";
 import { backendOf, isLocalBackend } from "../backend";
-import type { Permit } from "../drift";
 import { addToSummary } from "../forge";
 import { refuseEmptyPassphrase } from "../passphrase";
 import { planLive, type Report, Unfinished } from "../plan";
@@ -18,7 +17,10 @@ import { stageOf } from "./settings";
 /** Far more than a comment takes, so that a reviewer sees all that is approved. A job's summary takes 1 MiB. */
 const PLAN_LIMIT = 500_000;
 
-const NO_LOSSES: Planned = { replacements: [], deletions: [], pending: [], uninstalls: [], drift: [] };
+type Seen = Planned & Pick<Report, "unreachable">;
+
+/** In place of the plan of a first update that has not finished. */
+const NO_PLAN: Seen = { replacements: [], deletions: [], pending: [], uninstalls: [], drift: [], unreachable: [] };
 
 async function open(argument: string): Promise<Target> {
   warnOnlyOnce();
@@ -42,13 +44,13 @@ function show({ name }: Target, report: Report): Report {
   return report;
 }
 
-async function showLivePlan(target: Target): Promise<Planned> {
+async function showLivePlan(target: Target): Promise<Seen> {
   try {
     return show(target, await planLive(target));
   } catch (error) {
     if (!(error instanceof Unfinished)) throw error;
     publish(`The first update of \`${target.name}\` has not finished, so there is no plan. This carries on with it.`);
-    return NO_LOSSES;
+    return NO_PLAN;
   }
 }
 
@@ -63,8 +65,8 @@ function requireWithin(approved: Losses, live: Losses): void {
 
 /** `start` looks at the clusters anew, and may find what no plan saw: one that was silent then may answer now. */
 const permitOf =
-  ({ stack }: Target, approved: Losses): Permit =>
-  (found) => {
+  ({ stack }: Target, approved: Losses) =>
+  (found: Seen): void => {
     // Pulumi would wait for it, and then act on machines that nobody has seen.
     const silent = found.unreachable.find(({ cluster }) => cluster === stack.management.name);
     if (silent)
@@ -75,22 +77,19 @@ const permitOf =
   };
 
 /** An update that its window has stopped runs once more. That leaves the rest pending, for the schedule to go on with. */
-async function apply(
-  target: Target,
-  record: Deployment,
-  planned: Planned,
-  approved: Losses | undefined,
-): Promise<void> {
-  const options = { permit: approved && permitOf(target, approved) };
+async function apply(target: Target, record: Deployment, planned: Seen, approved: Losses | undefined): Promise<void> {
+  const permit = approved && planned !== NO_PLAN ? permitOf(target, approved) : undefined;
+  // Once `start` has begun, Pulumi's history has the commit.
+  permit?.(planned);
   // Pulumi reads each of its flags from such a variable too.
   process.env.PULUMI_OPTION_MESSAGE = messageFor(record);
-  await start(target.file, options).catch(async (error: unknown) => {
+  await start(target.file, { permit }).catch(async (error: unknown) => {
     const next = planned.replacements.length > 0 && !interruption() && (await planLive(target).catch(() => undefined));
     const wasDue = (name: string): boolean => planned.replacements.some(({ cluster }) => cluster === name);
     if (!next || !next.pending.some(({ cluster, until }) => until === "window" && wasDue(cluster))) throw error;
     log(messageOf(error));
     requireWithin(lossesOf(planned), lossesOf(show(target, next)));
-    await start(target.file, options);
+    await start(target.file, { permit });
   });
 }
 
@@ -109,7 +108,6 @@ export async function deploy(argument: string): Promise<void> {
   await requireNewest(target, commit);
   const approved = production ? await requireApproval(target, commit) : undefined;
   const live = await showLivePlan(target);
-  if (approved) requireWithin(approved, lossesOf(live));
   await apply(target, { commit, approved: leftToSchedule(live) }, live, approved);
 }
 
@@ -154,6 +152,5 @@ export async function pending(argument: string): Promise<void> {
   show(target, report);
   // An autoscaler may have resized a pool since, so the approval is of the pool's replacement, whatever its size.
   const approved = Object.fromEntries(last.approved.map((what) => [what, Infinity]));
-  requireWithin(approved, lossesOf(report));
   await apply(target, last, report, approved);
 }

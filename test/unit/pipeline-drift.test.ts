@@ -77,6 +77,8 @@ withUpstream("drift that costs machines", () => {
     scaleByHand();
     silenceUntilStart();
     await plan("prod");
+    await expect(deploy("prod")).rejects.toThrow("management does not answer");
+    mockWorld.onStart();
     await expect(deploy("prod")).rejects.toThrow(EXCESS);
     expect([pool().spec.replicas, mockWorld.ran]).toEqual([5, []]);
     await plan("prod");
@@ -102,7 +104,32 @@ withUpstream("drift that costs machines", () => {
     mockWorld.kubes.management.isUp = () => false;
     await plan("prod");
     await expect(deploy("prod")).rejects.toThrow("management does not answer");
+    expect([mockWorld.ran, mockWorld.updates]).toEqual([[], undefined]);
+  });
+
+  test("cannot be ruled out either if only the list of machines fails", async () => {
+    await deployed(true);
+    await plan("prod");
+    const { management } = mockWorld.kubes;
+    const list = management.list.bind(management);
+    mockWorld.onStart = () =>
+      (management.list = (type, query) =>
+        type === "secrets" ? Promise.reject(new Error("timed out")) : list(type, query));
+    await expect(deploy("prod")).rejects.toThrow("timed out");
     expect(mockWorld.ran).toEqual([]);
+  });
+
+  test("does not hold up a first update that has not finished, which has no plan to approve", async () => {
+    await deployed(true);
+    mockWorld.state = {
+      ...mockWorld.state,
+      deployed: undefined,
+      steps: [...mockWorld.state.steps, "provision", "pivot"],
+    };
+    scaleByHand();
+    await plan("prod");
+    await deploy("prod");
+    expect(mockWorld.ran).toEqual(["preview", "up"]);
   });
 
   test("is put back in a stack that needs no approval", async () => {

@@ -29,6 +29,9 @@ import { IDENTITY, isKnownEmpty, lostBootstrap } from "./provision";
 import { renewSecrets } from "./renewal";
 import { stopServices } from "./services";
 
+/** On the cluster's namespace in a bootstrap cluster, which outlasts the Cluster, and so tells a rerun why that is gone. */
+const DELETING = "coppice.dev/deleting";
+
 /** Without `credentials`, the cluster's API never answered, and nothing has run in it. */
 async function deleteCluster(session: Session, side: Side, name: string, credentials?: Credentials): Promise<void> {
   const { kube } = side;
@@ -42,6 +45,8 @@ async function deleteCluster(session: Session, side: Side, name: string, credent
     if (await keepVolumes(tenancyOf(tenant), name, inside)) await deleteLoadBalancers(tenant, inside);
   }
   await management.infrastructure.inventory?.retire(kube, name, timeout);
+  for (const claimed of await claimedNamespaces(side, session))
+    await kube.patch(claimed, { metadata: { annotations: { [DELETING]: "true" } } });
   await phase("Deleting the machines", () => deleteAndSweep(kube, name, tenant, timeout));
   await management.infrastructure.lifecycle.afterDelete?.(name, kube, timeout);
   await stopServices(management, side, timeout);
@@ -135,9 +140,9 @@ export async function teardown(session: Session, credentials: Credentials): Prom
     if (found && (await isInCharge(found))) return deleteCluster(session, found, name, credentials);
     if (found && !(await heldIn(found)) && (await isGoneFromCloud(session, management)))
       return deleteCluster(session, found, name, credentials);
-    // A cluster that never left the bootstrap cluster is deleted there, and its namespace stays until `cleanup`.
-    const isClaimed = found !== undefined && (await claimedNamespaces(found, session)).length > 0;
-    if (await isGone(session, credentials, isClaimed)) {
+    const claimed = found ? await claimedNamespaces(found, session) : [];
+    const hasBegun = claimed.some(({ metadata }) => metadata.annotations?.[DELETING]);
+    if (await isGone(session, credentials, hasBegun)) {
       log("No machine is left.");
       return;
     }

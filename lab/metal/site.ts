@@ -21,7 +21,7 @@ export const DISK_BYTES = 2 ** 30;
 export const SERVER_IMAGE = "lab/server";
 
 /** One HTTPS port has every BMC, and the images. */
-export const PORT = 8443;
+export const PORT = 9443;
 export const BMC_LOGIN = "lab:lab";
 export const IMAGES_URL = `https://${GATEWAY}:${PORT}/images`;
 

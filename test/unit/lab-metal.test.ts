@@ -18,6 +18,6 @@ test("the lab refuses a network that its servers are not on", () => {
 test("a host's BMC in the lab follows from its MAC, so a renamed host is the same server", () => {
   const host = { bootMac: "52-54-00-AA-00-01", bmc: { address: "ipmi://192.0.2.1" } };
   const { a, b } = adapt({ capm3: { hosts: { a: host, b: host } } }).capm3.hosts;
-  expect(a.bmc.address).toBe("redfish-virtualmedia://172.30.0.1:8443/redfish/v1/Systems/525400aa0001");
+  expect(a.bmc.address).toBe("redfish-virtualmedia://172.30.0.1:9443/redfish/v1/Systems/525400aa0001");
   expect(b).toEqual(a);
 });

@@ -63,10 +63,10 @@ export const isLocalBackend = (backend: string | undefined): boolean =>
 
 /** A folder that a trial left would hide the team's state, and `start` would build each stack a second time. */
 export function warnOfHiddenBackend(root: string): void {
-  const hidden = backendEnv(root).PULUMI_BACKEND_URL && projectBackend(root);
+  const hidden = backendEnv(root).PULUMI_BACKEND_URL && (projectBackend(root) ?? login());
   if (hidden)
     log(
-      `warning: the state in ${localPath(root, "state")} is used, and not ${hidden}, which Pulumi.yaml names. For that one, set PULUMI_BACKEND_URL, or move the folder away.`,
+      `warning: the state in ${localPath(root, "state")} is used, and has nothing of this stack. To use ${hidden} instead, set PULUMI_BACKEND_URL, or move the folder away.`,
     );
 }
 

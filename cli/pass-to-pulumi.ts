@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { projectRoot, stackFileNamed } from "../components/platform/project";
 import { addressCommands } from "../lib/commands";
 import { CoppiceError } from "../lib/errors";
+import { readText } from "../lib/files";
 import { log } from "../lib/progress";
 import { backendOf, isLocalBackend } from "./backend";
 import { ensurePassphrase, refuseEmptyPassphrase } from "./passphrase";
@@ -33,6 +34,8 @@ function targetNamed(stack: string | undefined): Target | undefined {
 async function prepareConfig(root: string, name: string): Promise<void> {
   const stack = stackFileNamed(name, root);
   if (!isLocalBackend(backendOf(root)) || !fs.existsSync(stack.file)) return;
+  // Such a file belongs to a stack in some backend, and making a new one would replace its key.
+  if (/\b(secretsprovider|encryptedkey|encryptionsalt|secure)["']?:/.test(readText(stack.file))) return;
   await ensurePassphrase(stack);
   ensureBackend(root, stack.file);
   if ((await exportState(root, "--stack", name)) === "{}") await pulumi(root, "stack", "init", "--no-select", name);

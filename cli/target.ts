@@ -34,7 +34,6 @@ export function openTarget(argument: string): Target {
   addressCommands({ argument, stack: file.name, root: file.root === projectRoot() ? undefined : file.root });
   const { stack, warnings } = loadStack(file);
   for (const warning of warnings) log(`warning: ${warning}`);
-  warnOfHiddenBackend(file.root);
   const target = { ...file, stack };
   // Pulumi decrypts the secrets that a download may need, so it cannot wait for them to download itself.
   downloadToolsFrom((name) => outsideFor(target, name !== "pulumi"));
@@ -91,6 +90,7 @@ export const parseRevealed = (json: string): unknown =>
 export async function readState({ root, name }: StackFile): Promise<State> {
   const state = parseRevealed(await exportState(root, "--show-secrets", "--stack", name));
   const resources = (dig(state, "deployment", "resources") ?? []) as { urn: string; type: string; outputs?: Data }[];
+  if (resources.length === 0) warnOfHiddenBackend(root);
   const steps = resources
     .filter(({ type }) => type === "command:local:Command")
     .map(({ urn, outputs }) => ({ name: urn.replace(/.*::/, ""), outputs }));

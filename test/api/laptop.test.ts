@@ -58,6 +58,19 @@ test("before the first start, a secret can be set, and what needs a state says w
     });
 });
 
+test.each(["secretsprovider: hashivault://key\n", "  coppice:secrets: {git: {secure: AAAB}}\n"])(
+  "config set gives no local state to a clone whose stack has %j",
+  async (line) => {
+    const project = await tinyProject();
+    const text = UNSALTED[STACK_FILE] + line;
+    writeTree(project.root, { [STACK_FILE]: text });
+    const args = [COPPICE, "pulumi", "config", "set", "a", "b", "--stack", "dev"];
+    expect((await project.run(process.execPath, args, { PULUMI_BACKEND_URL: undefined })).code).not.toBe(0);
+    expect(fs.readFileSync(path.join(project.root, STACK_FILE), "utf8")).toBe(text);
+    expect(fs.existsSync(path.join(project.root, ".coppice"))).toBe(false);
+  },
+);
+
 test("an empty passphrase is refused for a new stack, and a deployed one is told a command that changes it", async () => {
   const project = await tinyProject();
   writeTree(project.root, UNSALTED);

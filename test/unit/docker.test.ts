@@ -8,14 +8,16 @@ import { cleanup, teardown } from "../../components/management-cluster/teardown"
 import { KIND_IMAGE } from "../../components/model/settings/bootstrap";
 import { ownObjects } from "../../components/platform/objects";
 import { machineChecks, siteChecks } from "../../components/platform/preflight";
+import { fingerprint } from "../../lib/data";
 import { inotifyWarnings } from "../../lib/docker-host";
 import { PACKAGE_ROOT, scratchFolder } from "../../lib/files";
 import { placeholders } from "../../lib/secrets";
 import { fakeFleet } from "../support/fake-fleet";
-import { CA, config, stackOf } from "../support/stacks";
+import { CA, config, secretsNamed, stackOf } from "../support/stacks";
 import { containersFor, ROOTFUL, stubDocker } from "../support/stub-docker";
 
-let mockApi;
+let mockApi, mockBootstrap;
+jest.mock("../../lib/kube", () => ({ ...jest.requireActual("../../lib/kube"), openKube: () => mockBootstrap }));
 jest.mock("../../lib/credentials", () => ({ connect: async () => mockApi }));
 jest.mock("../../cli/steps/today.js", () => jest.requireActual("../../cli/steps/today"), { virtual: true });
 const SILENT = { name: "the cluster", checkReady: () => Promise.reject(new Error("connection refused")) };
@@ -281,6 +283,22 @@ describe("a destroy of a stack with no workload cluster", () => {
     for (const step of STEPS) await expect(step()).rejects.toThrow(new RegExp(`${text}.*COPPICE_ABANDON=management`));
     process.env.COPPICE_ABANDON = "management";
     for (const step of STEPS) await step();
+  });
+
+  test("takes an existing bootstrap cluster's word only once the cluster's deletion has begun there", async () => {
+    engine({});
+    const metadata = { name: "management", labels: { "coppice.dev/stack": fingerprint(session.id) } };
+    mockBootstrap = {
+      list: async (type) => (type === "namespaces" ? [{ metadata }] : []),
+      live: async () => [],
+      get() {},
+    };
+    mockBootstrap.crdNames = async () => [];
+    const settings = { bootstrap: { kubeconfig: { secret: "site" } }, secrets: secretsNamed("site") };
+    const there = { ...session, stack: stackOf("capd", settings) };
+    await expect(teardown(there, credentials)).rejects.toThrow("COPPICE_ABANDON");
+    metadata.annotations = { "coppice.dev/deleting": "true" };
+    await teardown(there, credentials);
   });
 
   test("that has removed the stopped containers itself can be run again, and vouches for no other cluster", async () => {

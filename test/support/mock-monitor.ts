@@ -6,7 +6,7 @@ import { newKey, selfSigned } from "../../lib/certificates";
 import { placeholders } from "../../lib/secrets";
 
 /** Mocks Pulumi's engine, and adds each registration to `registered` as the engine would get it. */
-export async function recordResources(registered, stdoutOf = (_) => "") {
+export async function recordResources(registered, stdoutOf = () => "") {
   const newResource = ({ name, inputs }) => ({ id: name, state: { ...inputs, stdout: stdoutOf(name) } });
   await pulumi.runtime.setMocks({ newResource, call: () => ({}) }, "coppice", "test");
   const monitor = pulumi.runtime.getMonitor();

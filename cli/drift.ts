@@ -157,8 +157,11 @@ async function repair(stack: Stack, state: State, rendered: Rendered, decisions:
   await repairCharts(kube, inStage("charts"), timeout);
 }
 
+/** `blind` says why the machines could not be listed. */
+export type Found = Plan & DriftReport & { readonly blind?: string };
+
 /** Is shown what the repair and the update after it are about to do, and throws to stop both. */
-export type Permit = (found: Plan & DriftReport) => void;
+export type Permit = (found: Found) => void;
 
 /**
  * Puts back what was applied and has since been changed or deleted, which `pulumi up` cannot see. It changes nothing if
@@ -177,9 +180,8 @@ export async function repairDrift(target: Target, state: State, permit?: Permit)
   const reviewed = await reviewStack(stack, baseline, upstreamOf(stack, outside), secrets);
   const judge = (seen: Observation): Decision[] => judgeDrift(seen, state, managementOf(state, stack), reviewed);
   const decisions = judge(observation);
-  const unlisted = baseline?.unreachable ? [{ cluster: managementOf(state, stack), reason: baseline.unreachable }] : [];
-  const unreachable = [...observation.unreachable, ...unlisted];
-  permit?.({ ...reviewed.plan, drift: decisions.map(({ drift }) => drift), unreachable });
+  const { unreachable } = observation;
+  permit?.({ ...reviewed.plan, drift: decisions.map(({ drift }) => drift), unreachable, blind: baseline?.unreachable });
   if (decisions.length === 0) return;
   const withRepair = (kind: Drift["repair"], all = decisions): Drift[] =>
     all.map(({ drift }) => drift).filter((drift) => drift.repair === kind);

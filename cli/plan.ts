@@ -1,8 +1,6 @@
-import type { DriftReport } from "../components/model/drift";
 import { dueLater } from "../components/model/pending";
 import { clustersOf } from "../components/model/stack";
 import { COMMENT_LIMIT, planMarkdown } from "../components/plan/markdown";
-import type { Plan } from "../components/plan/plan";
 import { recordOf, releasesHold } from "../components/plan/record";
 import { judgeDrift } from "../components/platform/drift";
 import { userPath } from "../components/platform/project";
@@ -14,7 +12,7 @@ import { readText } from "../lib/files";
 import { componentOf, isObject, type KubeObject, type Strings } from "../lib/objects";
 import { noUpstream, type Upstream } from "../lib/upstream";
 import { parseDocuments } from "../lib/yaml";
-import { managementOf, observeStack } from "./drift";
+import { type Found, managementOf, observeStack } from "./drift";
 import { openTarget, outsideFor, readState, secretsFor, type State, type Target } from "./target";
 
 interface Options {
@@ -27,7 +25,7 @@ interface Options {
 const MAX_RENDERING_BYTES = 64 * 1024 * 1024;
 
 /** An empty `drift` means that there is none only with `driftChecked`. */
-export type Report = Plan & DriftReport & { readonly driftChecked: boolean };
+export type Report = Found & { readonly driftChecked: boolean };
 
 const repairLoses = ({ drift }: Report, key: "replaced" | "deleted"): boolean =>
   drift.some(({ repair, machines }) => repair === "start" && machines[key] > 0);
@@ -120,11 +118,12 @@ export async function planLive(target: Target): Promise<Report> {
     warnings: [...reviewed.plan.warnings, ...unread],
     drift: judgeDrift(observation, state, managementOf(state, target.stack), reviewed).map(({ drift }) => drift),
     unreachable,
+    blind: baseline?.unreachable,
     driftChecked: unreachable.length === 0,
   };
 }
 
-const asJson = ({ changes, ...rest }: Report): string =>
+const asJson = ({ changes, blind, ...rest }: Report): string =>
   JSON.stringify(
     {
       ...rest,

@@ -17,10 +17,10 @@ import { stageOf } from "./settings";
 /** Far more than a comment takes, so that a reviewer sees all that is approved. A job's summary takes 1 MiB. */
 const PLAN_LIMIT = 500_000;
 
-type Seen = Planned & Pick<Report, "unreachable">;
+type Seen = Planned & Pick<Report, "blind">;
 
 /** In place of the plan of a first update that has not finished. */
-const NO_PLAN: Seen = { replacements: [], deletions: [], pending: [], uninstalls: [], drift: [], unreachable: [] };
+const NO_PLAN: Seen = { replacements: [], deletions: [], pending: [], uninstalls: [], drift: [] };
 
 async function open(argument: string): Promise<Target> {
   warnOnlyOnce();
@@ -68,10 +68,9 @@ const permitOf =
   ({ stack }: Target, approved: Losses) =>
   (found: Seen): void => {
     // Pulumi would wait for it, and then act on machines that nobody has seen.
-    const silent = found.unreachable.find(({ cluster }) => cluster === stack.management.name);
-    if (silent)
+    if (found.blind !== undefined)
       throw new CoppiceError(
-        `Nothing was changed, because ${silent.cluster} does not answer, and so this may do more than was approved. Run the job again once it does. ${silent.reason}`,
+        `Nothing was changed, because ${stack.management.name} does not answer, and so this may do more than was approved. Run the job again once it does. ${found.blind}`,
       );
     requireWithin(approved, lossesOf(found));
   };

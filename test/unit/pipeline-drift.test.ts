@@ -117,6 +117,22 @@ withUpstream("drift that costs machines", () => {
         type === "secrets" ? Promise.reject(new Error("timed out")) : list(type, query));
     await expect(deploy("prod")).rejects.toThrow("timed out");
     expect(mockWorld.ran).toEqual([]);
+    mockWorld.updates = undefined;
+    await expect(deploy("prod")).rejects.toThrow("timed out");
+    expect(mockWorld.updates).toBeUndefined();
+  });
+
+  test("does not hold up a deployment if the machines are seen and only the check for drift fails", async () => {
+    await deployed(true);
+    scaleByHand();
+    const { management } = mockWorld.kubes;
+    const list = management.list.bind(management);
+    management.list = (type, query) =>
+      /^deployments/i.test(type) ? Promise.reject(new Error("timed out")) : list(type, query);
+    await plan("prod");
+    await deploy("prod");
+    expect(console.error).toHaveBeenCalledWith(expect.stringMatching(/neither checked nor repaired.*timed out/));
+    expect([pool().spec.replicas, mockWorld.ran]).toEqual([5, ["preview", "up"]]);
   });
 
   test("does not hold up a first update that has not finished, which has no plan to approve", async () => {

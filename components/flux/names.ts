@@ -30,11 +30,15 @@ function selects(pattern: string, name: string): boolean {
   }
 }
 
+/** A target with no kind may be meant for the Namespace or the sync objects. */
+const isForRoles = (kind: string | undefined, name: string): boolean =>
+  kind === undefined ? !selects(name, FLUX_NAMESPACE) : KINDS.some((item) => selects(kind, item));
+
 /** Other stacks keep the release's names, to which their users may have bound. */
 export function usesBootstrapNames({ patches, directory }: FluxSettings): boolean {
   const text = JSON.stringify([patches, directory?.files]);
   const patterns = [...patches, ...(directory ? everyPatchOf(directory) : [])].flatMap(({ target }) =>
-    KINDS.some((kind) => selects(target?.kind ?? kind, kind)) ? (target?.name ?? []) : [],
+    target?.name !== undefined && isForRoles(target.kind, target.name) ? target.name : [],
   );
   return NAMES.some(
     (name) =>

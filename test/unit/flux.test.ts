@@ -379,9 +379,10 @@ withKustomize("Flux's patches", () => {
           .map(({ metadata }) => metadata.name);
       expect(await rolesWith("flux-(edit|view)-flux-system")).toEqual(["crd-controller-flux-system"]);
       expect(await rolesWith("flux-(edit|view).*")).toEqual(["crd-controller"]);
-      const ofAnotherKind = deleting({ kind: "ConfigMap", name: ".*-system" });
-      const objects = await inCluster(stackWith({ patches: [ofAnotherKind] }));
-      expect(find(objects, "ClusterRole", "flux-view").metadata.name).toBe("flux-view");
+      for (const other of [{ kind: "ConfigMap" }, { group: "source.toolkit.fluxcd.io" }]) {
+        const objects = await inCluster(stackWith({ patches: [deleting({ ...other, name: ".*-system" })] }));
+        expect(find(objects, "ClusterRole", "flux-view").metadata.name).toBe("flux-view");
+      }
     }, 120_000);
 
     test("has its JSON patches read by kustomize, for which no is false", async () => {

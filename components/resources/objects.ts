@@ -128,7 +128,10 @@ function applyCrds(
   );
 }
 
-/** Registers one resource for each object, in waves. Returns the last wave, which comes after all the others. */
+/**
+ * Registers one resource for each object, in waves. Returns the last wave, which comes after all the others, and the
+ * workloads: what needs a controller in order to be deleted must depend on it directly.
+ */
 export function applyObjects(
   connection: Connection,
   objects: readonly KubeObject[],
@@ -156,11 +159,14 @@ export function applyObjects(
 
   const rest = objects.filter((item) => !isCrd(item));
   const waves = unique(rest.map(waveOf)).sort((a, b) => a - b);
+  let workloads: pulumi.Resource[] = [];
   const last = waves.reduce((previous, wave) => {
     const dependsOn = wave >= WAVE.certificate ? [...previous, ...crdsApplied, ...certificatesAfter] : previous;
-    return rest.filter((item) => waveOf(item) === wave).map((item) => register(item, dependsOn));
+    const registered = rest.filter((item) => waveOf(item) === wave).map((item) => register(item, dependsOn));
+    if (wave === WAVE.workload) workloads = registered;
+    return registered;
   }, options.dependsOn ?? []);
-  return [...last, ...crdsApplied];
+  return unique([...last, ...workloads, ...crdsApplied]);
 }
 
 export interface WrittenOptions extends Pick<ApplyOptions, "parent" | "dependsOn" | "optionsFor"> {

@@ -1,19 +1,26 @@
 // Pulumi orders deletes only by dependencies between resources that both go. One that stays links nothing.
-import { scratchFolder } from "../../lib/files";
+import { scratchFolder, writeTree } from "../../lib/files";
 import { registerPlatform } from "../support/mock-monitor";
 import { config, secretsNamed, stackOf, upstream } from "../support/stacks";
-import { withUpstream } from "../support/suites";
+import { withKustomize } from "../support/suites";
 
 process.env.COPPICE_CACHE = scratchFolder();
 
-withUpstream("an object that leaves the stack with its controller", () => {
+withKustomize("an object that leaves the stack with its controller", () => {
   const registered = [];
   const units = { chart: { helm: { repository: "https://example.net", chart: "c", version: "1" } } };
   const workloadClusters = {
     edge: { infrastructure: "capd", distribution: "rke2", units },
     metal: config("capm3-kubeadm").cluster,
   };
-  const stack = stackOf("capd", { cluster: { units }, workloadClusters, secrets: secretsNamed("bmc") });
+  // This is applied after Flux's controllers, and stays.
+  const directory = scratchFolder();
+  writeTree(directory, {
+    "webhook.yaml":
+      "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: policy}}",
+  });
+  const flux = { directory };
+  const stack = stackOf("capd", { cluster: { units }, flux, workloadClusters, secrets: secretsNamed("bmc") });
   beforeAll(() => registerPlatform(registered, stack, upstream), 120_000);
 
   const only = (pattern) => {

@@ -28,10 +28,7 @@ export function settingIn(file: string, ...keys: string[]): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
-function login(): string | undefined {
-  const file = path.join(pulumiHome(), "credentials.json");
-  return fs.existsSync(file) ? (JSON.parse(fs.readFileSync(file, "utf8")) as { current?: string }).current : undefined;
-}
+const login = (): string | undefined => settingIn(path.join(pulumiHome(), "credentials.json"), "current");
 
 /** To Pulumi an empty variable is a passphrase, and an empty name of a file is none. */
 const namesPassphrase = (): boolean =>

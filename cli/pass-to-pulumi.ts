@@ -5,7 +5,8 @@ import { addressCommands } from "../lib/commands";
 import { CoppiceError } from "../lib/errors";
 import { readText } from "../lib/files";
 import { log } from "../lib/progress";
-import { backendOf, isLocalBackend } from "./backend";
+import { isCiphertext, readData } from "../lib/written-yaml";
+import { backendOf, isLocalBackend, settingIn } from "./backend";
 import { ensurePassphrase, refuseEmptyPassphrase } from "./passphrase";
 import { installPlugins } from "./plugins";
 import { ensureBackend, exportState, pulumi } from "./pulumi";
@@ -30,12 +31,16 @@ function targetNamed(stack: string | undefined): Target | undefined {
   }
 }
 
+const holdsCiphertext = (value: unknown): boolean =>
+  isCiphertext(value) || (typeof value === "object" && value !== null && Object.values(value).some(holdsCiphertext));
+
 /** A stack's secrets are set before its first `start`, when Pulumi has no stack yet, and would ask for a login to its cloud. */
 async function prepareConfig(root: string, name: string): Promise<void> {
   const stack = stackFileNamed(name, root);
   if (!isLocalBackend(backendOf(root)) || !fs.existsSync(stack.file)) return;
   // Such a file belongs to a stack in some backend, and making a new one would replace its key.
-  if (/\b(secretsprovider|encryptedkey|encryptionsalt|secure)["']?:/.test(readText(stack.file))) return;
+  const hasKey = ["secretsprovider", "encryptedkey", "encryptionsalt"].some((key) => settingIn(stack.file, key));
+  if (hasKey || holdsCiphertext(readData("pulumi", readText(stack.file), stack.file))) return;
   await ensurePassphrase(stack);
   ensureBackend(root, stack.file);
   if ((await exportState(root, "--stack", name)) === "{}") await pulumi(root, "stack", "init", "--no-select", name);

@@ -118,6 +118,10 @@ export function readAs(reader: Reader, written: unknown): unknown {
   return text === undefined ? written : READERS[reader](text);
 }
 
+/** Whether Pulumi takes this for an encrypted value. */
+export const isCiphertext = (value: unknown): boolean =>
+  isData(value) && Object.keys(value).length === 1 && typeof value.secure === "string";
+
 const MAX_REMEMBERED = 64;
 const remembered = new Map<string, unknown>();
 

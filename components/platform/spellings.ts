@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type Data, dig, isData, when } from "../../lib/data";
+import { type Data, isData, when } from "../../lib/data";
 import { type Problem, problemIf, warningIf } from "../../lib/schema";
 import { childOf, formOf, isFreeForm, type Path, type Schema, traitsOf } from "../../lib/schema-walk";
-import { bareText, isOldBoolean, isTime, READERS } from "../../lib/written-yaml";
+import { bareText, isCiphertext, isOldBoolean, isTime, READERS } from "../../lib/written-yaml";
 import { clusterSettings } from "../cluster/settings";
 import { DEFAULTS_KEY, EXTENDS_KEY } from "../model/settings/stack";
 import { withDefaults } from "./inheritance";
@@ -79,8 +79,7 @@ function check(value: unknown, schema: Schema | undefined, path: Path, reader?: 
   if (Array.isArray(value))
     return value.flatMap((item, index) => check(item, childOf(schema, index), [...path, index], reader));
   if (!isData(value)) return isFreeForm(schema) ? checkFreeForm(value, path, reader) : checkScalar(value, schema, path);
-  const isEncrypted = Object.keys(value).length === 1 && typeof dig(value, "secure") === "string";
-  if (isEncrypted && path[0] !== "secrets" && (isFreeForm(schema) || formOf(schema, z.ZodRecord)))
+  if (isCiphertext(value) && path[0] !== "secrets" && (isFreeForm(schema) || formOf(schema, z.ZodRecord)))
     return problemIf(
       typeof READERS.pulumi(bareText(value.secure) ?? "") === "string",
       path,

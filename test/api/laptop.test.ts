@@ -42,7 +42,7 @@ test("what an earlier trial left in .coppice/ is named where it stands in for th
 
 test("before the first start, a secret can be set, and what needs a state says where it looked", async () => {
   const project = await tinyProject();
-  writeTree(project.root, { [STACK_FILE]: `${UNSALTED[STACK_FILE]}  coppice:typo: 1\n` });
+  writeTree(project.root, { [STACK_FILE]: `${UNSALTED[STACK_FILE]}  coppice:typo: {secure: true} # secure: no\n` });
   const fresh = { ...UNSET, PULUMI_BACKEND_URL: undefined };
   const coppice = (line) => project.run(process.execPath, [COPPICE, ...line.split(" ")], fresh);
   const set = await coppice("pulumi config set --secret --path coppice:secrets.git hunter2 --stack dev");

@@ -66,7 +66,9 @@ describe("no_proxy", () => {
       (proxy) => proxy.noProxy,
     );
     expect(
-      lists.map((list) => ["100.99.0.1", "100.73.0.1", "100.80.0.1"].filter((address) => bypasses(list, address))),
+      lists.map((list) =>
+        ["100.99.0.1", "100.73.0.1", "100.80.0.1"].filter((address) => bypasses(list, new URL(`https://${address}`))),
+      ),
     ).toEqual([["100.99.0.1"], ["100.73.0.1"], ["100.80.0.1"]]);
   });
 
@@ -160,7 +162,7 @@ withUpstream("Flux's variants", () => {
     expect(
       bypasses(
         container(objects, "kustomize-controller").env.find(({ name }) => name === "no_proxy").value,
-        host.toLowerCase(),
+        new URL(`http://${host}`),
       ),
     ).toBe(true);
   });
@@ -478,6 +480,7 @@ withKustomize("Flux's patches", () => {
         expect(objects.filter(({ kind }) => kind === "Secret")).toEqual([]);
       expect(parseStack(config("capd", changes)).warnings).toEqual([
         expect.stringContaining("encrypted a.env, token.yaml"),
+        expect.stringContaining("seems to be inside sync.path"),
       ]);
     }, 120_000);
 

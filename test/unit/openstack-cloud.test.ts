@@ -329,7 +329,7 @@ describe("deleting a cluster", () => {
     };
     const held = { clusters: ["stays", "goes"].map(cluster), floatingips: [] };
     const management = {
-      crdNames: async () => ["helmreleases.helm.toolkit.fluxcd.io"],
+      discover: async () => [{ kind: "HelmRelease", group: "helm.toolkit.fluxcd.io" }],
       list: async (type, { namespace }) => held[type.split(".")[0]] ?? [`a unit of ${namespace}`],
       get: async () => ({ kind: "Secret", data: { value: btoa(JSON.stringify(kubeconfig)) } }),
       patch: jest.fn(),

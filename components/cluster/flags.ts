@@ -24,7 +24,6 @@ const TEXT_FORMS: [RegExp, RegExp, string][] = [
     /^(external)?$/,
     "external or empty, since Kubernetes has no cloud providers of its own any more",
   ],
-  [/^cgroup-driver$/, /^(systemd|cgroupfs)?$/, "systemd or cgroupfs"],
   [/^cpu-manager-policy$/, /^(none|static)?$/, "none or static"],
   [
     /^eviction-(hard|soft)$/,
@@ -109,6 +108,11 @@ export function checkFlags(cluster: Cluster): Problem[] {
           lacking,
           [],
           `the kubelet would not start without ${lacking ?? ""}, unless its configuration file has that`,
+        ),
+        ...warningIf(
+          flag === "cgroup-driver" && !["", "systemd", "cgroupfs"].includes(value),
+          [],
+          "is neither systemd nor cgroupfs, so pods may fail to start, unless the container runtime reports its own driver",
         ),
       ]);
     }),

@@ -11,6 +11,7 @@ import { lines, sha256 } from "../../lib/data";
 import { docker } from "../../lib/docker";
 import { privateFile, readText, scratchFolder } from "../../lib/files";
 import { attempt, run } from "../../lib/process";
+import { minorOf } from "../../lib/version";
 import { ApiServer } from "../api/api-server";
 import { AWKWARD_TEXT, problems, stackOf } from "../support/stacks";
 import { startDex } from "./dex";
@@ -39,8 +40,13 @@ describe.each(KUBERNETES)("Kubernetes %s stops on what validate refuses", (versi
 
   const BAD_VALUES = { boolean: "yes", integer: "1.5", duration: "30", gates: "InPlacePodVerticalScaling" };
   const casesOf = ({ flags, removed, added }, values) => [
-    ...[...removed.keys(), ...added.keys()].map((flag) => [flag, "1s", `unknown flag: --${flag}`]),
-    ...[...flags].flatMap(([flag, kind]) => (kind === "text" ? [] : [[flag, BAD_VALUES[kind], `--${flag}`]])),
+    ...[
+      ...[...removed].filter(([, minor]) => minor <= minorOf(version)),
+      ...[...added].filter(([, minor]) => minor > minorOf(version)),
+    ].map(([flag]) => [flag, "1s", `unknown flag: --${flag}`]),
+    ...[...flags].flatMap(([flag, kind]) =>
+      kind === "text" ? [] : [[flag, BAD_VALUES[kind], kind === "gates" ? BAD_VALUES.gates : `--${flag}`]],
+    ),
     ...[...GATES.removed.keys(), ...GATES.added.keys()].map((gate) => ["feature-gates", `${gate}=true`, gate]),
     ...values,
   ];
@@ -63,7 +69,6 @@ describe.each(KUBERNETES)("Kubernetes %s stops on what validate refuses", (versi
     const cases = casesOf(KUBELET, [
       ["cloud-provider", "openstack", "openstack"],
       ["cpu-manager-policy", "dynamic", "dynamic"],
-      ["cgroup-driver", "system", "cgroup"],
       ["eviction-hard", "memory.available<5MB", "quantities must match"],
       ["eviction-soft", "memory.available=5Mi", "eviction-soft"],
       ["system-reserved", "memory=1GB", "1GB"],

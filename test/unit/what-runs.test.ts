@@ -97,6 +97,8 @@ test.each([
   [{ kubeletArgs: { "eviction-hard": "memory.available<0.5Gi, nodefs.available<7.5%" } }, []],
   [{ kubeletArgs: { "cpu-manager-policy": "static", "kube-reserved": "cpu=1, memory=1e9,pid=1k" } }, []],
   [{ kubeletArgs: { "cpu-manager-policy": "static" } }, ["without a reserved CPU"]],
+  [{ kubeletArgs: { "cgroup-driver": "system" } }, ["neither systemd nor cgroupfs"]],
+  [{ kubeletArgs: { "cgroup-driver": "systemd" } }, []],
   [{ kubeletArgs: { "image-gc-high-threshold": 70 } }, ["without a lower image-gc-low-threshold"]],
   [{ kubeletArgs: { "image-gc-high-threshold": 70, "image-gc-low-threshold": 60 } }, []],
   [{ network: { pods: ["10.1.0.0/24"] } }, ["and the cluster has 2"]],

@@ -115,8 +115,13 @@ test("it is upgraded as the plan says, and keeps its units", async () => {
 test("protect blocks its removal before anything is deleted", async () => {
   const containers = await stack.containers(EDGE);
   await stack.configure(withoutEdge());
-  expect(JSON.parse(await stack.coppice("plan", "--format", "json")).deletions).toMatchObject([
-    { cluster: EDGE, pool: "control-plane", machines: 1 },
+  const plan = await stack.tryCoppice("plan", "--format", "json");
+  expect([plan.code, JSON.parse(plan.stdout)]).toMatchObject([
+    1,
+    {
+      refusals: [expect.stringContaining(`protect is on for ${EDGE}`)],
+      deletions: [{ cluster: EDGE, pool: "control-plane", machines: 1 }],
+    },
   ]);
   const { code, output } = await stack.tryPulumi(["up", "--yes", "--skip-preview"]);
   expect([code === 0, output.includes("protect")]).toEqual([false, true]);

@@ -145,6 +145,15 @@ export const awaitMembersReady = (kube: Kube, members: readonly Member[], timeou
     });
   });
 
+/**
+ * A Cluster's conditions may date from before its pause. And a load balancer can take out an API server that has just
+ * restarted, while the connections that it has already made still work.
+ */
+export async function confirmHealthy(kube: Kube, timeout: Timeout): Promise<void> {
+  await retry("the API to take new connections", timeout, () => kube.checkReady());
+  log("The cluster is healthy, so the old data is removed.");
+}
+
 async function finish({ cluster, kube, management, timeout, members }: Attempt): Promise<void> {
   await resumeClusters(management, cluster, timeout).catch((error: unknown) => {
     throw explained(error, "The data is restored, but Cluster API stays paused. To resume it, see docs/recovery.md.");
@@ -155,7 +164,7 @@ async function finish({ cluster, kube, management, timeout, members }: Attempt):
       return objects.flatMap((item) => unmet(item, item.kind === "Cluster" ? "Available" : "Ready"));
     }),
   );
-  log("The cluster is healthy, so the old data is removed.");
+  await confirmHealthy(kube, timeout);
   for (const member of members) await onNode(kube, member, REMOVE_ALL);
   await deleteRecord(kube);
 }

@@ -17,7 +17,7 @@ import { restoreCommand, WORK } from "../etcd-backup/members";
 import { ETCD_CLIENT } from "../etcd-backup/objects";
 import { copyOwnData, runProgram, unpackPrograms, withScratch } from "../etcd-backup/on-node";
 import { pauseClusters, resumeClusters } from "../etcd-backup/pause";
-import { awaitMembersReady, byHand, explained } from "../etcd-backup/restore";
+import { awaitMembersReady, byHand, confirmHealthy, explained } from "../etcd-backup/restore";
 import { type Reached, switchAll } from "../etcd-backup/shells";
 import { deleteRecord, isRestored, newAttemptId, RECORD_KEY, recordWithoutApi } from "../etcd-backup/switch";
 import { CLEAR_ATTEMPT, RECORD, REMOVE_ALL, switchScript, WRITE_SCRIPT } from "../etcd-backup/switch-script";
@@ -258,7 +258,7 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
       `The data is restored, and Cluster API is resumed. The nodes keep their old data in ${WORK}.`,
     );
   });
-  log("The cluster is healthy, so the old data is removed.");
+  await confirmHealthy(kube, timeouts.ready);
   for (const { shell } of members) await shell.run(REMOVE_ALL);
   await deleteRecord(kube);
   return held;

@@ -201,6 +201,7 @@ export class KubeClient implements Kube {
   }
 
   async checkReady(): Promise<void> {
+    this.transport.disconnect();
     await this.transport.send({ path: "/readyz" });
   }
 

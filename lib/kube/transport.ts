@@ -149,6 +149,11 @@ export class Transport {
     return body as T;
   }
 
+  /** Has the next request open a connection of its own. */
+  disconnect(): void {
+    if (this.connection) this.drop(this.connection);
+  }
+
   private async connect(): Promise<Connection> {
     const login = await (this.login ??= logIn(this.context, this.renewLogin)).catch((error: unknown) => {
       this.login = undefined;

@@ -87,7 +87,7 @@ export interface Kube {
   /** Asks for deletion, and does not wait for it. It goes on past a failure, and then reports them all. */
   delete(objects: readonly KubeObject[], options?: DeleteOptions): Promise<void>;
 
-  /** Fails unless the API server says that it is ready. */
+  /** Fails unless the API server says, on a new connection, that it is ready. */
   checkReady(): Promise<void>;
   /** What the API serves at this moment. */
   discover(): Promise<ApiResource[]>;

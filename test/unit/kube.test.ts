@@ -80,6 +80,15 @@ test("a request is repeated after Retry-After, and once after a reset", async ()
   await expect(kube.checkReady()).rejects.toThrow("Cannot reach the cluster");
 });
 
+test("readiness is asked on a new connection, since a load balancer may keep only the old ones", async () => {
+  const kube = kubeWith();
+  await kube.list("configmaps");
+  await kube.checkReady();
+  const turnAway = (socket) => socket.destroy();
+  server.on("connection", turnAway);
+  await expect(kube.checkReady().finally(() => server.off("connection", turnAway))).rejects.toThrow("Cannot reach");
+});
+
 test("a silent server fails a request at its timeout, and does not hold up the next", async () => {
   const transport = new Transport("the cluster", readContext(privateFile("kubeconfig", kubeconfig()), "c"));
   await transport.send({ path: "/readyz" });

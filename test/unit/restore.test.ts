@@ -105,6 +105,18 @@ test("a kill at any call leaves three members on the same data, with no rerun", 
   }
 });
 
+test("the old data stays until the endpoint takes new clients", async () => {
+  start(1, false);
+  const keptAtRefusals = [];
+  etcd.kube.checkReady = async () => {
+    if (keptAtRefusals.length === 3) return;
+    keptAtRefusals.push(etcd.nodes[0].kept.length);
+    throw new Error("the load balancer has no server");
+  };
+  expect(await restore()).toEqual({ outcome: "done" });
+  expect([keptAtRefusals, faults()]).toEqual([[1, 1, 1], []]);
+});
+
 describe("a lone member", () => {
   test.each([
     ["etcd does not start on the restored data", true, () => (etcd.rejectsRestored = true)],

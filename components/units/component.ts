@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { unique } from "../../lib/data";
 import { isCrd, type KubeObject } from "../../lib/objects";
 import type { UnitObjects } from "../model/rendered";
 import type { Connection } from "../resources/connection";
@@ -53,11 +54,11 @@ export class Units extends pulumi.ComponentResource {
       // First, so that a plan knows of all that a failed update may have applied.
       const listed = applyObjects(connection, unit.objects.filter(isInventory), {
         ...parent,
-        dependsOn: [...new Set([...after, ...needs])],
+        dependsOn: unique([...after, ...needs]),
       });
       const written = applyWritten(within(acting, unit), inside, {
         ...parent,
-        dependsOn: [...new Set([...after, ...needs, ...listed])],
+        dependsOn: unique([...after, ...needs, ...listed]),
         steps: needs,
         stageOf: (item) => stageOf(item, inside),
         optionsFor: (item) => ({ retainOnDelete: isRetained(item) }),

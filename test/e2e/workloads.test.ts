@@ -20,7 +20,6 @@ const withoutEdge = () => ({ ...settings, workloadClusters: {} });
 
 beforeAll(async () => {
   const pair = await selfSigned([], [GATEWAY], 2);
-  // After a bare-metal scenario, the BMCs have 8443 until the lab stops.
   git = await gitServer(GATEWAY, 8445, pair, "token");
   git.commit({
     "base/greeting.yaml": toYaml(configMap({ name: "greeting", namespace: "default" }, { text: "${text}" })),

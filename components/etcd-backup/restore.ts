@@ -149,8 +149,16 @@ export const awaitMembersReady = (kube: Kube, members: readonly Member[], timeou
  * A Cluster's conditions may date from before its pause. And a load balancer can take out an API server that has just
  * restarted, while the connections that it has already made still work.
  */
-export async function confirmHealthy(kube: Kube, timeout: Timeout): Promise<void> {
-  await retry("the API to take new connections", timeout, () => kube.checkReady());
+export async function confirmHealthy(kube: Kube, timeout: Timeout, conditions: Promise<void>): Promise<void> {
+  try {
+    await conditions;
+    await retry("the API to take new connections", timeout, () => kube.checkReady());
+  } catch (error) {
+    throw explained(
+      error,
+      `The data is restored, and Cluster API is resumed. The nodes keep their old data in ${WORK}.`,
+    );
+  }
   log("The cluster is healthy, so the old data is removed.");
 }
 
@@ -158,13 +166,13 @@ async function finish({ cluster, kube, management, timeout, members }: Attempt):
   await resumeClusters(management, cluster, timeout).catch((error: unknown) => {
     throw explained(error, "The data is restored, but Cluster API stays paused. To resume it, see docs/recovery.md.");
   });
-  await phase("Waiting for the cluster to be healthy", () =>
+  const conditions = phase("Waiting for the cluster to be healthy", () =>
     awaitCluster(management, cluster.name, "the restored cluster", timeout, async () => {
       const objects = await management.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: cluster.name });
       return objects.flatMap((item) => unmet(item, item.kind === "Cluster" ? "Available" : "Ready"));
     }),
   );
-  await confirmHealthy(kube, timeout);
+  await confirmHealthy(kube, timeout, conditions);
   for (const member of members) await onNode(kube, member, REMOVE_ALL);
   await deleteRecord(kube);
 }

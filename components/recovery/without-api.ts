@@ -252,13 +252,8 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
     : [];
   if (!isSafe) return deleteRecord(kube).then(() => held);
   for (const item of held) log(`warning: ${item.cluster.metadata.name} stays paused.`);
-  await phase("Waiting for the control plane to be whole", () => awaitWhole(rescue)).catch((error: unknown) => {
-    throw explained(
-      error,
-      `The data is restored, and Cluster API is resumed. The nodes keep their old data in ${WORK}.`,
-    );
-  });
-  await confirmHealthy(kube, timeouts.ready);
+  const conditions = phase("Waiting for the control plane to be whole", () => awaitWhole(rescue));
+  await confirmHealthy(kube, timeouts.ready, conditions);
   for (const { shell } of members) await shell.run(REMOVE_ALL);
   await deleteRecord(kube);
   return held;

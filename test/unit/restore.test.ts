@@ -117,6 +117,26 @@ test("the old data stays until the endpoint takes new clients", async () => {
   expect([keptAtRefusals, faults()]).toEqual([[1, 1, 1], []]);
 });
 
+test("an endpoint that never takes them fails the restore, which says where the old data is", async () => {
+  start(1, false);
+  etcd.kube.checkReady = () => Promise.reject(new Error("the load balancer has no server"));
+  const { error } = await restore();
+  expect(error.message).toMatch(/has no server[^]*The data is restored[^]*keep their old data in \/var\//);
+  expect([etcd.hasSnapshotData, etcd.nodes[0].kept.length]).toEqual([true, 1]);
+});
+
+test("a cluster that stays unhealthy fails it in the same way", async () => {
+  start(1, false);
+  const list = etcd.management.list.bind(etcd.management);
+  etcd.management.list = async (...args) =>
+    (await list(...args)).map((item) =>
+      item.kind === "Cluster" && etcd.hasSnapshotData ? { ...item, status: {} } : item,
+    );
+  const { error } = await restore();
+  expect(error.message).toMatch(/the restored cluster[^]*The data is restored[^]*keep their old data in \/var\//);
+  expect([etcd.hasSnapshotData, etcd.nodes[0].kept.length]).toEqual([true, 1]);
+});
+
 describe("a lone member", () => {
   test.each([
     ["etcd does not start on the restored data", true, () => (etcd.rejectsRestored = true)],

@@ -2,7 +2,6 @@
 import fs from "node:fs";
 import path from "node:path";
 import { familyOf } from "../../lab/processes";
-import { writeTree } from "../../lib/files";
 import { signalProcess } from "../../lib/process-tree";
 import { until } from "../support/servers";
 import { COPPICE, isAlive, tinyProject } from "../support/tiny-project";
@@ -43,10 +42,8 @@ test.each([
 
 test("a signal while Pulumi does not heed one leaves no lock", async () => {
   const project = await tinyProject();
-  const real = (await project.run("sh", ["-c", "command -v pulumi"])).stdout.trim();
   const lock = `{"pid": $$, "username": "u", "hostname": "$(uname -n)", "timestamp": "2026-01-01T00:00:00Z"}`;
-  const script = `#!/bin/sh
-[ "$1" = up ] || exec ${real} "$@"
+  const script = (real) => `[ "$1" = up ] || exec ${real} "$@"
 folder=\${PULUMI_BACKEND_URL#file://}/.pulumi/locks/organization/tiny/dev
 mkdir -p $folder
 cat >$folder/lock.json <<END
@@ -55,12 +52,24 @@ END
 touch hangs
 exec sleep 600
 `;
-  writeTree(project.root, { "tools/pulumi": script }, 0o755);
+  await project.wrapPulumi(script);
   const { child } = await project.hang(START);
   expect(project.locks()).toHaveLength(1);
   child.kill("SIGTERM");
   await until("start to end", () => !isAlive(child.pid));
   expect(project.locks()).toEqual([]);
+});
+
+test("a signal that Pulumi forgets as the preview ends starts no update", async () => {
+  const project = await tinyProject();
+  await project.start();
+  // The moment in which it forgets one is too short to aim at, so this shell keeps the signal from it.
+  await project.wrapPulumi((real) => `trap '' TERM; ${real} "$@"`);
+  const env = { ...DIRECT, KIND_FAILS: "1" };
+  const { stderr } = await project.run("sh", ["-c", 'CANCEL=$$ exec "$@"', "sh", ...START], env);
+  const history = JSON.parse((await project.run("pulumi", ["stack", "history", "--json"])).stdout);
+  expect(stderr).toContain("Cancelled by SIGTERM");
+  expect([history.filter(({ kind }) => kind === "update").length, project.locks()]).toEqual([1, []]);
 });
 
 test("after a kill, the command in the error clears the lock, and start clears only its own operations", async () => {

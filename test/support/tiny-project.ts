@@ -15,6 +15,7 @@ const { local } = require("@pulumi/command");
 const { env } = process;
 pulumi.log.warn("management: this uninstalls longhorn, because it is off; its data is lost.");
 if (env.REFUSE) throw new pulumi.RunError("cluster.version: cannot go down");
+if (env.CANCEL && pulumi.runtime.isDryRun()) process.on("exit", () => process.kill(Number(env.CANCEL), "SIGTERM"));
 const parent = new pulumi.ComponentResource("coppice:index:Platform", "platform");
 const command = (name, args, opts = { parent }) => new local.Command(name, { logging: "stderr", ...args }, opts);
 const provision = command("provision", { create: "cat credentials.json" });
@@ -92,6 +93,12 @@ export async function tinyProject() {
       fs
         .readdirSync(new URL(base.PULUMI_BACKEND_URL), { recursive: true })
         .filter((name) => /locks\/.*\.json$/.test(name)),
+
+    /** Puts a shell script in Pulumi's place. `script` is given the path of the real one. */
+    async wrapPulumi(script) {
+      const real = (await run("sh", ["-c", "command -v pulumi"])).stdout.trim();
+      writeTree(root, { "tools/pulumi": `#!/bin/sh\n${script(real)}` }, 0o755);
+    },
 
     /** Starts a command in a process group of its own, and returns once kind hangs. */
     async hang([program, ...args], env = {}) {

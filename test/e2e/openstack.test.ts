@@ -242,6 +242,15 @@ describe("with a virtual IP on an existing network", () => {
     await stack.expectAtRest();
   });
 
+  test("its control plane grows to three, on the same endpoint and in one server group", async () => {
+    const old = ids((await inventory()).servers);
+    await stack.up({ cluster: { controlPlane: { replicas: 3 } } });
+    const { servers, serverGroups } = await inventory();
+    expect([servers.length, ids(servers)]).toEqual([4, expect.arrayContaining(old)]);
+    expect(serverGroups.map(({ members }) => members.length).sort()).toEqual([1, 3]);
+    await stack.expectAtRest();
+  });
+
   test("destroy leaves the project as it was, with the floating IP still the tenant's", async () => {
     await stack.destroy({ COPPICE_TIMEOUT: "8m" });
     await expectProjectAsBefore();

@@ -152,3 +152,18 @@ test("a snapshot is refused without its key", async () => {
   const { code, stderr } = await stack.tryCoppice("backup verify", "--restore");
   expect([code, stderr]).toEqual([1, expect.stringContaining(`does not have (${keyIdOf(KEYS.first)})`)]);
 });
+
+test("after a change of keys, a restore reads a snapshot with the old key, and writes with the new", async () => {
+  const rotated = { cluster: { encryptSecrets: { key: { secret: "second" }, oldKeys: [{ secret: "first" }] } } };
+  await stack.configure(keyed("first"));
+  const snapshot = await stack.backUp();
+  await upWhileReading(rotated);
+  await upWhileReading(rotated);
+  expect(await keysInEtcd(kube)).toEqual([keyIdOf(KEYS.second)]);
+
+  await kube.delete([precious]);
+  await stack.coppice("backup restore", "--snapshot", snapshot, "--yes");
+  expect((await kube.live([precious]))[0].data).toEqual({ password: btoa(precious.stringData.password) });
+  expect(await keysInEtcd(kube)).toEqual([keyIdOf(KEYS.second)]);
+  await stack.expectAtRest();
+});

@@ -85,14 +85,17 @@ export async function startStack(source: string, flags: readonly string[] = []):
   return name;
 }
 
-export async function runTests(tier: string, names: readonly string[]): Promise<number> {
+/** `args` are names, and then flags for Jest. */
+export async function runTests(tier: string, args: readonly string[]): Promise<number> {
   const jest = [process.execPath, require.resolve("jest/bin/jest"), "--runInBand", "--verbose"];
   if (tier === "python") return checkPython();
   if (tier === "api") {
     await build(["git", "api", "installed", "installedFromGit", "s3"]);
     await startNetwork();
-    return runInside([...jest, ...names, "--selectProjects", "api"]);
+    return runInside([...jest, ...args, "--selectProjects", "api"]);
   }
+  const firstFlag = args.findIndex((word) => word.startsWith("-"));
+  const [names, flags] = firstFlag < 0 ? [args, []] : [args.slice(0, firstFlag), args.slice(firstFlag)];
   const chosen = names.length > 0 ? names : ["core"];
   const unknown = chosen.filter((name) => !SCENARIOS[name]);
   if (tier !== "e2e" || unknown.length > 0)
@@ -103,7 +106,7 @@ export async function runTests(tier: string, names: readonly string[]): Promise<
     ["cluster", ...chosen.flatMap((name) => SCENARIOS[name] ?? [])],
     providersOf(chosen.flatMap((name) => INFRASTRUCTURE_OF[name] ?? [])),
   );
-  return runInside([...jest, ...chosen.map((name) => `e2e/${name}.test`), "--selectProjects", "e2e"]);
+  return runInside([...jest, ...chosen.map((name) => `e2e/${name}.test`), ...flags, "--selectProjects", "e2e"]);
 }
 
 export async function runBenchmarks(names: readonly string[]): Promise<number> {

@@ -165,5 +165,9 @@ test("after a change of keys, a restore reads a snapshot with the old key, and w
   await stack.coppice("backup restore", "--snapshot", snapshot, "--yes");
   expect((await kube.live([precious]))[0].data).toEqual({ password: btoa(precious.stringData.password) });
   expect(await keysInEtcd(kube)).toEqual([keyIdOf(KEYS.second)]);
+
+  const machines = await stack.containers();
+  await stack.coppice("start");
+  expect([await stack.containers(), await keysInEtcd(kube)]).toEqual([machines, [keyIdOf(KEYS.second)]]);
   await stack.expectAtRest();
 });

@@ -93,6 +93,7 @@ export interface PodTemplate {
 
 interface ContainerStatus {
   name: string;
+  containerID?: string;
   restartCount?: number;
   state?: {
     terminated?: { exitCode: number; message?: string; reason?: string };

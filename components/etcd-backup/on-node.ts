@@ -86,10 +86,16 @@ export async function withScratch<T>(
   }
 }
 
+/** A member whose helper pod is running. */
+export const throughHelper = (kube: Kube, member: Member): Reached => ({
+  ...member,
+  shell: { name: member.node, run: (script, options) => onNode(kube, member, script, options) },
+});
+
 /** Runs the program that restores a snapshot through the API: in the member's own pod, if its image has that. */
 export async function runSnapshotProgram(kube: Kube, member: Member, command: readonly string[]): Promise<string> {
   if (snapshotImageOf(member.image) === member.image) return execIn(kube, `etcd-${member.node}`, command);
-  const reached = { ...member, shell: { name: member.node, run: (script: string) => onNode(kube, member, script) } };
+  const reached = throughHelper(kube, member);
   await unpackPrograms(reached);
   return runProgram(reached, command);
 }

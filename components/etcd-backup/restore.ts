@@ -9,9 +9,10 @@ import type { Cluster } from "../model/cluster";
 import { CONTROL_PLANE_LABEL, CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
 import { type Edit, graft, presentKeys } from "./graft";
 import { type Member, membersOf, onNode, restoreCommand, withHelpers, WORK } from "./members";
-import { runSnapshotProgram } from "./on-node";
+import { runSnapshotProgram, throughHelper } from "./on-node";
 import { affectedClusters, pauseClusters, resumeClusters } from "./pause";
 import { type Reached, switchAll } from "./shells";
+import { awaitStaticPods } from "./static-pods";
 import {
   awaitSettled,
   deleteRecord,
@@ -146,12 +147,18 @@ export const awaitMembersReady = (kube: Kube, members: readonly Member[], timeou
   });
 
 /**
- * A Cluster's conditions may date from before its pause. And a load balancer can take out an API server that has just
- * restarted, while the connections that it has already made still work.
+ * A Cluster's conditions may date from before its pause, so the pods come first. And a load balancer can take out an API
+ * server that has just restarted, while the connections that it has already made still work.
  */
-export async function confirmHealthy(kube: Kube, timeout: Timeout, conditions: Promise<void>): Promise<void> {
+export async function confirmHealthy(
+  kube: Kube,
+  members: readonly Reached[],
+  timeout: Timeout,
+  awaitConditions: () => Promise<void>,
+): Promise<void> {
   try {
-    await conditions;
+    await phase("Waiting for the control plane's pods", () => awaitStaticPods(kube, members, timeout));
+    await awaitConditions();
     await retry("the API to take new connections", timeout, () => kube.checkReady());
   } catch (error) {
     throw explained(
@@ -166,13 +173,15 @@ async function finish({ cluster, kube, management, timeout, members }: Attempt):
   await resumeClusters(management, cluster, timeout).catch((error: unknown) => {
     throw explained(error, "The data is restored, but Cluster API stays paused. To resume it, see docs/recovery.md.");
   });
-  const conditions = phase("Waiting for the cluster to be healthy", () =>
-    awaitCluster(management, cluster.name, "the restored cluster", timeout, async () => {
-      const objects = await management.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: cluster.name });
-      return objects.flatMap((item) => unmet(item, item.kind === "Cluster" ? "Available" : "Ready"));
-    }),
+  const reached = members.map((member) => throughHelper(kube, member));
+  await confirmHealthy(kube, reached, timeout, () =>
+    phase("Waiting for the cluster to be healthy", () =>
+      awaitCluster(management, cluster.name, "the restored cluster", timeout, async () => {
+        const objects = await management.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: cluster.name });
+        return objects.flatMap((item) => unmet(item, item.kind === "Cluster" ? "Available" : "Ready"));
+      }),
+    ),
   );
-  await confirmHealthy(kube, timeout, conditions);
   for (const member of members) await onNode(kube, member, REMOVE_ALL);
   await deleteRecord(kube);
 }

@@ -252,8 +252,9 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
     : [];
   if (!isSafe) return deleteRecord(kube).then(() => held);
   for (const item of held) log(`warning: ${item.cluster.metadata.name} stays paused.`);
-  const conditions = phase("Waiting for the control plane to be whole", () => awaitWhole(rescue));
-  await confirmHealthy(kube, timeouts.ready, conditions);
+  await confirmHealthy(kube, members, timeouts.ready, () =>
+    phase("Waiting for the control plane to be whole", () => awaitWhole(rescue)),
+  );
   for (const { shell } of members) await shell.run(REMOVE_ALL);
   await deleteRecord(kube);
   return held;

@@ -14,6 +14,9 @@ const CAPI = "cluster.x-k8s.io/v1beta2";
 const SYSTEM = "kube-system";
 const status = (type) => ({ conditions: [{ type, status: "True" }] });
 const inSystem = (name) => configMap({ name, namespace: SYSTEM }, {});
+const STATIC_PODS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
+/** Every container of a node starts anew with other data. */
+const containerOf = ({ name, live }, component) => `${component}-${name}-${live}`;
 /** From before the machines were replaced, with a ConfigMap that has been deleted since. */
 export const SNAPSHOT = "snapshot.db";
 const PRECIOUS = configMap({ name: "precious", namespace: "default" }, {});
@@ -124,16 +127,32 @@ export class FakeEtcd {
   }
 
   private runKubelets(store) {
-    if (store === this.kube.store && store.revision === this.revisionSeen) return;
+    const hasNews = this.nodes.some(({ reported, live }) => reported !== live);
+    if (store === this.kube.store && store.revision === this.revisionSeen && !hasNews) return;
     Object.assign(this.kube, { store });
-    for (const { name } of this.nodes.filter(({ name }) => !store.objects.has(`Pod/${SYSTEM}/etcd-${name}`))) {
-      const command = [`--name=${name}`, `--initial-advertise-peer-urls=https://${name}`, "--data-dir=/var/lib/etcd"];
-      const metadata = { name: `etcd-${name}`, namespace: SYSTEM };
-      store.put({ apiVersion: "v1", kind: "Pod", metadata, spec: { containers: [{ command, image: this.image }] } });
-    }
+    for (const node of this.nodes)
+      if (!store.objects.has(`Pod/${SYSTEM}/etcd-${node.name}`) || node.reported !== node.live)
+        this.report(store, node);
     for (const pod of store.all("Pod")) if (!pod.status) store.put({ ...pod, status: status("Ready") });
     this.isScratchRunning = store.objects.has(`Pod/${SYSTEM}/coppice-restore-etcd`);
     this.revisionSeen = store.revision;
+  }
+
+  private report(store, node) {
+    const { name } = node;
+    const command = [`--name=${name}`, `--initial-advertise-peer-urls=https://${name}`, "--data-dir=/var/lib/etcd"];
+    for (const component of STATIC_PODS)
+      store.put({
+        apiVersion: "v1",
+        kind: "Pod",
+        metadata: { name: `${component}-${name}`, namespace: SYSTEM, labels: { tier: "control-plane" } },
+        spec: { containers: [{ command, image: this.image }] },
+        status: {
+          ...status("Ready"),
+          containerStatuses: [{ containerID: `containerd://${containerOf(node, component)}` }],
+        },
+      });
+    node.reported = node.live;
   }
 
   private advance(node, unit) {
@@ -221,6 +240,7 @@ export class FakeEtcd {
     if (script.startsWith("systemd-run")) node.unit = { id: /--unit=(\S+)/.exec(script)[1], step: "listen", at: 0 };
     if (script.startsWith("systemctl list-units"))
       return node.unit && `${node.unit.id}.service loaded active running\n`;
+    if (script === "crictl ps --quiet") return STATIC_PODS.map((item) => `${containerOf(node, item)}\n`).join("");
     if (script.endsWith("listening") && !node.isListening) throw new Error("No such file or directory");
   }
 }

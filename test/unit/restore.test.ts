@@ -117,6 +117,39 @@ test("the old data stays until the endpoint takes new clients", async () => {
   expect([keptAtRefusals, faults()]).toEqual([[1, 1, 1], []]);
 });
 
+describe.each([1, 3])("with %i members, the old data stays while the last one's scheduler", (size) => {
+  const asInSnapshot = { containerStatuses: [{ containerID: "containerd://stopped" }] };
+  test.each([
+    ["is Ready only as the snapshot has it", (pod) => ({ ...pod, status: { ...pod.status, ...asInSnapshot } })],
+    [
+      "is not Ready",
+      (pod) => ({ ...pod, status: { ...pod.status, conditions: [{ type: "Ready", status: "False" }] } }),
+    ],
+    ["has no pod", () => []],
+  ])("%s", async (_, spoil) => {
+    start(size, false);
+    const name = `kube-scheduler-${etcd.nodes.at(-1).name}`;
+    const list = etcd.kube.list.bind(etcd.kube);
+    etcd.kube.list = async (...args) =>
+      (await list(...args)).flatMap((item) => (item.metadata.name === name ? spoil(item) : item));
+    const { error } = await restore();
+    expect(error?.message).toMatch(RegExp(`${name}[^]*The data is restored[^]*keep their old data`));
+    expect(etcd.nodes.map(({ kept }) => kept.length)).toEqual(Array(size).fill(1));
+  });
+});
+
+test("Cluster API's conditions count only once the pods are Ready", async () => {
+  start(1, false);
+  const [listPods, listClusters] = [etcd.kube, etcd.management].map((kube) => kube.list.bind(kube));
+  let hasSeenPods = false;
+  etcd.kube.list = (type, ...rest) => ((hasSeenPods ||= type === "pods"), listPods(type, ...rest));
+  etcd.management.list = async (...args) =>
+    (await listClusters(...args)).map((item) =>
+      item.kind === "Cluster" && hasSeenPods ? { ...item, status: {} } : item,
+    );
+  expect((await restore()).error?.message).toMatch(/the restored cluster[^]*The data is restored/);
+});
+
 test("an endpoint that never takes them fails the restore, which says where the old data is", async () => {
   start(1, false);
   etcd.kube.checkReady = () => Promise.reject(new Error("the load balancer has no server"));

@@ -46,6 +46,9 @@ interface Attempt extends Restore {
   readonly members: readonly [Member, ...Member[]];
 }
 
+const throughHelpers = (kube: Kube, members: readonly Member[]): Reached[] =>
+  members.map((member) => throughHelper(kube, member));
+
 export const explained = (error: unknown, ...advice: string[]): CoppiceError =>
   new CoppiceError([messageOf(error), ...advice].join("\n"), { cause: error });
 
@@ -147,18 +150,12 @@ export const awaitMembersReady = (kube: Kube, members: readonly Member[], timeou
   });
 
 /**
- * A Cluster's conditions may date from before its pause, so the pods come first. And a load balancer can take out an API
- * server that has just restarted, while the connections that it has already made still work.
+ * A Cluster's conditions may date from before its pause. And a load balancer can take out an API server that has just
+ * restarted, while the connections that it has already made still work.
  */
-export async function confirmHealthy(
-  kube: Kube,
-  members: readonly Reached[],
-  timeout: Timeout,
-  awaitConditions: () => Promise<void>,
-): Promise<void> {
+export async function confirmHealthy(kube: Kube, timeout: Timeout, conditions: Promise<void>): Promise<void> {
   try {
-    await phase("Waiting for the control plane's pods", () => awaitStaticPods(kube, members, timeout));
-    await awaitConditions();
+    await conditions;
     await retry("the API to take new connections", timeout, () => kube.checkReady());
   } catch (error) {
     throw explained(
@@ -169,21 +166,25 @@ export async function confirmHealthy(
   log("The cluster is healthy, so the old data is removed.");
 }
 
+/** A rollout that went on after the resume may have removed a member. */
+export async function removeOldData(kube: Kube, members: readonly Reached[]): Promise<void> {
+  const nodes = (await kube.list("nodes")).map(({ metadata }) => metadata.name);
+  for (const { node, shell } of members) if (nodes.includes(node)) await shell.run(REMOVE_ALL);
+  await deleteRecord(kube);
+}
+
 async function finish({ cluster, kube, management, timeout, members }: Attempt): Promise<void> {
   await resumeClusters(management, cluster, timeout).catch((error: unknown) => {
     throw explained(error, "The data is restored, but Cluster API stays paused. To resume it, see docs/recovery.md.");
   });
-  const reached = members.map((member) => throughHelper(kube, member));
-  await confirmHealthy(kube, reached, timeout, () =>
-    phase("Waiting for the cluster to be healthy", () =>
-      awaitCluster(management, cluster.name, "the restored cluster", timeout, async () => {
-        const objects = await management.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: cluster.name });
-        return objects.flatMap((item) => unmet(item, item.kind === "Cluster" ? "Available" : "Ready"));
-      }),
-    ),
+  const conditions = phase("Waiting for the cluster to be healthy", () =>
+    awaitCluster(management, cluster.name, "the restored cluster", timeout, async () => {
+      const objects = await management.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: cluster.name });
+      return objects.flatMap((item) => unmet(item, item.kind === "Cluster" ? "Available" : "Ready"));
+    }),
   );
-  for (const member of members) await onNode(kube, member, REMOVE_ALL);
-  await deleteRecord(kube);
+  await confirmHealthy(kube, timeout, conditions);
+  await removeOldData(kube, throughHelpers(kube, members));
 }
 
 /** A lone member goes back by itself. Several go back together or not at all, or they would differ. */
@@ -219,6 +220,7 @@ export async function restoreCluster(restore: Restore): Promise<void> {
     await awaitSettled(kube, members, timeout);
     const restored = await retry("the API to answer", timeout, () => isRestored(kube, id));
     if (members.length >= MIN_CHECKED_MEMBERS) await awaitMembersReady(kube, members, timeout);
+    if (restored) await awaitStaticPods(kube, throughHelpers(kube, members), timeout);
     hasSettled = true;
     if (restored) return finish(attempt);
     return abandon(

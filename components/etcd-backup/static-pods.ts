@@ -19,6 +19,7 @@ function podObstacles(name: string, pods: readonly ObjectOf<"Pod">[], running: r
   return isCurrent ? [] : [`Pod ${name} has not been Ready since its node changed its data`];
 }
 
+/** Comes before Cluster API is resumed, which would act on the snapshot's statuses, and may remove a member. */
 export const awaitStaticPods = (kube: Kube, members: readonly Reached[], timeout: Timeout): Promise<void> =>
   waitFor("the control plane's pods", timeout, async () => {
     const pods = ofKind(await kube.list("pods", { namespace: SYSTEM, selector: "tier=control-plane" }), "Pod");

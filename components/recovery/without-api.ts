@@ -17,10 +17,11 @@ import { restoreCommand, WORK } from "../etcd-backup/members";
 import { ETCD_CLIENT } from "../etcd-backup/objects";
 import { copyOwnData, runProgram, unpackPrograms, withScratch } from "../etcd-backup/on-node";
 import { pauseClusters, resumeClusters } from "../etcd-backup/pause";
-import { awaitMembersReady, byHand, confirmHealthy, explained } from "../etcd-backup/restore";
+import { awaitMembersReady, byHand, confirmHealthy, explained, removeOldData } from "../etcd-backup/restore";
 import { type Reached, switchAll } from "../etcd-backup/shells";
+import { awaitStaticPods } from "../etcd-backup/static-pods";
 import { deleteRecord, isRestored, newAttemptId, RECORD_KEY, recordWithoutApi } from "../etcd-backup/switch";
-import { CLEAR_ATTEMPT, RECORD, REMOVE_ALL, switchScript, WRITE_SCRIPT } from "../etcd-backup/switch-script";
+import { CLEAR_ATTEMPT, RECORD, switchScript, WRITE_SCRIPT } from "../etcd-backup/switch-script";
 import { objectsIn } from "../management-cluster/holdings";
 import type { Cluster } from "../model/cluster";
 import { CLUSTER_TYPE, CONTROL_PLANE_LABEL, isControlPlane } from "../model/kinds";
@@ -197,6 +198,7 @@ async function settle(
   const gone = dead.flatMap((machine) => nodeOf(machine) ?? []).map((name) => object("v1", "Node", { name }));
   await retry("the dead nodes to be deleted", timeouts.ready, () => kube.delete(gone));
   await awaitMembersReady(kube, members, timeouts.ready);
+  await awaitStaticPods(kube, members, timeouts.ready);
   // A health check replaces a Machine whose Node is missing at once.
   await waitFor("every Machine to have its Node", timeouts.ready, async () => {
     const nodes = (await kube.list("nodes")).map(({ metadata }) => metadata.name);
@@ -252,10 +254,8 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
     : [];
   if (!isSafe) return deleteRecord(kube).then(() => held);
   for (const item of held) log(`warning: ${item.cluster.metadata.name} stays paused.`);
-  await confirmHealthy(kube, members, timeouts.ready, () =>
-    phase("Waiting for the control plane to be whole", () => awaitWhole(rescue)),
-  );
-  for (const { shell } of members) await shell.run(REMOVE_ALL);
-  await deleteRecord(kube);
+  const conditions = phase("Waiting for the control plane to be whole", () => awaitWhole(rescue));
+  await confirmHealthy(kube, timeouts.ready, conditions);
+  await removeOldData(kube, members);
   return held;
 }

@@ -117,37 +117,53 @@ test("the old data stays until the endpoint takes new clients", async () => {
   expect([keptAtRefusals, faults()]).toEqual([[1, 1, 1], []]);
 });
 
-describe.each([1, 3])("with %i members, the old data stays while the last one's scheduler", (size) => {
-  const asInSnapshot = { containerStatuses: [{ containerID: "containerd://stopped" }] };
-  test.each([
-    ["is Ready only as the snapshot has it", (pod) => ({ ...pod, status: { ...pod.status, ...asInSnapshot } })],
-    [
-      "is not Ready",
-      (pod) => ({ ...pod, status: { ...pod.status, conditions: [{ type: "Ready", status: "False" }] } }),
-    ],
-    ["has no pod", () => []],
-  ])("%s", async (_, spoil) => {
-    start(size, false);
-    const name = `kube-scheduler-${etcd.nodes.at(-1).name}`;
+describe("the control plane's pods", () => {
+  const spoiling = (name, spoil) => {
     const list = etcd.kube.list.bind(etcd.kube);
     etcd.kube.list = async (...args) =>
       (await list(...args)).flatMap((item) => (item.metadata.name === name ? spoil(item) : item));
-    const { error } = await restore();
-    expect(error?.message).toMatch(RegExp(`${name}[^]*The data is restored[^]*keep their old data`));
-    expect(etcd.nodes.map(({ kept }) => kept.length)).toEqual(Array(size).fill(1));
+  };
+  const withStatus = (changes) => (pod) => ({ ...pod, status: { ...pod.status, ...changes } });
+  const asInSnapshot = withStatus({ containerStatuses: [{ containerID: "containerd://stopped" }] });
+
+  test.each([
+    ["kube-scheduler-node-0", "is Ready only as the snapshot has it", 1, asInSnapshot],
+    ["etcd-node-2", "is Ready only as the snapshot has it", 3, asInSnapshot],
+    ["kube-apiserver-node-1", "is not Ready", 3, withStatus({ conditions: [{ type: "Ready", status: "False" }] })],
+    ["kube-controller-manager-node-0", "does not exist", 1, () => []],
+  ])("keep the pause and the old data if %s %s", async (name, _, size, spoil) => {
+    start(size, false);
+    spoiling(name, spoil);
+    expect((await restore()).error?.message).toMatch(RegExp(`${name}[^]*stays paused, and each node keeps both`));
+    expect([etcd.nodes.map(({ kept }) => kept.length), etcd.paused]).toEqual([Array(size).fill(1), ["prod", "held"]]);
+  });
+
+  test("are waited for while their containers start, and Cluster API with them", async () => {
+    start(1, false);
+    const { onExec } = etcd.kube;
+    const pausedAtLooks = [];
+    etcd.kube.onExec = (...args) => {
+      if (args[2].at(-1) !== "crictl ps --quiet" || pausedAtLooks.length === 3) return onExec(...args);
+      pausedAtLooks.push(etcd.paused.includes("prod"));
+      return "";
+    };
+    expect(await restore()).toEqual({ outcome: "done" });
+    expect([pausedAtLooks, faults()]).toEqual([[true, true, true], []]);
   });
 });
 
-test("Cluster API's conditions count only once the pods are Ready", async () => {
-  start(1, false);
-  const [listPods, listClusters] = [etcd.kube, etcd.management].map((kube) => kube.list.bind(kube));
-  let hasSeenPods = false;
-  etcd.kube.list = (type, ...rest) => ((hasSeenPods ||= type === "pods"), listPods(type, ...rest));
-  etcd.management.list = async (...args) =>
-    (await listClusters(...args)).map((item) =>
-      item.kind === "Cluster" && hasSeenPods ? { ...item, status: {} } : item,
-    );
-  expect((await restore()).error?.message).toMatch(/the restored cluster[^]*The data is restored/);
+test("a member that a rollout removes after the resume does not fail the restore", async () => {
+  start(2, false);
+  const patch = etcd.management.patch.bind(etcd.management);
+  etcd.management.patch = async (item, changes) => {
+    await patch(item, changes);
+    if (changes.spec.paused) return;
+    for (const { store } of [etcd.kube, etcd.management])
+      for (const held of store.all())
+        if (["node-0", "coppice-restore-node-0"].includes(held.metadata.name)) store.delete(held);
+  };
+  expect(await restore()).toEqual({ outcome: "done" });
+  expect(etcd.nodes[1].kept).toEqual([]);
 });
 
 test("an endpoint that never takes them fails the restore, which says where the old data is", async () => {

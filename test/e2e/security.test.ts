@@ -169,5 +169,7 @@ test("after a change of keys, a restore reads a snapshot with the old key, and w
   const machines = await stack.containers();
   await stack.coppice("start");
   expect([await stack.containers(), await keysInEtcd(kube)]).toEqual([machines, [keyIdOf(KEYS.second)]]);
+  // A restore does not wait for Flux, whose pods may have to move from a replaced node or sit out a back-off.
+  await until("every component", () => stack.coppice("status").then(() => true), 360);
   await stack.expectAtRest();
 });

@@ -49,6 +49,12 @@ export async function membersOf(kube: Kube): Promise<Member[]> {
   );
 }
 
+/** Those that still have a Node. Once Cluster API is resumed, it may remove a member. */
+export async function remaining<T extends Member>(kube: Kube, members: readonly T[]): Promise<T[]> {
+  const nodes = (await kube.list("nodes")).map(({ metadata }) => metadata.name);
+  return members.filter(({ node }) => nodes.includes(node));
+}
+
 /** Every watcher must see the revision go forward, or it would keep its newer cache. */
 const REVISION_MARGIN = 1_000_000_000;
 

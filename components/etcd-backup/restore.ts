@@ -8,11 +8,11 @@ import { awaitCluster } from "../cluster/rollout";
 import type { Cluster } from "../model/cluster";
 import { CONTROL_PLANE_LABEL, CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
 import { type Edit, graft, presentKeys } from "./graft";
-import { type Member, membersOf, onNode, restoreCommand, withHelpers, WORK } from "./members";
+import { type Member, membersOf, onNode, remaining, restoreCommand, withHelpers, WORK } from "./members";
 import { runSnapshotProgram, throughHelper } from "./on-node";
 import { affectedClusters, pauseClusters, resumeClusters } from "./pause";
 import { type Reached, switchAll } from "./shells";
-import { awaitStaticPods } from "./static-pods";
+import { awaitFailingPods, awaitStaticPods, failingPods } from "./static-pods";
 import {
   awaitSettled,
   deleteRecord,
@@ -112,8 +112,8 @@ async function stage(attempt: Attempt): Promise<void> {
   }
 }
 
-/** Does all that can still be called off. */
-function prepare(attempt: Attempt): Promise<void> {
+/** Does all that can still be called off. Returns the control plane's pods that are failing already. */
+function prepare(attempt: Attempt): Promise<string[]> {
   const { cluster, kube, management, timeout, id, members } = attempt;
   return withHelpers(kube, members, timeout, async () => {
     // An earlier attempt may still be switching. Until it has ended, its files and its pause must stay.
@@ -129,9 +129,13 @@ function prepare(attempt: Attempt): Promise<void> {
       await pauseClusters(management, cluster);
       await checkControlPlane(attempt);
       await phase("Preparing the restored data beside the live data", () => stage(attempt));
+      const failing = await failingPods(kube, members);
+      for (const pod of failing)
+        log(`warning: Pod ${pod} is not Ready already. The old data stays until it is, or its machine is replaced.`);
       await startListeners(kube, members, id);
+      return failing;
     } catch (error) {
-      await abandon(attempt, error);
+      return abandon(attempt, error);
     }
   });
 }
@@ -166,25 +170,36 @@ export async function confirmHealthy(kube: Kube, timeout: Timeout, conditions: P
   log("The cluster is healthy, so the old data is removed.");
 }
 
-/** A rollout that went on after the resume may have removed a member. */
+const CLEAN_UP = { seconds: 30 };
+
+/** The restore has succeeded, and a rollout that went on after the resume may be draining a member. */
 export async function removeOldData(kube: Kube, members: readonly Reached[]): Promise<void> {
-  const nodes = (await kube.list("nodes")).map(({ metadata }) => metadata.name);
-  for (const { node, shell } of members) if (nodes.includes(node)) await shell.run(REMOVE_ALL);
+  for (const member of members)
+    await retry("the old data to be removed", CLEAN_UP, async () => {
+      for (const { shell } of await remaining(kube, [member])) await shell.run(REMOVE_ALL);
+    }).catch((error: unknown) =>
+      log(`warning: unless ${member.node} is being replaced, delete ${WORK} there. ${messageOf(error)}`),
+    );
   await deleteRecord(kube);
 }
 
-async function finish({ cluster, kube, management, timeout, members }: Attempt): Promise<void> {
+async function finish(
+  { cluster, kube, management, timeout, members }: Attempt,
+  failing: readonly string[],
+): Promise<void> {
+  const reached = throughHelpers(kube, members);
   await resumeClusters(management, cluster, timeout).catch((error: unknown) => {
     throw explained(error, "The data is restored, but Cluster API stays paused. To resume it, see docs/recovery.md.");
   });
-  const conditions = phase("Waiting for the cluster to be healthy", () =>
-    awaitCluster(management, cluster.name, "the restored cluster", timeout, async () => {
+  const conditions = phase("Waiting for the cluster to be healthy", async () => {
+    await awaitFailingPods(kube, reached, timeout, failing);
+    await awaitCluster(management, cluster.name, "the restored cluster", timeout, async () => {
       const objects = await management.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: cluster.name });
       return objects.flatMap((item) => unmet(item, item.kind === "Cluster" ? "Available" : "Ready"));
-    }),
-  );
+    });
+  });
   await confirmHealthy(kube, timeout, conditions);
-  await removeOldData(kube, throughHelpers(kube, members));
+  await removeOldData(kube, reached);
 }
 
 /** A lone member goes back by itself. Several go back together or not at all, or they would differ. */
@@ -206,7 +221,7 @@ export async function restoreCluster(restore: Restore): Promise<void> {
   if (!first) throw new CoppiceError(`${kube.name} has no control plane node.`);
   const attempt: Attempt = { ...restore, id: newAttemptId(), members: [first, ...others] };
   const { id, members } = attempt;
-  await prepare(attempt);
+  const failing = await prepare(attempt);
 
   const stayPaused = (error: unknown): never => {
     throw leftPaused(attempt, error);
@@ -220,9 +235,9 @@ export async function restoreCluster(restore: Restore): Promise<void> {
     await awaitSettled(kube, members, timeout);
     const restored = await retry("the API to answer", timeout, () => isRestored(kube, id));
     if (members.length >= MIN_CHECKED_MEMBERS) await awaitMembersReady(kube, members, timeout);
-    if (restored) await awaitStaticPods(kube, throughHelpers(kube, members), timeout);
+    if (restored) await awaitStaticPods(kube, throughHelpers(kube, members), timeout, failing);
     hasSettled = true;
-    if (restored) return finish(attempt);
+    if (restored) return finish(attempt, failing);
     return abandon(
       attempt,
       `The restored data did not come up. For the cause, see journalctl -u ${id} and etcd's log on ${first.node}.`,

@@ -3,11 +3,16 @@
 import type { Kube } from "../../lib/kube/types";
 import { ofKind, type ObjectOf, unmet } from "../../lib/objects";
 import { type Timeout, waitFor } from "../../lib/progress";
-import { SYSTEM } from "./members";
+import { type Member, remaining, SYSTEM } from "./members";
 import type { Reached } from "./shells";
 
 /** Those that Cluster API requires of a kubeadm control plane's machine. */
 const STATIC_PODS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
+
+const podsOf = ({ node }: Member): string[] => STATIC_PODS.map((name) => `${name}-${node}`);
+
+const listPods = async (kube: Kube): Promise<ObjectOf<"Pod">[]> =>
+  ofKind(await kube.list("pods", { namespace: SYSTEM, selector: "tier=control-plane" }), "Pod");
 
 function podObstacles(name: string, pods: readonly ObjectOf<"Pod">[], running: readonly string[]): string[] {
   const pod = pods.find(({ metadata }) => metadata.name === name);
@@ -19,14 +24,47 @@ function podObstacles(name: string, pods: readonly ObjectOf<"Pod">[], running: r
   return isCurrent ? [] : [`Pod ${name} has not been Ready since its node changed its data`];
 }
 
+/** Those that are not Ready on the live data. Other data may not cure them, and only Cluster API replaces a machine. */
+export async function failingPods(kube: Kube, members: readonly Member[]): Promise<string[]> {
+  const pods = await listPods(kube);
+  const ready = pods.filter((pod) => unmet(pod, "Ready").length === 0).map(({ metadata }) => metadata.name);
+  return members.flatMap(podsOf).filter((name) => !ready.includes(name));
+}
+
+async function obstaclesOf(
+  kube: Kube,
+  members: readonly Reached[],
+  counts: (pod: string) => boolean,
+): Promise<string[]> {
+  const pods = await listPods(kube);
+  const obstacles: string[] = [];
+  for (const member of members) {
+    const names = podsOf(member).filter(counts);
+    if (names.length === 0) continue;
+    const running = (await member.shell.run("crictl ps --quiet")).trim().split(/\s+/);
+    obstacles.push(...names.flatMap((name) => podObstacles(name, pods, running)));
+  }
+  return obstacles;
+}
+
 /** Comes before Cluster API is resumed, which would act on the snapshot's statuses, and may remove a member. */
-export const awaitStaticPods = (kube: Kube, members: readonly Reached[], timeout: Timeout): Promise<void> =>
-  waitFor("the control plane's pods", timeout, async () => {
-    const pods = ofKind(await kube.list("pods", { namespace: SYSTEM, selector: "tier=control-plane" }), "Pod");
-    const obstacles: string[] = [];
-    for (const { node, shell } of members) {
-      const running = (await shell.run("crictl ps --quiet")).trim().split(/\s+/);
-      obstacles.push(...STATIC_PODS.flatMap((name) => podObstacles(`${name}-${node}`, pods, running)));
-    }
-    return obstacles;
-  });
+export const awaitStaticPods = (
+  kube: Kube,
+  members: readonly Reached[],
+  timeout: Timeout,
+  failing: readonly string[] = [],
+): Promise<void> =>
+  waitFor("the control plane's pods", timeout, () => obstaclesOf(kube, members, (pod) => !failing.includes(pod)));
+
+/** Comes after the resume. Each pod that was failing must be Ready, or have gone with its node. */
+export async function awaitFailingPods(
+  kube: Kube,
+  members: readonly Reached[],
+  timeout: Timeout,
+  failing: readonly string[],
+): Promise<void> {
+  if (failing.length === 0) return;
+  await waitFor("the pods that were failing before the restore", timeout, async () =>
+    obstaclesOf(kube, await remaining(kube, members), (pod) => failing.includes(pod)),
+  );
+}

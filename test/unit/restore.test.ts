@@ -11,11 +11,13 @@ let etcd: FakeEtcd;
 useFakeClock(() => etcd.tick());
 
 const { error } = console;
-beforeAll(() => void (console.error = () => {}));
+let logged;
+beforeAll(() => void (console.error = (line) => logged.push(line)));
 afterAll(() => void (console.error = error));
 
 function start(size, isManagement = true) {
   etcd = new FakeEtcd(size, isManagement);
+  logged = [];
   // A call takes time, so the nodes move on between two of them.
   etcd.calls.afterWrite = () => void pause(200);
   etcd.tick();
@@ -42,6 +44,16 @@ const patchCluster = (name, patch) =>
     patch,
   );
 const pausedBy = (value) => ({ metadata: { annotations: { [PAUSED_BY_RESTORE]: value } }, spec: { paused: true } });
+
+function deleteAtResume(...names) {
+  const patch = etcd.management.patch.bind(etcd.management);
+  etcd.management.patch = async (item, changes) => {
+    await patch(item, changes);
+    if (changes.spec.paused) return;
+    for (const { store } of [etcd.kube, etcd.management])
+      for (const held of store.all()) if (names.includes(held.metadata.name)) store.delete(held);
+  };
+}
 
 /** All that is wrong with a cluster whose restore is over. */
 function faults() {
@@ -124,18 +136,41 @@ describe("the control plane's pods", () => {
       (await list(...args)).flatMap((item) => (item.metadata.name === name ? spoil(item) : item));
   };
   const withStatus = (changes) => (pod) => ({ ...pod, status: { ...pod.status, ...changes } });
+  const notReady = withStatus({ conditions: [{ type: "Ready", status: "False" }] });
   const asInSnapshot = withStatus({ containerStatuses: [{ containerID: "containerd://stopped" }] });
 
   test.each([
     ["kube-scheduler-node-0", "is Ready only as the snapshot has it", 1, asInSnapshot],
     ["etcd-node-2", "is Ready only as the snapshot has it", 3, asInSnapshot],
-    ["kube-apiserver-node-1", "is not Ready", 3, withStatus({ conditions: [{ type: "Ready", status: "False" }] })],
+    ["kube-apiserver-node-1", "is not Ready", 3, notReady],
     ["kube-controller-manager-node-0", "does not exist", 1, () => []],
   ])("keep the pause and the old data if %s %s", async (name, _, size, spoil) => {
     start(size, false);
-    spoiling(name, spoil);
+    spoiling(name, (pod) => (etcd.hasSnapshotData ? spoil(pod) : pod));
     expect((await restore()).error?.message).toMatch(RegExp(`${name}[^]*stays paused, and each node keeps both`));
     expect([etcd.nodes.map(({ kept }) => kept.length), etcd.paused]).toEqual([Array(size).fill(1), ["prod", "held"]]);
+  });
+
+  test("do not keep the pause if one was failing before, but do keep the old data", async () => {
+    start(3, false);
+    spoiling("kube-scheduler-node-1", notReady);
+    expect((await restore()).error?.message).toMatch(/kube-scheduler-node-1[^]*is resumed. The nodes keep their old/);
+    expect([etcd.nodes.map(({ kept }) => kept.length), etcd.paused]).toEqual([[1, 1, 1], ["held"]]);
+  });
+
+  test("lose the old data once one that was failing before has recovered", async () => {
+    start(1, false);
+    spoiling("kube-scheduler-node-0", (pod) =>
+      etcd.hasSnapshotData && !etcd.paused.includes("prod") ? pod : notReady(pod),
+    );
+    expect([await restore(), faults()]).toEqual([{ outcome: "done" }, []]);
+  });
+
+  test("are not waited for on a failing member that Cluster API has removed", async () => {
+    start(2, false);
+    spoiling("kube-scheduler-node-0", notReady);
+    deleteAtResume("node-0", "coppice-restore-node-0");
+    expect([await restore(), etcd.nodes[1].kept]).toEqual([{ outcome: "done" }, []]);
   });
 
   test("are waited for while their containers start, and Cluster API with them", async () => {
@@ -152,18 +187,18 @@ describe("the control plane's pods", () => {
   });
 });
 
-test("a member that a rollout removes after the resume does not fail the restore", async () => {
+test.each([
+  ["has removed", ["node-0", "coppice-restore-node-0"], []],
+  [
+    "has only drained",
+    ["coppice-restore-node-0"],
+    [expect.stringMatching(/node-0 .*\/var\/lib\/etcd\/coppice-restore/)],
+  ],
+])("a member that a rollout %s after the resume does not fail the restore", async (_, names, warnings) => {
   start(2, false);
-  const patch = etcd.management.patch.bind(etcd.management);
-  etcd.management.patch = async (item, changes) => {
-    await patch(item, changes);
-    if (changes.spec.paused) return;
-    for (const { store } of [etcd.kube, etcd.management])
-      for (const held of store.all())
-        if (["node-0", "coppice-restore-node-0"].includes(held.metadata.name)) store.delete(held);
-  };
-  expect(await restore()).toEqual({ outcome: "done" });
-  expect(etcd.nodes[1].kept).toEqual([]);
+  deleteAtResume(...names);
+  expect([await restore(), etcd.nodes[1].kept]).toEqual([{ outcome: "done" }, []]);
+  expect(logged.filter((line) => line.includes("warning:"))).toEqual(warnings);
 });
 
 test("an endpoint that never takes them fails the restore, which says where the old data is", async () => {

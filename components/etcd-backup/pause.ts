@@ -13,6 +13,13 @@ const ANY_RESTORE = "true";
 export const affectedClusters = (management: Kube, cluster: Cluster): Promise<KubeObject[]> =>
   management.list(CLUSTER_TYPE, { namespace: cluster.isManagement ? "*" : cluster.name });
 
+const isPausedFor = ({ name }: Cluster, item: KubeObject): boolean =>
+  [name, ANY_RESTORE].includes(item.metadata.annotations?.[PAUSED_BY_RESTORE] ?? "");
+
+/** Whether an earlier restore of the cluster has left its pause. */
+export const isLeftPaused = async (management: Kube, cluster: Cluster): Promise<boolean> =>
+  (await affectedClusters(management, cluster)).some((item) => isPausedFor(cluster, item));
+
 export async function pauseClusters(management: Kube, cluster: Cluster): Promise<void> {
   for (const item of await affectedClusters(management, cluster))
     if (!isPaused(item))
@@ -25,7 +32,7 @@ export async function pauseClusters(management: Kube, cluster: Cluster): Promise
 export const resumeClusters = (management: Kube, cluster: Cluster, timeout: Timeout): Promise<void> =>
   retry("Cluster API to take the clusters back", timeout, async () => {
     for (const item of await affectedClusters(management, cluster))
-      if ([cluster.name, ANY_RESTORE].includes(item.metadata.annotations?.[PAUSED_BY_RESTORE] ?? ""))
+      if (isPausedFor(cluster, item))
         await management.patch(item, {
           metadata: { annotations: { [PAUSED_BY_RESTORE]: null } },
           spec: { paused: null },

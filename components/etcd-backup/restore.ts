@@ -10,7 +10,7 @@ import { CONTROL_PLANE_LABEL, CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds"
 import { type Edit, graft, presentKeys } from "./graft";
 import { type Member, membersOf, onNode, remaining, restoreCommand, withHelpers, WORK } from "./members";
 import { runSnapshotProgram, throughHelper } from "./on-node";
-import { affectedClusters, pauseClusters, resumeClusters } from "./pause";
+import { affectedClusters, isLeftPaused, pauseClusters, resumeClusters } from "./pause";
 import { type Reached, switchAll } from "./shells";
 import { awaitFailingPods, awaitStaticPods, failingPods } from "./static-pods";
 import {
@@ -24,7 +24,7 @@ import {
   recordForGraft,
   startListeners,
 } from "./switch";
-import { CLEAR_ATTEMPT, REMOVE_ALL, SCRIPT, switchScript, WRITE_SCRIPT } from "./switch-script";
+import { CLEAR_ATTEMPT, PROGRAMS, REMOVE_ALL, SCRIPT, switchScript, WRITE_SCRIPT } from "./switch-script";
 
 export interface Restore {
   readonly cluster: Cluster;
@@ -126,12 +126,14 @@ function prepare(attempt: Attempt): Promise<string[]> {
       );
     });
     try {
+      // The live data may then be an earlier restore's, and the very cause of a pod's failure.
+      const isRerun = await isLeftPaused(management, cluster);
       await pauseClusters(management, cluster);
       await checkControlPlane(attempt);
       await phase("Preparing the restored data beside the live data", () => stage(attempt));
-      const failing = await failingPods(kube, members);
+      const failing = isRerun ? [] : await failingPods(kube, members);
       for (const pod of failing)
-        log(`warning: Pod ${pod} is not Ready already. The old data stays until it is, or its machine is replaced.`);
+        log(`warning: Pod ${pod} is not Ready already. Repair it: the restore ends only once it is Ready.`);
       await startListeners(kube, members, id);
       return failing;
     } catch (error) {
@@ -178,7 +180,9 @@ export async function removeOldData(kube: Kube, members: readonly Reached[]): Pr
     await retry("the old data to be removed", CLEAN_UP, async () => {
       for (const { shell } of await remaining(kube, [member])) await shell.run(REMOVE_ALL);
     }).catch((error: unknown) =>
-      log(`warning: unless ${member.node} is being replaced, delete ${WORK} there. ${messageOf(error)}`),
+      log(
+        `warning: unless ${member.node} is being replaced, delete ${WORK} and ${PROGRAMS} there. ${messageOf(error)}`,
+      ),
     );
   await deleteRecord(kube);
 }

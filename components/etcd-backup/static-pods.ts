@@ -24,7 +24,7 @@ function podObstacles(name: string, pods: readonly ObjectOf<"Pod">[], running: r
   return isCurrent ? [] : [`Pod ${name} has not been Ready since its node changed its data`];
 }
 
-/** Those that are not Ready on the live data. Other data may not cure them, and only Cluster API replaces a machine. */
+/** Those that are not Ready on the live data. Other data may not cure them, and replacing their machine needs Cluster API. */
 export async function failingPods(kube: Kube, members: readonly Member[]): Promise<string[]> {
   const pods = await listPods(kube);
   const ready = pods.filter((pod) => unmet(pod, "Ready").length === 0).map(({ metadata }) => metadata.name);

@@ -158,6 +158,14 @@ describe("the control plane's pods", () => {
     expect([etcd.nodes.map(({ kept }) => kept.length), etcd.paused]).toEqual([[1, 1, 1], ["held"]]);
   });
 
+  test("keep the pause through a rerun if the restored data has broken one", async () => {
+    start(1, false);
+    spoiling("kube-scheduler-node-0", (pod) => (etcd.hasSnapshotData ? notReady(pod) : pod));
+    await restore();
+    expect((await restore()).error?.message).toMatch(/kube-scheduler-node-0[^]*stays paused/);
+    expect(etcd.paused).toEqual(["prod", "held"]);
+  });
+
   test("lose the old data once one that was failing before has recovered", async () => {
     start(1, false);
     spoiling("kube-scheduler-node-0", (pod) =>

@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import { merge } from "../../lib/data";
+import { docker } from "../../lib/docker";
 import { privateFile } from "../../lib/files";
 import { configMap } from "../../lib/objects";
+import { until } from "../support/servers";
 import { CA } from "../support/stacks";
 import { KEYS, startS3 } from "./s3";
 import { isTrue, machineNames, shared as stack } from "./stack";
@@ -123,6 +125,40 @@ test("a deleted ConfigMap comes back, and the next up succeeds and replaces no m
   expect((await kube.live([precious]))[0].data).toEqual(precious.data);
   await stack.pulumi(["up", "--yes", "--skip-preview", "--refresh"]);
   expect(await machineNames(kube, "shared")).toEqual(machines);
+});
+
+test("with a scheduler that fails on a wrong flag, a restore resumes Cluster API and keeps the old data", async () => {
+  const [{ metadata, spec }] = await kube.list("pods", {
+    namespace: "kube-system",
+    selector: "component=kube-scheduler",
+  });
+  const onNode = (script) => docker("exec", spec.nodeName, "sh", "-c", script);
+  const replace = (from, to) => onNode(`sed -i s/${from}/${to}/ /etc/kubernetes/manifests/kube-scheduler.yaml`);
+  const snapshot = await stack.backUp();
+  await kube.delete([precious]);
+  await replace("--leader-elect", "--no-such-flag");
+  let restoring;
+  try {
+    await until(
+      "the scheduler to fail",
+      async () => !isTrue(await kube.get("pod", metadata.name, "kube-system"), "Ready"),
+      120,
+    );
+    restoring = stack.tryCoppice("backup restore", "--snapshot", snapshot, "--yes");
+    const isResumed = async () =>
+      (await kube.live([precious])).length === 1 &&
+      !(await kube.get("clusters.cluster.x-k8s.io", "shared", "shared")).spec.paused;
+    await until("Cluster API to be resumed on the restored data", isResumed, 300);
+    await new Promise((resolve) => setTimeout(resolve, 20_000));
+    expect(await onNode("ls /var/lib/etcd/coppice-restore")).toContain("before-");
+  } finally {
+    await replace("--no-such-flag", "--leader-elect");
+  }
+  expect(await restoring).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining(`${metadata.name} is not Ready already`),
+  });
+  expect(await onNode("ls /var/lib/etcd")).toBe("member\n");
 });
 
 test("an encrypted snapshot is unreadable in the bucket, and restores on machines that have changed since", async () => {

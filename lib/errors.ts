@@ -27,3 +27,7 @@ export function runMain(main: () => Promise<unknown>): void {
       if (!isStopping()) exitIfInterrupted();
     });
 }
+
+/** A failure, with lines of advice below it. */
+export const explained = (error: unknown, ...advice: string[]): CoppiceError =>
+  new CoppiceError([messageOf(error), ...advice].join("\n"), { cause: error });

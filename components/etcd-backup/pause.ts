@@ -16,9 +16,14 @@ export const affectedClusters = (management: Kube, cluster: Cluster): Promise<Ku
 const isPausedFor = ({ name }: Cluster, item: KubeObject): boolean =>
   [name, ANY_RESTORE].includes(item.metadata.annotations?.[PAUSED_BY_RESTORE] ?? "");
 
-/** Whether an earlier restore of the cluster has left its pause. */
-export const isLeftPaused = async (management: Kube, cluster: Cluster): Promise<boolean> =>
-  (await affectedClusters(management, cluster)).some((item) => isPausedFor(cluster, item));
+/** Who holds a pause of the cluster: a restore of it, or someone whose pause no such restore lifts. */
+export type Pause = "none" | "restore" | "other";
+
+export async function pauseOf(management: Kube, cluster: Cluster): Promise<Pause> {
+  const items = await affectedClusters(management, cluster);
+  if (items.some((item) => isPausedFor(cluster, item))) return "restore";
+  return items.some((item) => item.metadata.namespace === cluster.name && isPaused(item)) ? "other" : "none";
+}
 
 export async function pauseClusters(management: Kube, cluster: Cluster): Promise<void> {
   for (const item of await affectedClusters(management, cluster))

@@ -1,5 +1,5 @@
-import { unique } from "../../lib/data";
-import { CoppiceError, messageOf } from "../../lib/errors";
+import { unique, when } from "../../lib/data";
+import { CoppiceError, explained, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import { asKind, nameOf, unmet } from "../../lib/objects";
 import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
@@ -7,10 +7,11 @@ import { MIN_CHECKED_MEMBERS } from "../cluster/health-checks";
 import { awaitCluster } from "../cluster/rollout";
 import type { Cluster } from "../model/cluster";
 import { CONTROL_PLANE_LABEL, CLUSTER_TYPE, MACHINE_TYPE } from "../model/kinds";
+import { conclude } from "./conclude";
 import { type Edit, graft, presentKeys } from "./graft";
-import { type Member, membersOf, onNode, remaining, restoreCommand, withHelpers, WORK } from "./members";
+import { type Member, membersOf, onNode, restoreCommand, withHelpers, WORK } from "./members";
 import { runSnapshotProgram, throughHelper } from "./on-node";
-import { affectedClusters, isLeftPaused, pauseClusters, resumeClusters } from "./pause";
+import { affectedClusters, type Pause, pauseClusters, pauseOf, resumeClusters } from "./pause";
 import { type Reached, switchAll } from "./shells";
 import { awaitFailingPods, awaitStaticPods, failingPods } from "./static-pods";
 import {
@@ -24,7 +25,7 @@ import {
   recordForGraft,
   startListeners,
 } from "./switch";
-import { CLEAR_ATTEMPT, PROGRAMS, REMOVE_ALL, SCRIPT, switchScript, WRITE_SCRIPT } from "./switch-script";
+import { CLEAR_ATTEMPT, SCRIPT, switchScript, WRITE_SCRIPT } from "./switch-script";
 
 export interface Restore {
   readonly cluster: Cluster;
@@ -44,13 +45,12 @@ export interface Restore {
 interface Attempt extends Restore {
   readonly id: string;
   readonly members: readonly [Member, ...Member[]];
+  /** The pause that it found. Under one, the live data may be an earlier restore's, and the very cause of a fault. */
+  readonly pause: Pause;
 }
 
 const throughHelpers = (kube: Kube, members: readonly Member[]): Reached[] =>
   members.map((member) => throughHelper(kube, member));
-
-export const explained = (error: unknown, ...advice: string[]): CoppiceError =>
-  new CoppiceError([messageOf(error), ...advice].join("\n"), { cause: error });
 
 export const byHand = (members: readonly Member[]): string[] => [
   `If the API stays away or a member stays unhealthy, run the same one of these as root on each of ${members.map(({ node }) => node).join(", ")}:`,
@@ -68,14 +68,20 @@ const leftPaused = (attempt: Attempt, error: unknown): CoppiceError =>
   );
 
 /** Ends an attempt that has left every member on its old data for good. */
-async function abandon({ cluster, kube, management, timeout }: Attempt, error: unknown): Promise<never> {
+async function abandon({ cluster, kube, management, timeout, pause }: Attempt, error: unknown): Promise<never> {
   // A record that stays does no harm: without the order, the nodes only listen.
   await deleteRecord(kube).catch(() => undefined);
+  const unchanged = "The cluster has the data that it had before.";
+  if (pause === "restore")
+    throw explained(
+      error,
+      `${unchanged} Cluster API stays paused, as an earlier restore left it. Run this one again, or see docs/recovery.md.`,
+    );
   const outcome = await resumeClusters(management, cluster, timeout).then(
-    () => "Cluster API is resumed.",
+    () => (pause === "none" ? "Cluster API is resumed." : "Its Cluster stays paused, as it was."),
     (second: unknown) => `Cluster API stays paused until a restore is run again. ${messageOf(second)}`,
   );
-  throw explained(error, `The cluster has the data that it had before. ${outcome}`);
+  throw explained(error, `${unchanged} ${outcome}`);
 }
 
 /** Comes after the pause, since until then a machine can still come or go. */
@@ -112,9 +118,9 @@ async function stage(attempt: Attempt): Promise<void> {
   }
 }
 
-/** Does all that can still be called off. Returns the control plane's pods that are failing already. */
+/** Does all that can still be called off. Returns the failing pods that need not hold up the resume. */
 function prepare(attempt: Attempt): Promise<string[]> {
-  const { cluster, kube, management, timeout, id, members } = attempt;
+  const { cluster, kube, management, timeout, id, members, pause } = attempt;
   return withHelpers(kube, members, timeout, async () => {
     // An earlier attempt may still be switching. Until it has ended, its files and its pause must stay.
     await dismissListeners(kube);
@@ -122,20 +128,18 @@ function prepare(attempt: Attempt): Promise<string[]> {
       throw explained(
         error,
         "This restore has changed nothing. If an earlier one was cut short, its pause stays.",
-        ...byHand(attempt.members),
+        ...when(pause !== "none", ...byHand(members)),
       );
     });
     try {
-      // The live data may then be an earlier restore's, and the very cause of a pod's failure.
-      const isRerun = await isLeftPaused(management, cluster);
       await pauseClusters(management, cluster);
       await checkControlPlane(attempt);
       await phase("Preparing the restored data beside the live data", () => stage(attempt));
-      const failing = isRerun ? [] : await failingPods(kube, members);
+      const failing = await failingPods(kube, members);
       for (const pod of failing)
         log(`warning: Pod ${pod} is not Ready already. Repair it: the restore ends only once it is Ready.`);
       await startListeners(kube, members, id);
-      return failing;
+      return pause === "none" ? failing : [];
     } catch (error) {
       return abandon(attempt, error);
     }
@@ -155,55 +159,23 @@ export const awaitMembersReady = (kube: Kube, members: readonly Member[], timeou
     });
   });
 
-/**
- * A Cluster's conditions may date from before its pause. And a load balancer can take out an API server that has just
- * restarted, while the connections that it has already made still work.
- */
-export async function confirmHealthy(kube: Kube, timeout: Timeout, conditions: Promise<void>): Promise<void> {
-  try {
-    await conditions;
-    await retry("the API to take new connections", timeout, () => kube.checkReady());
-  } catch (error) {
-    throw explained(
-      error,
-      `The data is restored, and Cluster API is resumed. The nodes keep their old data in ${WORK}.`,
-    );
-  }
-  log("The cluster is healthy, so the old data is removed.");
-}
-
-const CLEAN_UP = { seconds: 30 };
-
-/** The restore has succeeded, and a rollout that went on after the resume may be draining a member. */
-export async function removeOldData(kube: Kube, members: readonly Reached[]): Promise<void> {
-  for (const member of members)
-    await retry("the old data to be removed", CLEAN_UP, async () => {
-      for (const { shell } of await remaining(kube, [member])) await shell.run(REMOVE_ALL);
-    }).catch((error: unknown) =>
-      log(
-        `warning: unless ${member.node} is being replaced, delete ${WORK} and ${PROGRAMS} there. ${messageOf(error)}`,
-      ),
-    );
-  await deleteRecord(kube);
-}
-
-async function finish(
-  { cluster, kube, management, timeout, members }: Attempt,
-  failing: readonly string[],
-): Promise<void> {
+async function finish(attempt: Attempt, failing: readonly string[]): Promise<void> {
+  const { cluster, kube, management, timeout, members } = attempt;
   const reached = throughHelpers(kube, members);
   await resumeClusters(management, cluster, timeout).catch((error: unknown) => {
-    throw explained(error, "The data is restored, but Cluster API stays paused. To resume it, see docs/recovery.md.");
+    throw explained(
+      error,
+      "The data is restored, but Cluster API stays paused. To resume it, see docs/recovery.md.",
+      ...when(failing.length > 0, `First repair ${failing.join(", ")}, which Cluster API's own pods may need.`),
+    );
   });
-  const conditions = phase("Waiting for the cluster to be healthy", async () => {
+  await conclude(attempt, reached, timeout, "Waiting for the cluster to be healthy", async () => {
     await awaitFailingPods(kube, reached, timeout, failing);
     await awaitCluster(management, cluster.name, "the restored cluster", timeout, async () => {
       const objects = await management.list(`${CLUSTER_TYPE},${MACHINE_TYPE}`, { namespace: cluster.name });
       return objects.flatMap((item) => unmet(item, item.kind === "Cluster" ? "Available" : "Ready"));
     });
   });
-  await confirmHealthy(kube, timeout, conditions);
-  await removeOldData(kube, reached);
 }
 
 /** A lone member goes back by itself. Several go back together or not at all, or they would differ. */
@@ -220,10 +192,11 @@ async function goBack({ id, members, reached = [] }: Attempt, error: unknown): P
 
 /** Puts a kubeadm cluster back to a snapshot, on the machines that it has now. */
 export async function restoreCluster(restore: Restore): Promise<void> {
-  const { kube, timeout } = restore;
+  const { cluster, kube, management, timeout } = restore;
   const [first, ...others] = await membersOf(kube);
   if (!first) throw new CoppiceError(`${kube.name} has no control plane node.`);
-  const attempt: Attempt = { ...restore, id: newAttemptId(), members: [first, ...others] };
+  const pause = await pauseOf(management, cluster);
+  const attempt: Attempt = { ...restore, id: newAttemptId(), members: [first, ...others], pause };
   const { id, members } = attempt;
   const failing = await prepare(attempt);
 

@@ -8,8 +8,10 @@ import type { Reached } from "./shells";
 
 /** Those that Cluster API requires of a kubeadm control plane's machine. */
 const STATIC_PODS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
+/** Those that serve no data. */
+const CONTROLLERS = ["kube-controller-manager", "kube-scheduler"];
 
-const podsOf = ({ node }: Member): string[] => STATIC_PODS.map((name) => `${name}-${node}`);
+const podsOf = ({ node }: Member, names = STATIC_PODS): string[] => names.map((name) => `${name}-${node}`);
 
 const listPods = async (kube: Kube): Promise<ObjectOf<"Pod">[]> =>
   ofKind(await kube.list("pods", { namespace: SYSTEM, selector: "tier=control-plane" }), "Pod");
@@ -24,11 +26,11 @@ function podObstacles(name: string, pods: readonly ObjectOf<"Pod">[], running: r
   return isCurrent ? [] : [`Pod ${name} has not been Ready since its node changed its data`];
 }
 
-/** Those that are not Ready on the live data. Other data may not cure them, and replacing their machine needs Cluster API. */
+/** The controllers that are not Ready on the live data. Other data may not cure them, and a rollout needs Cluster API. */
 export async function failingPods(kube: Kube, members: readonly Member[]): Promise<string[]> {
   const pods = await listPods(kube);
   const ready = pods.filter((pod) => unmet(pod, "Ready").length === 0).map(({ metadata }) => metadata.name);
-  return members.flatMap(podsOf).filter((name) => !ready.includes(name));
+  return members.flatMap((member) => podsOf(member, CONTROLLERS)).filter((name) => !ready.includes(name));
 }
 
 async function obstaclesOf(

@@ -3,7 +3,7 @@
 import path from "node:path";
 import { within } from "../../lib/concurrency";
 import { unique } from "../../lib/data";
-import { CoppiceError, messageOf } from "../../lib/errors";
+import { CoppiceError, explained, messageOf } from "../../lib/errors";
 import { scratchFolder } from "../../lib/files";
 import type { Kube } from "../../lib/kube/types";
 import { answers } from "../../lib/network";
@@ -16,8 +16,9 @@ import { entryOf, type Etcdctl, putEntries, type Reading, readKeys, readObjects 
 import { restoreCommand, WORK } from "../etcd-backup/members";
 import { ETCD_CLIENT } from "../etcd-backup/objects";
 import { copyOwnData, runProgram, unpackPrograms, withScratch } from "../etcd-backup/on-node";
+import { conclude } from "../etcd-backup/conclude";
 import { pauseClusters, resumeClusters } from "../etcd-backup/pause";
-import { awaitMembersReady, byHand, confirmHealthy, explained, removeOldData } from "../etcd-backup/restore";
+import { awaitMembersReady, byHand } from "../etcd-backup/restore";
 import { type Reached, switchAll } from "../etcd-backup/shells";
 import { awaitStaticPods } from "../etcd-backup/static-pods";
 import { deleteRecord, isRestored, newAttemptId, RECORD_KEY, recordWithoutApi } from "../etcd-backup/switch";
@@ -254,8 +255,8 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
     : [];
   if (!isSafe) return deleteRecord(kube).then(() => held);
   for (const item of held) log(`warning: ${item.cluster.metadata.name} stays paused.`);
-  const conditions = phase("Waiting for the control plane to be whole", () => awaitWhole(rescue));
-  await confirmHealthy(kube, timeouts.ready, conditions);
-  await removeOldData(kube, members);
+  await conclude(rescue, members, timeouts.ready, "Waiting for the control plane to be whole", () =>
+    awaitWhole(rescue),
+  );
   return held;
 }

@@ -166,6 +166,33 @@ describe("the control plane's pods", () => {
     expect(etcd.paused).toEqual(["prod", "held"]);
   });
 
+  test.each(["etcd-node-1", "kube-apiserver-node-1"])("keep the pause if %s was failing before", async (name) => {
+    start(3, false);
+    spoiling(name, notReady);
+    expect((await restore()).error?.message).toMatch(RegExp(`${name}[^]*stays paused`));
+    expect(etcd.paused).toEqual(["prod", "held"]);
+  });
+
+  test.each([
+    ["an earlier restore", pausedBy("prod")],
+    ["the user", { spec: { paused: true } }],
+  ])("get a warning and no excuse under the pause of %s", async (_, patch) => {
+    start(1, false);
+    patchCluster("prod", patch);
+    spoiling("kube-scheduler-node-0", notReady);
+    expect((await restore()).error?.message).toMatch(/the control plane's pods[^]*stays paused/);
+    expect(logged.join()).toContain("kube-scheduler-node-0 is not Ready already");
+  });
+
+  test("are named as the first thing to repair if Cluster API cannot be resumed", async () => {
+    start(1);
+    spoiling("kube-scheduler-node-0", notReady);
+    const patch = etcd.management.patch.bind(etcd.management);
+    etcd.management.patch = (item, changes) =>
+      changes.spec?.paused === null ? Promise.reject(new Error("failed calling webhook")) : patch(item, changes);
+    expect((await restore()).error?.message).toMatch(/calling webhook[^]*stays paused[^]*kube-scheduler-node-0/);
+  });
+
   test("lose the old data once one that was failing before has recovered", async () => {
     start(1, false);
     spoiling("kube-scheduler-node-0", (pod) =>
@@ -227,6 +254,58 @@ test("a cluster that stays unhealthy fails it in the same way", async () => {
   const { error } = await restore();
   expect(error.message).toMatch(/the restored cluster[^]*The data is restored[^]*keep their old data in \/var\//);
   expect([etcd.hasSnapshotData, etcd.nodes[0].kept.length]).toEqual([true, 1]);
+});
+
+describe("a Cluster that the user has paused", () => {
+  beforeEach(() => {
+    start(1, false);
+    // Cluster API leaves a paused Cluster's status behind its spec.
+    patchCluster("prod", { spec: { paused: true }, status: { observedGeneration: 0 } });
+  });
+
+  test("is restored, stays paused, and keeps its old data", async () => {
+    expect(await restore()).toEqual({ outcome: "done" });
+    expect([etcd.hasSnapshotData, etcd.nodes[0].kept.length, etcd.paused]).toEqual([true, 1, ["prod", "held"]]);
+    expect(logged.join()).toMatch(/warning: prod stays paused.*delete \/var\/lib\/etcd\/coppice-restore/);
+  });
+
+  test.each([
+    ["did not come up", () => (etcd.rejectsRestored = true)],
+    ["has no server", () => (etcd.kube.checkReady = () => Promise.reject(new Error("has no server")))],
+  ])("is not said to be resumed after a failure: %s", async (cause, spoil) => {
+    spoil();
+    const { message } = (await restore()).error;
+    expect([message.includes(cause), message.includes("resumed")]).toEqual([true, false]);
+  });
+});
+
+test.each([
+  ["while it prepares", "no space left", (fail) => (etcd.kube.onExec = fail(etcd.kube.onExec))],
+  ["in the switch", "did not come up", () => (etcd.nodes[0].missesRestored = true)],
+])("a rerun that fails %s keeps the pause of the restore before it", async (_, cause, spoil) => {
+  start(1, false);
+  patchCluster("prod", pausedBy("prod"));
+  spoil((exec) => (...args) => {
+    if (args[2][0] === "etcdutl") throw new Error("no space left on device");
+    return exec(...args);
+  });
+  expect((await restore()).error.message).toMatch(RegExp(`${cause}[^]*stays paused`));
+  expect(etcd.paused).toEqual(["prod", "held"]);
+});
+
+test.each([
+  ["is advised under a pause", pausedBy("prod"), true],
+  ["is not advised while Cluster API runs", {}, false],
+])("with an unhealthy member, changing the data by hand %s", async (_, patch, isAdvised) => {
+  start(3, false);
+  patchCluster("prod", patch);
+  const { onExec } = etcd.kube;
+  etcd.kube.onExec = (...args) => {
+    if (args[2].join(" ").includes("endpoint health")) throw new Error("unhealthy");
+    return onExec(...args);
+  };
+  const { message } = (await restore()).error;
+  expect([message.includes("has changed nothing"), message.includes("swap.sh")]).toEqual([true, isAdvised]);
 });
 
 describe("a lone member", () => {

@@ -161,6 +161,28 @@ test("with a scheduler that fails on a wrong flag, a restore resumes Cluster API
   expect(await onNode("ls /var/lib/etcd")).toBe("member\n");
 });
 
+test("a Cluster that the user has paused is restored, stays paused, and keeps its old data", async () => {
+  const cluster = () => kube.get("clusters.cluster.x-k8s.io", "shared", "shared");
+  const [node] = await kube.list("nodes", { selector: "node-role.kubernetes.io/control-plane" });
+  const snapshot = await stack.backUp();
+  await kube.delete([precious]);
+  await kube.patch(await cluster(), { spec: { paused: true } });
+  try {
+    expect(await stack.tryCoppice("backup restore", "--snapshot", snapshot, "--yes")).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining("shared stays paused"),
+    });
+    expect([(await kube.live([precious])).length, (await cluster()).spec.paused]).toEqual([1, true]);
+    expect(await docker("exec", node.metadata.name, "ls", "/var/lib/etcd/coppice-restore")).toContain("before-");
+  } finally {
+    await until(
+      "the resume",
+      async () => kube.patch(await cluster(), { spec: { paused: null } }).then(() => true),
+      300,
+    );
+  }
+});
+
 test("an encrypted snapshot is unreadable in the bucket, and restores on machines that have changed since", async () => {
   const sealed = merge(settings, { cluster: { backup: { encryptionKey: { secret: "seal" } } } });
   await stack.up(sealed);

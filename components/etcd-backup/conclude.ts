@@ -13,7 +13,11 @@ interface Restored {
   readonly cluster: Cluster;
   readonly kube: Kube;
   readonly management: Kube;
+  readonly ifUnhealthy?: string;
 }
+
+const FINISH_BY_HAND =
+  "Restoring a snapshot again would undo what has been written since. To finish by hand, see docs/recovery.md.";
 
 const CLEAN_UP = { seconds: 30 };
 
@@ -32,7 +36,7 @@ async function removeOldData(kube: Kube, members: readonly Reached[]): Promise<v
 
 /** Comes after the resume. `awaitHealth` waits for Cluster API's conditions, which it does not keep for a paused Cluster. */
 export async function conclude(
-  { cluster, kube, management }: Restored,
+  { cluster, kube, management, ifUnhealthy = FINISH_BY_HAND }: Restored,
   members: readonly Reached[],
   timeout: Timeout,
   title: string,
@@ -49,7 +53,7 @@ export async function conclude(
     throw explained(
       error,
       `The data is restored${isPaused ? "" : ", and Cluster API is resumed"}. The nodes keep their old data in ${WORK}.`,
-      "Restoring a snapshot again would undo what has been written since. To finish by hand, see docs/recovery.md.",
+      ifUnhealthy,
     );
   }
   if (isPaused)

@@ -21,7 +21,7 @@ export type Pause = "none" | "restore" | "other";
 
 export async function pauseOf(management: Kube, cluster: Cluster): Promise<Pause> {
   const items = await affectedClusters(management, cluster);
-  if (items.some((item) => isPausedFor(cluster, item))) return "restore";
+  if (items.some((item) => isPaused(item) && isPausedFor(cluster, item))) return "restore";
   return items.some((item) => item.metadata.namespace === cluster.name && isPaused(item)) ? "other" : "none";
 }
 

@@ -40,6 +40,8 @@ export interface Restore {
   /** More keys that keep their live values, and a last change to the snapshot's copy. */
   readonly liveKeys?: readonly string[];
   readonly edit?: Edit;
+  /** What to do if the cluster stays unhealthy on the restored data, where more must follow the restore. */
+  readonly ifUnhealthy?: string;
 }
 
 interface Attempt extends Restore {
@@ -75,7 +77,7 @@ async function abandon({ cluster, kube, management, timeout, pause }: Attempt, e
   if (pause === "restore")
     throw explained(
       error,
-      `${unchanged} Cluster API stays paused, as an earlier restore left it. Run this one again, or see docs/recovery.md.`,
+      `${unchanged} Cluster API stays paused, as an earlier restore left it. See docs/recovery.md.`,
     );
   const outcome = await resumeClusters(management, cluster, timeout).then(
     () => (pause === "none" ? "Cluster API is resumed." : "Its Cluster stays paused, as it was."),
@@ -85,7 +87,7 @@ async function abandon({ cluster, kube, management, timeout, pause }: Attempt, e
 }
 
 /** Comes after the pause, since until then a machine can still come or go. */
-async function checkControlPlane({ cluster, management, members }: Attempt): Promise<void> {
+async function checkControlPlane({ cluster, management, members, pause }: Attempt): Promise<void> {
   const machines = await management.list(MACHINE_TYPE, {
     namespace: cluster.name,
     selector: CONTROL_PLANE_LABEL,
@@ -95,10 +97,11 @@ async function checkControlPlane({ cluster, management, members }: Attempt): Pro
       item.metadata.deletionTimestamp ||
       !members.some(({ node }) => node === asKind(item, "Machine")?.status?.nodeRef?.name),
   );
-  if (moving.length > 0)
-    throw new CoppiceError(
-      `The control plane is changing (${moving.map(nameOf).join(", ")}). Restore once that has ended.`,
-    );
+  if (moving.length === 0) return;
+  const first = pause === "none" ? "" : " It cannot end until you resume the Cluster; see docs/recovery.md.";
+  throw new CoppiceError(
+    `The control plane is changing (${moving.map(nameOf).join(", ")}). Restore once that has ended.${first}`,
+  );
 }
 
 /** Puts the restored data beside the live data on every member. */

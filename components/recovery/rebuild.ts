@@ -116,6 +116,7 @@ export async function rebuild(
     snapshot: required(loss.snapshot, "The snapshot"),
     timeout,
     liveKeys: ENDPOINT_KEYS,
+    ifUnhealthy: "Run the same command again before you use the cluster: it restores the snapshot anew.",
     async edit(etcd) {
       // Each was on a node that is gone, and would count as running for minutes.
       await deleteKeys(etcd, ["/registry/pods/"]);

@@ -23,11 +23,12 @@ function start(size, isManagement = true) {
   etcd.tick();
 }
 
-function restore(fault?, reached?) {
+function restore(fault?, reached?, more = {}) {
   const { kube, management, isManagement } = etcd;
   const cluster = { name: "prod", isManagement };
   return etcd.calls.run(
-    () => restoreCluster({ cluster, kube, management, snapshot: SNAPSHOT, timeout: { seconds: 600 }, reached }),
+    () =>
+      restoreCluster({ cluster, kube, management, snapshot: SNAPSHOT, timeout: { seconds: 600 }, reached, ...more }),
     fault,
   );
 }
@@ -291,6 +292,32 @@ test.each([
   });
   expect((await restore()).error.message).toMatch(RegExp(`${cause}[^]*stays paused`));
   expect(etcd.paused).toEqual(["prod", "held"]);
+});
+
+test("a restore that fails resumes a Cluster that ran with an earlier restore's annotation", async () => {
+  start(1, false);
+  patchCluster("prod", { ...pausedBy("prod"), spec: { paused: false } });
+  etcd.rejectsRestored = true;
+  expect([(await restore()).outcome, etcd.paused]).toEqual(["failed", ["held"]]);
+});
+
+test("a control plane that changes under an earlier restore's pause is said to need a resume", async () => {
+  start(3);
+  patchCluster("prod", pausedBy("prod"));
+  const { afterWrite } = etcd.calls;
+  etcd.calls.afterWrite = () => {
+    etcd.addMachine("late");
+    (etcd.calls.afterWrite = afterWrite)();
+  };
+  expect((await restore()).error.message).toMatch(/is changing.*resume the Cluster/);
+});
+
+test("a restore that is part of a recovery is not to be finished by hand", async () => {
+  start(1, false);
+  etcd.kube.checkReady = () => Promise.reject(new Error("has no server"));
+  expect((await restore()).error.message).toContain("by hand");
+  const { message } = (await restore(undefined, undefined, { ifUnhealthy: "Recover again." })).error;
+  expect([message.endsWith("Recover again."), message.includes("by hand")]).toEqual([true, false]);
 });
 
 test.each([

@@ -46,6 +46,14 @@ const patchCluster = (name, patch) =>
   );
 const pausedBy = (value) => ({ metadata: { annotations: { [PAUSED_BY_RESTORE]: value } }, spec: { paused: true } });
 
+function joinAtFirstWrite() {
+  const { afterWrite } = etcd.calls;
+  etcd.calls.afterWrite = () => {
+    etcd.addMachine("late");
+    (etcd.calls.afterWrite = afterWrite)();
+  };
+}
+
 function deleteAtResume(...names) {
   const patch = etcd.management.patch.bind(etcd.management);
   etcd.management.patch = async (item, changes) => {
@@ -304,11 +312,7 @@ test("a restore that fails resumes a Cluster that ran with an earlier restore's 
 test("a control plane that changes under an earlier restore's pause is said to need a resume", async () => {
   start(3);
   patchCluster("prod", pausedBy("prod"));
-  const { afterWrite } = etcd.calls;
-  etcd.calls.afterWrite = () => {
-    etcd.addMachine("late");
-    (etcd.calls.afterWrite = afterWrite)();
-  };
+  joinAtFirstWrite();
   expect((await restore()).error.message).toMatch(/is changing.*resume the Cluster/);
 });
 
@@ -415,11 +419,7 @@ test("a failure to resume does not hide the failure before it", async () => {
 
 test("a machine that joins just before the pause stops the restore", async () => {
   start(3);
-  const { afterWrite } = etcd.calls;
-  etcd.calls.afterWrite = () => {
-    etcd.addMachine("late");
-    (etcd.calls.afterWrite = afterWrite)();
-  };
+  joinAtFirstWrite();
   expect((await restore()).error.message).toContain("The control plane is changing (Machine late)");
   expect([etcd.served, etcd.paused]).toEqual(["original", ["held"]]);
 });

@@ -1,7 +1,8 @@
 import fs from "node:fs";
+import path from "node:path";
 import { merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
-import { privateFile } from "../../lib/files";
+import { PACKAGE_ROOT, privateFile } from "../../lib/files";
 import { configMap } from "../../lib/objects";
 import { until } from "../support/servers";
 import { CA } from "../support/stacks";
@@ -10,11 +11,18 @@ import { isTrue, machineNames, shared as stack } from "./stack";
 
 const FOLDER = ":s3:etcd/shared";
 const precious = configMap({ name: "precious", namespace: "default" }, { value: "a-value-to-look-for" });
-let s3, kube, settings;
+let s3, kube, settings, node;
 
 const inBucket = async () => (await s3.rclone(["lsf", "--format=psh", FOLDER])).trim().split("\n");
 const names = async () => (await inBucket()).map((row) => row.split(";")[0]);
 const nodeIds = async () => (await kube.list("nodes")).map(({ metadata }) => metadata.uid).sort();
+const liveCluster = () => kube.get("clusters.cluster.x-k8s.io", "shared", "shared");
+const tryRestore = (snapshot, ...flags) =>
+  stack.tryCoppice("backup restore", "--snapshot", snapshot, "--yes", ...flags);
+const onNode = (script) => docker("exec", node.metadata.name, "sh", "-c", script);
+const oldCopies = async () => Number(await onNode("find /var/lib/etcd -maxdepth 2 -name 'before-*' | wc -l"));
+const awaitHealthy = () =>
+  until("the cluster to be healthy", async () => (await stack.tryCoppice("status")).code === 0, 180);
 async function download(name) {
   const outputFile = privateFile("snapshot", "");
   await s3.rclone(["cat", `${FOLDER}/${name}`], { outputFile });
@@ -27,6 +35,7 @@ beforeAll(async () => {
   settings = merge(s3.settings, { cluster: { backup: { retention: 3 } }, secrets: { seal: { env: "SEAL" } } });
   await stack.up();
   kube = await stack.kube();
+  [node] = await kube.list("nodes", { selector: "node-role.kubernetes.io/control-plane" });
 });
 afterAll(() => s3.stop());
 
@@ -105,10 +114,7 @@ test("a truncated snapshot fails verify, and restore refuses it", async () => {
   await s3.rclone(["rcat", `${FOLDER}/${truncated}`], {
     inputFile: privateFile("cut", (await download(newest)).subarray(0, -4096)),
   });
-  for (const outcome of [
-    await stack.tryCoppice("backup verify"),
-    await stack.tryCoppice("backup restore", "--snapshot", truncated, "--yes"),
-  ])
+  for (const outcome of [await stack.tryCoppice("backup verify"), await tryRestore(truncated)])
     expect(outcome).toMatchObject({ code: 1, stderr: expect.stringContaining("is corrupt") });
   await s3.rclone(["deletefile", `${FOLDER}/${truncated}`]);
   expect((await stack.tryCoppice("backup restore", "--snapshot", newest)).stderr).toContain("needs confirmation");
@@ -127,60 +133,96 @@ test("a deleted ConfigMap comes back, and the next up succeeds and replaces no m
   expect(await machineNames(kube, "shared")).toEqual(machines);
 });
 
-test("with a scheduler that fails on a wrong flag, a restore resumes Cluster API and keeps the old data", async () => {
-  const [{ metadata, spec }] = await kube.list("pods", {
-    namespace: "kube-system",
-    selector: "component=kube-scheduler",
-  });
-  const onNode = (script) => docker("exec", spec.nodeName, "sh", "-c", script);
-  const replace = (from, to) => onNode(`sed -i s/${from}/${to}/ /etc/kubernetes/manifests/kube-scheduler.yaml`);
-  const snapshot = await stack.backUp();
-  await kube.delete([precious]);
-  await replace("--leader-elect", "--no-such-flag");
-  let restoring;
-  try {
-    await until(
-      "the scheduler to fail",
-      async () => !isTrue(await kube.get("pod", metadata.name, "kube-system"), "Ready"),
-      120,
-    );
-    restoring = stack.tryCoppice("backup restore", "--snapshot", snapshot, "--yes");
-    const isResumed = async () =>
-      (await kube.live([precious])).length === 1 &&
-      !(await kube.get("clusters.cluster.x-k8s.io", "shared", "shared")).spec.paused;
-    await until("Cluster API to be resumed on the restored data", isResumed, 300);
-    await new Promise((resolve) => setTimeout(resolve, 20_000));
-    expect(await onNode("ls /var/lib/etcd/coppice-restore")).toContain("before-");
-  } finally {
-    await replace("--no-such-flag", "--leader-elect");
+describe("with a scheduler that fails on a wrong flag", () => {
+  const scheduler = async () =>
+    (await kube.list("pods", { namespace: "kube-system", selector: "component=kube-scheduler" }))[0];
+
+  async function whileItFails(act) {
+    const replace = (from, to) => onNode(`sed -i s/${from}/${to}/ /etc/kubernetes/manifests/kube-scheduler.yaml`);
+    await replace("--leader-elect", "--no-such-flag");
+    try {
+      await until("the scheduler to fail", async () => !isTrue(await scheduler(), "Ready"), 120);
+      return await act();
+    } finally {
+      await replace("--no-such-flag", "--leader-elect");
+    }
   }
-  expect(await restoring).toMatchObject({
-    code: 0,
-    stderr: expect.stringContaining(`${metadata.name} is not Ready already`),
+
+  test("a restore resumes Cluster API, and keeps the old data until the scheduler is repaired", async () => {
+    const { metadata } = await scheduler();
+    const snapshot = await stack.backUp();
+    await kube.delete([precious]);
+    let restoring;
+    await whileItFails(async () => {
+      restoring = tryRestore(snapshot);
+      const isResumed = async () => (await kube.live([precious])).length === 1 && !(await liveCluster()).spec.paused;
+      await until("Cluster API to be resumed on the restored data", isResumed, 300);
+      await new Promise((resolve) => setTimeout(resolve, 20_000));
+      expect(await oldCopies()).toBe(1);
+    });
+    expect(await restoring).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining(`${metadata.name} is not Ready already`),
+    });
+    expect(await onNode("ls /var/lib/etcd")).toBe("member\n");
   });
-  expect(await onNode("ls /var/lib/etcd")).toBe("member\n");
+
+  test("a restore that gives up on it is finished by hand as the manual says, and later writes stay", async () => {
+    const manual = fs.readFileSync(path.join(PACKAGE_ROOT, "docs", "recovery.md"), "utf8");
+    const steps = /### Finish by hand\n(.*?)\n#/s.exec(manual)[1];
+    const machines = await machineNames(kube, "shared");
+    const snapshot = await stack.backUp();
+    await kube.delete([precious]);
+    await stack.configure(merge(settings, { timeouts: { ready: "120s" } }));
+    const outcome = await whileItFails(() => tryRestore(snapshot)).finally(() => stack.configure(settings));
+    expect(outcome).toMatchObject({ code: 1, stderr: expect.stringMatching(/is resumed.*To finish by hand/s) });
+    const later = configMap({ name: "later", namespace: "default" }, { value: "written since" });
+    await kube.apply([later]);
+    await until("the scheduler to be Ready", async () => isTrue(await scheduler(), "Ready"), 120);
+    await awaitHealthy();
+
+    const leftovers = async () => [
+      ...(await onNode("find /var/lib /etc /run/systemd -maxdepth 3 -name 'coppice-restore*'"))
+        .split("\n")
+        .filter(Boolean),
+      ...(await kube.list("configmaps,pods", { namespace: "kube-system" }))
+        .map(({ metadata }) => metadata.name)
+        .filter((name) => name.startsWith("coppice-restore")),
+    ];
+    expect([await oldCopies(), await leftovers()]).toEqual([1, expect.arrayContaining(["coppice-restore"])]);
+    await onNode(`rm -rf ${steps.match(/\/var\/lib\/[\w/-]+/g).join(" ")}`);
+    const [, namespace, name] = /the ConfigMap `(.+?)\/(.+?)`/.exec(steps);
+    await kube.delete([configMap({ name, namespace }, {})]);
+    await until("nothing of the restore to be left", async () => (await leftovers()).length === 0, 60);
+
+    await stack.expectAtRest();
+    expect((await kube.live([precious, later])).map(({ data }) => data)).toEqual([precious.data, later.data]);
+    expect(await machineNames(kube, "shared")).toEqual(machines);
+  });
 });
 
-test("a Cluster that the user has paused is restored, stays paused, and keeps its old data", async () => {
-  const cluster = () => kube.get("clusters.cluster.x-k8s.io", "shared", "shared");
-  const [node] = await kube.list("nodes", { selector: "node-role.kubernetes.io/control-plane" });
-  const snapshot = await stack.backUp();
+test.each([
+  ["through the API", []],
+  ["without the API", ["--without-api"]],
+])("a Cluster that the user has paused is restored %s, stays paused, and keeps its old data", async (_, flags) => {
+  const [snapshot, copies] = [await stack.backUp(), await oldCopies()];
   await kube.delete([precious]);
-  await kube.patch(await cluster(), { spec: { paused: true } });
+  await kube.patch(await liveCluster(), { spec: { paused: true } });
   try {
-    expect(await stack.tryCoppice("backup restore", "--snapshot", snapshot, "--yes")).toMatchObject({
+    expect(await tryRestore(snapshot, ...flags)).toMatchObject({
       code: 0,
       stderr: expect.stringContaining("shared stays paused"),
     });
-    expect([(await kube.live([precious])).length, (await cluster()).spec.paused]).toEqual([1, true]);
-    expect(await docker("exec", node.metadata.name, "ls", "/var/lib/etcd/coppice-restore")).toContain("before-");
+    expect([(await kube.live([precious])).length, (await liveCluster()).spec.paused]).toEqual([1, true]);
+    expect(await oldCopies()).toBe(copies + 1);
   } finally {
     await until(
       "the resume",
-      async () => kube.patch(await cluster(), { spec: { paused: null } }).then(() => true),
+      async () => kube.patch(await liveCluster(), { spec: { paused: null } }).then(() => true),
       300,
     );
   }
+  await awaitHealthy();
 });
 
 test("an encrypted snapshot is unreadable in the bucket, and restores on machines that have changed since", async () => {

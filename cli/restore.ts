@@ -8,6 +8,7 @@ import { runningAmong } from "../components/plan/running";
 import { keysInUse } from "../components/platform/keys";
 import { ownObjects } from "../components/platform/objects";
 import { heldText, quickly } from "../components/recovery/census";
+import { releaseStrayUnits } from "../components/recovery/hold";
 import { type Rescue, restoreWithoutApi } from "../components/recovery/without-api";
 import { pasteable } from "../lib/commands";
 import { type Access, connect } from "../lib/credentials";
@@ -99,6 +100,10 @@ export async function restore(argument: string, options: Options): Promise<void>
     const reached = await (ssh.length > 0 ? reach() : reach().catch(() => []));
     await requireName(name, `${undoes ?? ""}, and its API will be away for a while.`, yes);
     await restoreCluster({ cluster, kube, management, snapshot: snapshot.file, timeout: timeouts.ready, reached });
+    if (cluster.isManagement)
+      await retry("the units to be read", BRIEFLY, () => releaseStrayUnits(kube)).catch((error: unknown) =>
+        log(`warning: \`coppice status\` names any unit that the snapshot has left suspended. ${messageOf(error)}`),
+      );
   } else {
     const [first, ...others] = await reach();
     if (!first)

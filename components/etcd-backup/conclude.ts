@@ -42,7 +42,7 @@ export async function conclude(
   title: string,
   awaitHealth: () => Promise<void>,
 ): Promise<void> {
-  let isPaused = false;
+  let isPaused: boolean | undefined;
   try {
     isPaused = (await retry("the Cluster to be read", timeout, () => pauseOf(management, cluster))) !== "none";
     if (!isPaused) await phase(title, awaitHealth);
@@ -52,13 +52,13 @@ export async function conclude(
   } catch (error) {
     throw explained(
       error,
-      `The data is restored${isPaused ? "" : ", and Cluster API is resumed"}. The nodes keep their old data in ${WORK}.`,
+      `The data is restored${isPaused === false ? ", and Cluster API is resumed" : ""}. The nodes keep their old data in ${WORK}.`,
       ifUnhealthy,
     );
   }
   if (isPaused)
     log(
-      `warning: ${cluster.name} stays paused, as it was, so its health is unknown. Once it is resumed and healthy, delete ${WORK} and ${PROGRAMS} on its control plane nodes.`,
+      `warning: ${cluster.name} stays paused, since this restore did not set that pause, so its health is unknown. Once it is resumed and healthy, delete ${WORK} and ${PROGRAMS} on its control plane nodes.`,
     );
   else await removeOldData(kube, members);
   await deleteRecord(kube);

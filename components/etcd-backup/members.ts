@@ -34,12 +34,13 @@ export function memberIn(pod: KubeObject | undefined, where: string): Member {
   return { node: flag("name"), name: flag("name"), peerUrl: flag("initial-advertise-peer-urls"), image };
 }
 
-export async function membersOf(kube: Kube): Promise<Member[]> {
+/** `advice` is for a node that is not Ready. */
+export async function membersOf(kube: Kube, ...advice: string[]): Promise<Member[]> {
   const nodes = await kube.list("nodes", { selector: CONTROL_PLANE_ROLE });
   const problems = nodes.flatMap((node) => unmet(node, "Ready"));
   if (problems.length > 0)
     throw new CoppiceError(
-      `A restore through the API needs every control plane node: ${problems.join("; ")}\nTo restore on those that are left, add --without-api.`,
+      [`A restore through the API needs every control plane node: ${problems.join("; ")}`, ...advice].join("\n"),
     );
   return Promise.all(
     nodes.map(async ({ metadata: { name: node } }) => ({

@@ -8,12 +8,14 @@ import { CLUSTER_TYPE, isPaused } from "../model/kinds";
 export const PAUSED_BY_RESTORE = "coppice.dev/paused-for-restore";
 /** The value that earlier releases wrote. */
 const ANY_RESTORE = "true";
+/** Marks what a recovery holds. It says whether the release must lift the object's pause. This is a stored format. */
+export const HELD = "coppice.dev/held-for-recovery";
 
 /** The Clusters that must stand still: this one, or all that the restored etcd holds. */
 export const affectedClusters = (management: Kube, cluster: Cluster): Promise<KubeObject[]> =>
   management.list(CLUSTER_TYPE, { namespace: cluster.isManagement ? "*" : cluster.name });
 
-const isPausedFor = ({ name }: Cluster, item: KubeObject): boolean =>
+export const isPausedFor = ({ name }: Pick<Cluster, "name">, item: KubeObject): boolean =>
   [name, ANY_RESTORE].includes(item.metadata.annotations?.[PAUSED_BY_RESTORE] ?? "");
 
 /** Who holds a pause of the cluster: a restore of it, or someone whose pause no such restore lifts. */
@@ -21,8 +23,15 @@ export type Pause = "none" | "restore" | "other";
 
 export async function pauseOf(management: Kube, cluster: Cluster): Promise<Pause> {
   const items = await affectedClusters(management, cluster);
-  if (items.some((item) => isPaused(item) && isPausedFor(cluster, item))) return "restore";
-  return items.some((item) => item.metadata.namespace === cluster.name && isPaused(item)) ? "other" : "none";
+  if (!items.some((item) => item.metadata.namespace === cluster.name && isPaused(item))) return "none";
+  return items.some((item) => isPaused(item) && isPausedFor(cluster, item)) ? "restore" : "other";
+}
+
+/** Whether a recovery, or another cluster's restore, has paused it. Its Machines may then not be those that run. */
+export async function isHeldElsewhere(management: Kube, cluster: Cluster): Promise<boolean> {
+  const item = await management.get(CLUSTER_TYPE, cluster.name, cluster.name);
+  const marks = item?.metadata.annotations ?? {};
+  return item !== undefined && (HELD in marks || (PAUSED_BY_RESTORE in marks && !isPausedFor(cluster, item)));
 }
 
 export async function pauseClusters(management: Kube, cluster: Cluster): Promise<void> {

@@ -11,7 +11,7 @@ import { conclude } from "./conclude";
 import { type Edit, graft, presentKeys } from "./graft";
 import { type Member, membersOf, onNode, restoreCommand, withHelpers, WORK } from "./members";
 import { runSnapshotProgram, throughHelper } from "./on-node";
-import { affectedClusters, type Pause, pauseClusters, pauseOf, resumeClusters } from "./pause";
+import { affectedClusters, isHeldElsewhere, type Pause, pauseClusters, pauseOf, resumeClusters } from "./pause";
 import { type Reached, switchAll } from "./shells";
 import { awaitFailingPods, awaitStaticPods, failingPods } from "./static-pods";
 import {
@@ -98,10 +98,13 @@ async function checkControlPlane({ cluster, management, members, pause }: Attemp
       !members.some(({ node }) => node === asKind(item, "Machine")?.status?.nodeRef?.name),
   );
   if (moving.length === 0) return;
+  const names = moving.map(nameOf).join(", ");
+  if (await isHeldElsewhere(management, cluster))
+    throw new CoppiceError(
+      `The control plane's Machines differ from its nodes (${names}). Do not resume the Cluster: a recovery or another cluster's restore has paused it. Finish that first; see docs/recovery.md.`,
+    );
   const first = pause === "none" ? "" : " It cannot end until you resume the Cluster; see docs/recovery.md.";
-  throw new CoppiceError(
-    `The control plane is changing (${moving.map(nameOf).join(", ")}). Restore once that has ended.${first}`,
-  );
+  throw new CoppiceError(`The control plane is changing (${names}). Restore once that has ended.${first}`);
 }
 
 /** Puts the restored data beside the live data on every member. */
@@ -196,7 +199,7 @@ async function goBack({ id, members, reached = [] }: Attempt, error: unknown): P
 /** Puts a kubeadm cluster back to a snapshot, on the machines that it has now. */
 export async function restoreCluster(restore: Restore): Promise<void> {
   const { cluster, kube, management, timeout } = restore;
-  const [first, ...others] = await membersOf(kube);
+  const [first, ...others] = await membersOf(kube, "To restore on those that are left, add --without-api.");
   if (!first) throw new CoppiceError(`${kube.name} has no control plane node.`);
   const pause = await pauseOf(management, cluster);
   const attempt: Attempt = { ...restore, id: newAttemptId(), members: [first, ...others], pause };

@@ -1,16 +1,17 @@
 // Restored data describes clusters as they were. All that would act on it stands still until it has been compared with
 // what runs: the Cluster, its hosts and its units.
-import { type Data, dig, merge, nested, unique } from "../../lib/data";
+import { type Data, dig, merge, nested, unique, without } from "../../lib/data";
 import type { Kube } from "../../lib/kube/types";
 import type { KubeObject } from "../../lib/objects";
 import { retry, type Timeout } from "../../lib/progress";
 import { traitsOfKind } from "../cluster/infrastructure";
 import { MACHINE_KEYS } from "../etcd-backup/graft";
 import { entryOf, type Etcdctl, putEntries, readObjects } from "../etcd-backup/keys";
+import { HELD, isPausedFor, PAUSED_BY_RESTORE } from "../etcd-backup/pause";
 import { CLUSTER_TYPE } from "../model/kinds";
+import { readJournal } from "./journal";
 
-/** Says whether the release must lift the object's pause, or whether someone else had set it. This is a stored format. */
-export const HELD = "coppice.dev/held-for-recovery";
+/** The values of `HELD`: the release lifts the object's pause, or someone else had set it. This is a stored format. */
 const [OURS, THEIRS] = ["paused", "was-paused"];
 
 const UNIT_KEYS = ["kustomize", "helm"].map((name) => `/registry/${name}.toolkit.fluxcd.io/`);
@@ -40,11 +41,22 @@ function holdPatch(item: KubeObject): Data | undefined {
     : mark(THEIRS);
 }
 
-/** Holds every cluster in a copy of etcd's data, so that its controllers never see one of them unpaused. */
-export async function holdInData(etcd: Etcdctl): Promise<void> {
+const RESTORES_PAUSE = [
+  ["spec", "paused"],
+  ...[PAUSED_BY_RESTORE, HELD].map((key) => ["metadata", "annotations", key]),
+];
+
+/**
+ * Holds every cluster in a copy of the etcd data of the management cluster `name`, so that its controllers never see one
+ * of them unpaused. The hold replaces the pause of an unfinished restore of it, which would be lifted with no comparison.
+ */
+export async function holdInData(etcd: Etcdctl, name: string): Promise<void> {
   const objects = [...(await readObjects(etcd, [...MACHINE_KEYS, ...UNIT_KEYS]))];
   const namespaces = objects.flatMap(([, { kind, metadata }]) => (kind === "Cluster" ? [metadata.namespace] : []));
-  const entries = objects.flatMap(([key, item]) => {
+  const entries = objects.flatMap(([key, stored]) => {
+    const item = isPausedFor({ name }, stored)
+      ? (RESTORES_PAUSE.reduce<unknown>(without, stored) as KubeObject)
+      : stored;
     const patch = namespaces.includes(item.metadata.namespace) ? holdPatch(item) : undefined;
     return patch ? [entryOf(key, merge(item, patch) as KubeObject)] : [];
   });
@@ -72,6 +84,15 @@ export const heldClusters = async (kube: Kube): Promise<KubeObject[]> =>
 async function lift(kube: Kube, item: KubeObject): Promise<void> {
   const pause = markOf(item) === OURS ? nested(switchOf(item.kind)?.path ?? [], null) : {};
   await kube.patch(item, merge({ metadata: { annotations: { [HELD]: null } } }, pause) as Data);
+}
+
+/** A snapshot from the time of a hold brings its units back as held, while their Cluster is as it is now. */
+export async function releaseStrayUnits(kube: Kube): Promise<void> {
+  const held = (await heldClusters(kube)).map(({ metadata }) => metadata.namespace);
+  for (const item of (await companionsIn(kube, "*")).filter((unit) => unit.kind in SWITCHES && markOf(unit))) {
+    const { namespace = "" } = item.metadata;
+    if (!held.includes(namespace) && !(await readJournal(kube, namespace))) await lift(kube, item);
+  }
 }
 
 /** Resumes a cluster. The Cluster goes last, so that a run which is cut short still finds it held. */

@@ -80,7 +80,7 @@ export async function recoverManagement(loss: Loss, from: Journal): Promise<Acce
     meanwhile: () => installFlux(side, session),
     async edit(etcd) {
       await forgetInData(etcd, cluster.name);
-      await holdInData(etcd);
+      await holdInData(etcd, cluster.name);
       // It would catch up on a run that it missed, and make the newest snapshot one that lacks the cluster's own objects.
       await deleteKeys(etcd, [`/registry/cronjobs/${BACKUP_JOB.namespace}/${BACKUP_JOB.name}`]);
     },

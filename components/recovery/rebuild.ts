@@ -1,7 +1,7 @@
 // Gives a cluster new machines under its old authority, and then its old data.
 import { type Access, connect } from "../../lib/credentials";
 import { pick } from "../../lib/data";
-import { required } from "../../lib/errors";
+import { explained, required } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import { type KubeObject, object } from "../../lib/objects";
 import { phase, retry } from "../../lib/progress";
@@ -36,6 +36,9 @@ export interface Loss {
 const ENDPOINT_KEYS = ["kube-public/cluster-info", "kube-system/kube-proxy"].map(
   (name) => `/registry/configmaps/${name}`,
 );
+
+const IF_UNHEALTHY =
+  "Repair the new cluster, and run the same command again before you use it: that restores the snapshot anew. If a new machine is lost for good, see docs/recovery.md.";
 
 /** Cluster API uses these in place of making its own. */
 const authoritiesOf = ({ cluster: { name: namespace }, recovery }: Loss): KubeObject[] =>
@@ -107,7 +110,9 @@ export async function rebuild(
   const kube = await connect(accessAfter(loss, journal));
   const timeout = timeoutOf(session.stack, "ready");
   // An earlier run may have been killed in the switch, which the nodes finish by themselves.
-  await retry("the new cluster's etcd", timeout, () => membersOf(kube));
+  await retry("the new cluster's etcd", timeout, () => membersOf(kube)).catch((error: unknown) => {
+    throw explained(error, IF_UNHEALTHY);
+  });
   await restoreCluster({
     // Its own Cluster is in the holder, as a workload cluster's is.
     cluster: { ...cluster, isManagement: false },
@@ -116,7 +121,7 @@ export async function rebuild(
     snapshot: required(loss.snapshot, "The snapshot"),
     timeout,
     liveKeys: ENDPOINT_KEYS,
-    ifUnhealthy: "Run the same command again before you use the cluster: it restores the snapshot anew.",
+    ifUnhealthy: IF_UNHEALTHY,
     async edit(etcd) {
       // Each was on a node that is gone, and would count as running for minutes.
       await deleteKeys(etcd, ["/registry/pods/"]);

@@ -152,8 +152,10 @@ async function prepare(rescue: Rescue, id: string): Promise<Prepared> {
     const isGrafted = present !== undefined && present.revision >= revision;
     if (isGrafted) await replaceKeys(etcd, present.keys, present.entries);
     else if (isSnapshot)
-      log("warning: no member has later data that can be read, so the Nodes and Machines are the snapshot's too.");
-    if (cluster.isManagement) await holdInData(etcd);
+      log(
+        `warning: no member has later data that can be read, so the Nodes and Machines are the snapshot's too${cluster.isManagement ? ", and a Cluster is paused only if it was then" : ""}.`,
+      );
+    if (cluster.isManagement) await holdInData(etcd, cluster.name);
     await putEntries(etcd, [entryOf(RECORD_KEY, recordWithoutApi(id))]);
     const file = path.join(scratchFolder(), "grafted.db");
     await etcd(["snapshot", "save", EDITED]);
@@ -247,9 +249,9 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
 
   // A host that got a machine after the snapshot would pass for a free one.
   const isSafe = !cluster.isManagement || prepared.isCurrent || !cluster.infrastructure.inventory;
-  if (cluster.isManagement && isSafe) await release(management, { name, namespace: name }, timeouts.ready);
-  // This also lifts the pause of a restore through the API that was cut short.
-  await resumeClusters(management, cluster, timeouts.ready);
+  // Either also lifts the pause of a restore through the API that was cut short.
+  if (!cluster.isManagement) await resumeClusters(management, cluster, timeouts.ready);
+  else if (isSafe) await release(management, { name, namespace: name }, timeouts.ready);
   const held = cluster.isManagement
     ? await resumeMatching({ management, own: name, wanted, timeout: timeouts.ready })
     : [];

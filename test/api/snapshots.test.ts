@@ -1,10 +1,11 @@
 // What a recovery reads from a snapshot and changes in it, on a real API server's data and with a real etcd.
 import fs from "node:fs";
 import path from "node:path";
-import { listKeys, readObjects } from "../../components/etcd-backup/keys";
+import { entryOf, listKeys, putEntries, readObjects } from "../../components/etcd-backup/keys";
+import { HELD, PAUSED_BY_RESTORE } from "../../components/etcd-backup/pause";
 import { withThrowAway } from "../../components/etcd-backup/throw-away";
 import { readContents } from "../../components/recovery/contents";
-import { HELD, holdInData } from "../../components/recovery/hold";
+import { holdInData } from "../../components/recovery/hold";
 import { forgetInData } from "../../components/recovery/management";
 import { privateFile, scratchFolder } from "../../lib/files";
 import { isCrd, MOVE_LABEL, namespace, nameOf, object, secret } from "../../lib/objects";
@@ -16,7 +17,8 @@ const server = new ApiServer();
 const snapshot = path.join(scratchFolder(), "snapshot.db");
 const HOST_PAUSE = "baremetalhost.metal3.io/paused";
 
-const cluster = (name, spec) => object("cluster.x-k8s.io/v1beta2", "Cluster", { name, namespace: name }, { spec });
+const cluster = (name, spec, annotations?) =>
+  object("cluster.x-k8s.io/v1beta2", "Cluster", { name, namespace: name, annotations }, { spec });
 const host = (name, cluster, annotations) =>
   object("metal3.io/v1alpha1", "BareMetalHost", { name, namespace: cluster, annotations }, { spec: { online: true } });
 const unit = (name, cluster) =>
@@ -61,8 +63,8 @@ afterAll(() => server.stop());
 test("the management cluster's own machines are forgotten, and all of a workload cluster is held", () =>
   withThrowAway(snapshot, async (etcd) => {
     await forgetInData(etcd, "hub");
-    await holdInData(etcd);
-    await holdInData(etcd);
+    await holdInData(etcd, "hub");
+    await holdInData(etcd, "hub");
     const objects = await readObjects(
       etcd,
       ["cluster.x-k8s.io", "metal3.io", "kustomize.toolkit.fluxcd.io"].map((group) => `/registry/${group}/`),
@@ -81,6 +83,25 @@ test("the management cluster's own machines are forgotten, and all of a workload
     expect(await listKeys(etcd, ["/registry/secrets/"])).toEqual(
       ["edge/edge-ca", "hub/users"].map((name) => `/registry/secrets/${name}`),
     );
+  }));
+
+test("the hold takes over the pause of the management cluster's restore, and of no other", () =>
+  withThrowAway(snapshot, async (etcd) => {
+    const folder = "/registry/cluster.x-k8s.io/clusters/";
+    const pausedFor = (name, restored, more = {}) =>
+      entryOf(`${folder}${name}/${name}`, cluster(name, { paused: true }, { [PAUSED_BY_RESTORE]: restored, ...more }));
+    await putEntries(etcd, [
+      ...[pausedFor("edge", "hub"), pausedFor("hub", "true")],
+      ...[pausedFor("twice", "hub", { [HELD]: "was-paused" }), pausedFor("own", "own")],
+    ]);
+    await holdInData(etcd, "hub");
+    const clusters = [...(await readObjects(etcd, [folder])).values()];
+    expect(clusters.map(({ metadata: { name, annotations }, spec }) => [name, spec.paused, annotations])).toEqual([
+      ["edge", true, { [HELD]: "paused" }],
+      ["hub", true, { [HELD]: "paused" }],
+      ["own", true, { [HELD]: "was-paused", [PAUSED_BY_RESTORE]: "own" }],
+      ["twice", true, { [HELD]: "paused" }],
+    ]);
   }));
 
 test("a snapshot is read whatever the shell has set for etcdctl, and is left as it was", async () => {

@@ -1,11 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
+import { HELD, PAUSED_BY_RESTORE } from "../../components/etcd-backup/pause";
 import { merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
 import { PACKAGE_ROOT, privateFile } from "../../lib/files";
 import { configMap } from "../../lib/objects";
 import { until } from "../support/servers";
 import { CA } from "../support/stacks";
+import { killedAt } from "./killing";
 import { KEYS, startS3 } from "./s3";
 import { isTrue, machineNames, shared as stack } from "./stack";
 
@@ -223,6 +225,16 @@ test.each([
     );
   }
   await awaitHealthy();
+});
+
+test("a restore without the API lifts the pause of one that was cut short, and removes all old data", async () => {
+  const snapshot = await stack.backUp();
+  await killedAt(stack, "Preparing the restored data", "backup restore", "--snapshot", snapshot, "--yes");
+  expect((await liveCluster()).spec.paused).toBe(true);
+  expect(await tryRestore(snapshot, "--without-api")).toMatchObject({ code: 0 });
+  const { spec, metadata } = await liveCluster();
+  const marks = Object.keys(metadata.annotations ?? {}).filter((key) => [PAUSED_BY_RESTORE, HELD].includes(key));
+  expect([spec.paused, marks, await oldCopies()]).toEqual([undefined, [], 0]);
 });
 
 test("an encrypted snapshot is unreadable in the bucket, and restores on machines that have changed since", async () => {

@@ -5,7 +5,7 @@ import { NEWER_ETCD_TAG } from "../../lab/catalogue";
 import { merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
 import { privateFile } from "../../lib/files";
-import { secret } from "../../lib/objects";
+import { namespace, secret } from "../../lib/objects";
 import { until } from "../support/servers";
 import { keysInEtcd } from "./etcd";
 import { killedAt } from "./killing";
@@ -152,7 +152,7 @@ test("a lost management cluster comes back from before the change of keys, at a 
   expect(await (await stack.kube(EDGE)).list("nodes")).toHaveLength(2);
 });
 
-test("a lost workload cluster is built again with its data", async () => {
+test("a lost workload cluster is built again with its data, starting over once its new machines are lost too", async () => {
   await stack.backUp(EDGE);
   const hub = await stack.containers();
   await stack.lose(EDGE, (names) => names.filter((name) => !name.includes("-default-")));
@@ -164,6 +164,9 @@ test("a lost workload cluster is built again with its data", async () => {
     async () => !isTrue(await hubKube.get("cluster", EDGE, EDGE), "RemoteConnectionProbe"),
     180,
   );
+  await killedAt(stack, "Preparing the restored data", "recover", "--cluster", EDGE, "--yes");
+  await stack.lose(EDGE);
+  await hubKube.patch(namespace(EDGE), { metadata: { annotations: { "coppice.dev/recovery": null } } });
   await stack.coppice("recover", "--cluster", EDGE, "--yes");
   expect([await hasPrecious(EDGE), await stack.containers()]).toEqual([true, hub]);
   expect(await (await stack.kube(EDGE)).list("nodes")).toHaveLength(2);

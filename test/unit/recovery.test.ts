@@ -1,9 +1,11 @@
 import { readRecoveryFile } from "../../cli/recovery-file";
 import { clusterObjects } from "../../components/cluster/objects";
+import { HELD } from "../../components/etcd-backup/pause";
 import { authorityId, overSsh, reachMembers } from "../../components/etcd-backup/shells";
 import { differencesBetween, resumeMatching } from "../../components/recovery/census";
 import { absentFrom, faultsOf, misfitsOf } from "../../components/recovery/contents";
-import { HELD, holdUnits, release } from "../../components/recovery/hold";
+import { holdUnits, release, releaseStrayUnits } from "../../components/recovery/hold";
+import { writeJournal } from "../../components/recovery/journal";
 import { addressesOf } from "../../components/recovery/survivors";
 import { deadAmong } from "../../components/recovery/without-api";
 import { base64, merge } from "../../lib/data";
@@ -158,6 +160,19 @@ describe("held clusters", () => {
       await resume();
       expect([fault.text, paused()]).toEqual([fault.text, STILL]);
     }
+  });
+
+  test("a unit that a snapshot has as held is resumed, unless its cluster is held or being recovered", async () => {
+    for (const name of ["free", "rebuilt"]) {
+      hub.store.create(namespace(name));
+      add("Cluster", name, name, {});
+      add("Kustomization", `${name}-unit`, name, { [HELD]: "paused" }, { suspend: true });
+    }
+    add("Kustomization", "suspended", "free", { [HELD]: "was-paused" }, { suspend: true });
+    await writeJournal(hub, "rebuilt", { format: 1, snapshot: "a", stage: "building" });
+    const before = paused();
+    await releaseStrayUnits(hub);
+    expect(before.filter((name) => !paused().includes(name))).toEqual(["free-unit"]);
   });
 
   test("a unit that the user suspended stays so after its cluster is rebuilt", async () => {

@@ -1,5 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { PAUSED_BY_RESTORE } from "../../components/etcd-backup/pause";
+import { membersOf } from "../../components/etcd-backup/members";
+import { HELD, PAUSED_BY_RESTORE } from "../../components/etcd-backup/pause";
 import { restoreCluster } from "../../components/etcd-backup/restore";
 import { useFakeClock } from "../support/fake-clock";
 import { FakeEtcd, SNAPSHOT } from "../support/fake-etcd";
@@ -278,9 +279,18 @@ describe("a Cluster that the user has paused", () => {
     expect(logged.join()).toMatch(/warning: prod stays paused.*delete \/var\/lib\/etcd\/coppice-restore/);
   });
 
+  /** On the restored data, the resume reads the Clusters first. */
+  function failReadsAfterResume() {
+    const list = etcd.management.list.bind(etcd.management);
+    let reads = 0;
+    etcd.management.list = (...args) =>
+      etcd.hasSnapshotData && reads++ > 0 ? Promise.reject(new Error("no answer")) : list(...args);
+  }
+
   test.each([
     ["did not come up", () => (etcd.rejectsRestored = true)],
     ["has no server", () => (etcd.kube.checkReady = () => Promise.reject(new Error("has no server")))],
+    ["the Cluster to be read", failReadsAfterResume],
   ])("is not said to be resumed after a failure: %s", async (cause, spoil) => {
     spoil();
     const { message } = (await restore()).error;
@@ -309,11 +319,30 @@ test("a restore that fails resumes a Cluster that ran with an earlier restore's 
   expect([(await restore()).outcome, etcd.paused]).toEqual(["failed", ["held"]]);
 });
 
-test("a control plane that changes under an earlier restore's pause is said to need a resume", async () => {
-  start(3);
-  patchCluster("prod", pausedBy("prod"));
+test("a restore that fails resumes a Cluster that ran, although an earlier restore's pause was left on another", async () => {
+  start(1);
+  patchCluster("running", pausedBy("prod"));
+  etcd.rejectsRestored = true;
+  expect([(await restore()).outcome, etcd.paused]).toEqual(["failed", ["held"]]);
+});
+
+test.each([
+  ["an earlier restore", pausedBy("prod"), /is changing.*until you resume the Cluster/],
+  ["the user", { spec: { paused: true } }, /is changing.*until you resume the Cluster/],
+  ["another cluster's restore", pausedBy("hub"), /Do not resume/],
+  ["a recovery", { metadata: { annotations: { [HELD]: "paused" } }, spec: { paused: true } }, /Do not resume/],
+])("a Machine with no member, under the pause of %s, gets the advice that is safe", async (_, patch, advice) => {
+  start(3, false);
+  patchCluster("prod", patch);
   joinAtFirstWrite();
-  expect((await restore()).error.message).toMatch(/is changing.*resume the Cluster/);
+  expect([(await restore()).error.message, etcd.paused]).toEqual([expect.stringMatching(advice), ["prod", "held"]]);
+});
+
+test("only a restore, and not the wait of a recovery, advises --without-api for a node that is not Ready", async () => {
+  start(1, false);
+  etcd.kube.store.patch(etcd.kube.store.all("Node")[0], { status: { conditions: [] } });
+  expect(await membersOf(etcd.kube).catch(({ message }) => message)).not.toContain("--without-api");
+  expect((await restore()).error.message).toMatch(/node-0[^]*--without-api/);
 });
 
 test("a restore that is part of a recovery is not to be finished by hand", async () => {

@@ -33,12 +33,11 @@ const markOf = (item: KubeObject): string | undefined => item.metadata.annotatio
 /** Undefined for an object that has no pause, or is held already. */
 function holdPatch(item: KubeObject): Data | undefined {
   const found = switchOf(item.kind);
-  if (!found || markOf(item) !== undefined) return undefined;
+  if (!found) return undefined;
   const mark = (value: string): Data => ({ metadata: { annotations: { [HELD]: value } } });
   const value = dig(item, ...found.path);
-  return value === undefined || value === false
-    ? (merge(mark(OURS), nested(found.path, found.on)) as Data)
-    : mark(THEIRS);
+  if (value === undefined || value === false) return merge(mark(OURS), nested(found.path, found.on)) as Data;
+  return markOf(item) === undefined ? mark(THEIRS) : undefined;
 }
 
 const RESTORES_PAUSE = [
@@ -49,8 +48,9 @@ const RESTORES_PAUSE = [
 /**
  * Holds every cluster in a copy of the etcd data of the management cluster `name`, so that its controllers never see one
  * of them unpaused. The hold replaces the pause of an unfinished restore of it, which would be lifted with no comparison.
+ * `wasHeld` is whether the data had that cluster as held already.
  */
-export async function holdInData(etcd: Etcdctl, name: string): Promise<void> {
+export async function holdInData(etcd: Etcdctl, name: string): Promise<{ wasHeld: boolean }> {
   const objects = [...(await readObjects(etcd, [...MACHINE_KEYS, ...UNIT_KEYS]))];
   const namespaces = objects.flatMap(([, { kind, metadata }]) => (kind === "Cluster" ? [metadata.namespace] : []));
   const entries = objects.flatMap(([key, stored]) => {
@@ -61,6 +61,8 @@ export async function holdInData(etcd: Etcdctl, name: string): Promise<void> {
     return patch ? [entryOf(key, merge(item, patch) as KubeObject)] : [];
   });
   await putEntries(etcd, entries);
+  const own = objects.find(([, { kind, metadata }]) => kind === "Cluster" && metadata.namespace === name);
+  return { wasHeld: own !== undefined && markOf(own[1]) !== undefined };
 }
 
 /** What has a pause in a namespace, other than its Clusters. */

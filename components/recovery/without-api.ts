@@ -155,7 +155,8 @@ async function prepare(rescue: Rescue, id: string): Promise<Prepared> {
       log(
         `warning: no member has later data that can be read, so the Nodes and Machines are the snapshot's too${cluster.isManagement ? ", and a Cluster is paused only if it was then" : ""}.`,
       );
-    if (cluster.isManagement) await holdInData(etcd, cluster.name);
+    // Then the data is an unfinished restore's, whose Machines may be a snapshot's however late its revision is.
+    const isSecondHand = cluster.isManagement && (await holdInData(etcd, cluster.name)).wasHeld;
     await putEntries(etcd, [entryOf(RECORD_KEY, recordWithoutApi(id))]);
     const file = path.join(scratchFolder(), "grafted.db");
     await etcd(["snapshot", "save", EDITED]);
@@ -165,7 +166,7 @@ async function prepare(rescue: Rescue, id: string): Promise<Prepared> {
       // With no data to say how far the cluster came, the time in milliseconds is beyond what any cluster counts to.
       revision: isGrafted ? present.revision : Date.now(),
       objects: (await objectsOf(etcd)).filter(({ metadata }) => metadata.namespace === cluster.name),
-      isCurrent: isGrafted || !isSnapshot,
+      isCurrent: (isGrafted || !isSnapshot) && !isSecondHand,
       nodes: await nodesIn(etcd),
     };
   });

@@ -1,6 +1,7 @@
 // The commands that findings recommend.
 import { quoted } from "../../lib/commands";
 import { type KubeObject, typeOf } from "../../lib/objects";
+import { HELD, PAUSED_BY_RESTORE } from "../etcd-backup/pause";
 import type { Cluster } from "../model/cluster";
 
 /** What every check is told. */
@@ -22,6 +23,15 @@ export const planThenStart = (subject: Subject): string =>
 
 export const coppice = (verb: string, { stack, cluster }: Subject): string =>
   `coppice ${verb} ${quoted(stack)}${cluster.isManagement ? "" : ` --cluster ${cluster.name}`}`;
+
+/** For a pause that Coppice has set. Lifting it by hand can make Cluster API replace machines that run. */
+export function whenHeld({ metadata: { annotations = {} } }: KubeObject): string | undefined {
+  if (HELD in annotations)
+    return 'do not resume it by hand: a recovery or a restore holds it. See "A cluster that stays paused" in docs/recovery.md';
+  return PAUSED_BY_RESTORE in annotations
+    ? 'do not resume it yet: a restore has not ended. See "Restore the data" in docs/recovery.md'
+    : undefined;
+}
 
 /** For an API that does not answer. `halt` is the infrastructure's explanation. */
 export const whenSilent = (subject: Subject, halt: string | undefined): string =>

@@ -4,7 +4,7 @@ import { when } from "../../lib/data";
 import { type KubeObject, nameOf, ofKind, typeOf, unmet } from "../../lib/objects";
 import { isPool, typesFor, wantedBy } from "../cluster/machines";
 import { isControlPlane, isPaused, MACHINE_TYPE } from "../model/kinds";
-import { coppice, describe, kubectl, planThenStart, start, type Subject, whenSilent } from "./advice";
+import { coppice, describe, kubectl, planThenStart, start, type Subject, whenHeld, whenSilent } from "./advice";
 import { judgeBackup } from "./backups";
 import { judgeCertificates } from "./certificates";
 import { judgeKubeVip, judgeOwnCni, judgeParts, judgeSynced, withUnitsJoined } from "./components";
@@ -95,7 +95,11 @@ function clusterFindings(subject: Subject, objects: readonly KubeObject[], view:
     ),
     ...when(
       isPaused(live),
-      problem("cluster", "the Cluster is paused", `unless a move or a restore is unfinished, run ${resume}`),
+      problem(
+        "cluster",
+        "the Cluster is paused",
+        whenHeld(live) ?? `unless a move or a restore is unfinished, run ${resume}`,
+      ),
     ),
     // A pool that waits for a host under repair is short by the stack's own word.
     ...unmet(live, "Available").map((text) =>

@@ -104,6 +104,14 @@ test("the hold takes over the pause of the management cluster's restore, and of 
     ]);
   }));
 
+test("the hold says whether an earlier restore had left the management cluster held", () =>
+  withThrowAway(snapshot, async (etcd) =>
+    expect([await holdInData(etcd, "hub"), await holdInData(etcd, "hub")]).toEqual([
+      { wasHeld: false },
+      { wasHeld: true },
+    ]),
+  ));
+
 test("a snapshot is read whatever the shell has set for etcdctl, and is left as it was", async () => {
   const before = fs.readFileSync(snapshot);
   process.env.ETCDCTL_ENDPOINTS = server.etcd;

@@ -175,6 +175,12 @@ describe("held clusters", () => {
     expect(before.filter((name) => !paused().includes(name))).toEqual(["free-unit"]);
   });
 
+  test("what was resumed by hand, and so still has its mark, can be held again", async () => {
+    add("Kustomization", "by-hand", "users", { [HELD]: "paused" }, { suspend: false });
+    await holdUnits(hub, "users");
+    expect(paused()).toContain("by-hand");
+  });
+
   test("a unit that the user suspended stays so after its cluster is rebuilt", async () => {
     add("Kustomization", "running", "users", {});
     add("Kustomization", "suspended", "users", {}, { suspend: true });

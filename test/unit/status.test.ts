@@ -1,4 +1,5 @@
 import net from "node:net";
+import { HELD, PAUSED_BY_RESTORE } from "../../components/etcd-backup/pause";
 import { managementObjects, renderStack } from "../../components/platform/objects";
 import { expectedOf } from "../../components/status/expected";
 import { textOf } from "../../components/status/text";
@@ -225,6 +226,18 @@ test.each([
   fleet.remove(kind, start);
   const findings = (await fleet.status()).clusters.flatMap((cluster) => cluster.findings);
   expect(findings.find(({ message }) => message.includes("does not exist")).next).toContain(advice);
+});
+
+test.each([
+  ["Cluster", "edge", "paused", {}, /kubectl.* patch /],
+  ["Cluster", "edge", "paused", { [HELD]: "paused" }, /^do not resume it by hand: a recovery/],
+  ["Cluster", "edge", "paused", { [PAUSED_BY_RESTORE]: "core" }, /^do not resume it yet: a restore/],
+  ["Kustomization", "base", "suspend", { [HELD]: "paused" }, /^do not resume it by hand: a recovery/],
+])("%s %s with %s and %j is advised to be resumed only if that is safe", async (kind, name, key, annotations, next) => {
+  const fleet = await fakeFleet("capd", WHOLE);
+  fleet.change(kind, name, { metadata: { annotations }, spec: { [key]: true } });
+  const findings = (await fleet.status()).clusters.flatMap((cluster) => cluster.findings);
+  expect(findings.find(({ message }) => /is (paused|suspended)/.test(message)).next).toMatch(next);
 });
 
 test.each([

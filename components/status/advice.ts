@@ -1,6 +1,6 @@
 // The commands that findings recommend.
 import { quoted } from "../../lib/commands";
-import { type KubeObject, typeOf } from "../../lib/objects";
+import { type KubeObject, ofKind, typeOf } from "../../lib/objects";
 import { HELD, PAUSED_BY_RESTORE } from "../etcd-backup/pause";
 import type { Cluster } from "../model/cluster";
 
@@ -31,6 +31,16 @@ export function whenHeld({ metadata: { annotations = {} } }: KubeObject): string
   return PAUSED_BY_RESTORE in annotations
     ? 'do not resume it yet: a restore has not ended. See "Restore the data" in docs/recovery.md'
     : undefined;
+}
+
+/** `neighbours` share its namespace. A snapshot can bring back the mark of a hold that has since been lifted. */
+export function whenSuspended(unit: KubeObject, neighbours: readonly KubeObject[]): string {
+  const resume = "set its spec.suspend to false, unless that is meant";
+  if (whenHeld(unit) === undefined) return resume;
+  return (
+    ofKind(neighbours, "Cluster").map(whenHeld).find(Boolean) ??
+    `unless a \`coppice recover\` is unfinished, remove its annotation ${HELD}; then ${resume}`
+  );
 }
 
 /** For an API that does not answer. `halt` is the infrastructure's explanation. */

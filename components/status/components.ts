@@ -5,7 +5,7 @@ import { obstaclesOf } from "../../lib/readiness";
 import { ownServerCommand, renewsThroughService } from "../cluster/kube-vip-lease";
 import { isControlPlane } from "../model/kinds";
 import { isManifest, reportsReady } from "../units/manifests";
-import { describe, start, type Subject, whenHeld } from "./advice";
+import { describe, start, type Subject, whenSuspended } from "./advice";
 import { type Expected, isWorkload, type Part, UNIT_PREFIX } from "./expected";
 import { unitNamespaceOf } from "./observe";
 import { type ComponentReport, type Finding, isHealthy, type Judged, problem, skipped, warning } from "./report";
@@ -102,11 +102,7 @@ function objectFindings(subject: Subject, area: string, wanted: KubeObject, home
     ),
     ...when(
       dig(live, "spec", "suspend") && !(isManifest(wanted) && dig(wanted, "spec", "suspend")),
-      warning(
-        area,
-        `${fullNameOf(live)} is suspended`,
-        whenHeld(live) ?? "set its spec.suspend to false, unless that is meant",
-      ),
+      warning(area, `${fullNameOf(live)} is suspended`, whenSuspended(live, home.view.in(live.metadata.namespace))),
     ),
     ...syncedOver(subject, area, live),
   ];

@@ -232,12 +232,22 @@ test.each([
   ["Cluster", "edge", "paused", {}, /kubectl.* patch /],
   ["Cluster", "edge", "paused", { [HELD]: "paused" }, /^do not resume it by hand: a recovery/],
   ["Cluster", "edge", "paused", { [PAUSED_BY_RESTORE]: "core" }, /^do not resume it yet: a restore/],
-  ["Kustomization", "base", "suspend", { [HELD]: "paused" }, /^do not resume it by hand: a recovery/],
+  ["Kustomization", "base", "suspend", { [HELD]: "paused" }, /^unless .*recover.* is unfinished, .*spec.suspend/],
 ])("%s %s with %s and %j is advised to be resumed only if that is safe", async (kind, name, key, annotations, next) => {
   const fleet = await fakeFleet("capd", WHOLE);
   fleet.change(kind, name, { metadata: { annotations }, spec: { [key]: true } });
   const findings = (await fleet.status()).clusters.flatMap((cluster) => cluster.findings);
   expect(findings.find(({ message }) => /is (paused|suspended)/.test(message)).next).toMatch(next);
+});
+
+test("a unit that is held with its Cluster is not advised to be resumed", async () => {
+  const edge = { infrastructure: "capd", units: { base: WHOLE.cluster.units.base } };
+  const fleet = await fakeFleet("capd", { workloadClusters: { edge } });
+  const metadata = { annotations: { [HELD]: "paused" } };
+  fleet.change("Cluster", "edge", { metadata, spec: { paused: true } });
+  fleet.change("Kustomization", "base", { metadata, spec: { suspend: true } });
+  const findings = (await fleet.status()).clusters.flatMap((cluster) => cluster.findings);
+  expect(findings.find(({ message }) => /is suspended/.test(message)).next).toMatch(/^do not resume it by hand/);
 });
 
 test.each([

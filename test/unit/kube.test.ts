@@ -204,3 +204,21 @@ test("a program's timeout holds even while a child of its own has its output ope
 test("a timeout of years does not end a program at once", async () => {
   expect(await attempt("sleep", ["0.1"], { timeoutSeconds: 1e8 })).toMatchObject({ code: 0 });
 });
+
+test("a server that accepts and stays silent fails within the time given", async () => {
+  const sockets = [];
+  const server = net.createServer((socket) => sockets.push(socket));
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const kubeconfig = JSON.stringify({
+    "current-context": "c",
+    contexts: [{ name: "c", context: { cluster: "c", user: "u" } }],
+    clusters: [{ name: "c", cluster: { server: `https://127.0.0.1:${server.address().port}` } }],
+    users: [{ name: "u", user: { token: "t" } }],
+  });
+  try {
+    await expect(openKube("c", kubeconfig, { reachSeconds: 1 }).discover()).rejects.toThrow(/within 1 s|1000ms/);
+  } finally {
+    for (const socket of sockets) socket.destroy();
+    server.close();
+  }
+});

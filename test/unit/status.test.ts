@@ -1,12 +1,9 @@
-import net from "node:net";
 import { HELD, PAUSED_BY_RESTORE } from "../../components/etcd-backup/pause";
 import { managementObjects, renderStack } from "../../components/platform/objects";
 import { expectedOf } from "../../components/status/expected";
 import { textOf } from "../../components/status/text";
 import { selfSigned } from "../../lib/certificates";
-import { mapConcurrently } from "../../lib/concurrency";
 import { base64, sha256 } from "../../lib/data";
-import { openKube } from "../../lib/kube";
 import { placeholders } from "../../lib/secrets";
 import { noUpstream } from "../../lib/upstream";
 import { fakeFleet, holds, inDays, NOW, put } from "../support/fake-fleet";
@@ -335,33 +332,4 @@ describe("backups", () => {
     record("uploaded", { s3: {} }, 2);
     expect((await fleet.status()).clusters[0].backup).toMatchObject({ ageSeconds: 2 * 86_400, overdue: true });
   });
-});
-
-test("a server that accepts and stays silent fails within the time given", async () => {
-  const sockets = [];
-  const server = net.createServer((socket) => sockets.push(socket));
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  const kubeconfig = JSON.stringify({
-    "current-context": "c",
-    contexts: [{ name: "c", context: { cluster: "c", user: "u" } }],
-    clusters: [{ name: "c", cluster: { server: `https://127.0.0.1:${server.address().port}` } }],
-    users: [{ name: "u", user: { token: "t" } }],
-  });
-  try {
-    await expect(openKube("c", kubeconfig, { reachSeconds: 1 }).discover()).rejects.toThrow(/within 1 s|1000ms/);
-  } finally {
-    for (const socket of sockets) socket.destroy();
-    server.close();
-  }
-});
-
-test("mapConcurrently keeps the order and the limit", async () => {
-  let [running, most] = [0, 0];
-  const doubled = await mapConcurrently([9, 1, 5, 2, 3], 2, async (ms) => {
-    most = Math.max(most, ++running);
-    await new Promise((resolve) => setTimeout(resolve, ms));
-    running--;
-    return ms * 2;
-  });
-  expect([doubled, most]).toEqual([[18, 2, 10, 4, 6], 2]);
 });

@@ -1,5 +1,5 @@
 // A stand-in for the Bare Metal Operator v0.13.2. It has the operator's states and the harm that they do, and no RAID,
-// firmware, reboots, conditions or externally provisioned hosts. It retries in seconds where the operator takes minutes.
+// firmware, plain reboots, conditions or externally provisioned hosts. It retries in seconds where the operator takes minutes.
 package main
 
 import (

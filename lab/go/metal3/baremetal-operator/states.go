@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	metal3 "github.com/metal3-io/baremetal-operator/apis/metal3.io/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -143,11 +144,41 @@ func (p *pass) askAndEnter(verb string, state metal3.ProvisioningState) error {
 	return p.enter(state)
 }
 
-func (p *pass) managePower(firstVerb string) error {
-	if err := p.ask(firstVerb); err != nil || p.host.Status.PoweredOn == p.host.Spec.Online {
+// holdsOff lists the reboot annotations that have a key, which keep a provisioned host off until they are removed.
+func (p *pass) holdsOff() (names []string) {
+	for name := range p.host.Annotations {
+		if strings.HasPrefix(name, metal3.RebootAnnotationPrefix+"/") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// liftHolds removes them, as the end of a provisioning or a deprovisioning does.
+func (p *pass) liftHolds() error {
+	names := p.holdsOff()
+	if len(names) == 0 {
+		return nil
+	}
+	// The reply would overwrite the status that this pass has yet to save.
+	host := p.host.DeepCopy()
+	for _, name := range names {
+		delete(host.Annotations, name)
+	}
+	if err := p.Update(p.ctx, host); err != nil {
 		return err
 	}
-	if p.host.Spec.Online {
+	p.host.ObjectMeta = host.ObjectMeta
+	return nil
+}
+
+func (p *pass) managePower(firstVerb string) error {
+	isHeld := p.host.Status.Provisioning.State == metal3.StateProvisioned && len(p.holdsOff()) > 0
+	wanted := p.host.Spec.Online && !isHeld
+	if err := p.ask(firstVerb); err != nil || p.host.Status.PoweredOn == wanted {
+		return err
+	}
+	if wanted {
 		return p.ask("power-on")
 	}
 	return p.ask("power-off")
@@ -190,12 +221,18 @@ func (p *pass) provision() error {
 	if _, err := p.call("deploy", request); err != nil {
 		return err
 	}
+	if err := p.liftHolds(); err != nil {
+		return err
+	}
 	p.host.Status.Provisioning.Image = image
 	return p.enter(metal3.StateProvisioned)
 }
 
 func (p *pass) deprovision() error {
 	if err := p.ask("undeploy"); err != nil {
+		return err
+	}
+	if err := p.liftHolds(); err != nil {
 		return err
 	}
 	p.host.Status.Provisioning.Image = metal3.Image{}

@@ -14,6 +14,7 @@ import {
   identityOf,
 } from "../bootstrap-cluster/access";
 import { installFlux, installProviders } from "../bootstrap-cluster/install";
+import { withControllerValues } from "../cluster/controller-fields";
 import { awaitCredentials, kindOf } from "../cluster/credentials";
 import { clusterIdentity, type Identity, identityChanges } from "../cluster/identity";
 import { traitsOfKind } from "../cluster/infrastructure";
@@ -106,7 +107,9 @@ export async function applyCluster(
 ): Promise<void> {
   const timeout = timeoutOf(session.stack, "ready");
   const apply = (part: readonly KubeObject[]): Promise<void> =>
-    retry("the providers to accept the cluster", timeout, () => kube.applyThroughWebhooks(part));
+    retry("the providers to accept the cluster", timeout, async () =>
+      kube.applyThroughWebhooks(await withControllerValues(kube, part)),
+    );
   const { foundation, cluster, controlPlane, workers } = stagesOf(objects);
   const prepare = (): Promise<void> => prepareHosts(kube, objects, timeoutOf(session.stack, "machines", target));
   await refuseChangedKeys(kube, target.name, objects);

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Data } from "../../lib/data";
 import type { Kube } from "../../lib/kube/types";
-import type { KubeObject, Strings } from "../../lib/objects";
+import type { KubeObject, ObjectOf, Strings } from "../../lib/objects";
 import type { PodAccess } from "../../lib/pod-access";
 import type { Timeout } from "../../lib/progress";
 import type { Proxy } from "../../lib/proxy";
@@ -35,6 +35,8 @@ export interface KindTraits {
   readonly pausedBy?: string;
   /** The fields that Coppice sets at first, and that a controller owns from then on. */
   readonly controllerFields?: readonly string[];
+  /** The first values of those fields when a lost cluster is built again, where they differ. */
+  readonly inRecovery?: Data;
 }
 
 /** From where a difference is in a pool's objects, to the setting that causes it. `$1` is the pattern's group. */
@@ -102,6 +104,11 @@ export interface Inventory {
   moved(objects: readonly KubeObject[], wanted: readonly KubeObject[]): MovedHost[];
   /** Runs before all the machines of a lost cluster are deleted. It refuses a host that would hold that up for ever. */
   abandon(kube: Kube, wanted: readonly KubeObject[], timeout: Timeout): Promise<void>;
+  /**
+   * Has the hosts of these Machines, and no others, stay off until they have lost their machines. It names those that
+   * are yet to go off.
+   */
+  fence(kube: Kube, name: string, machines: readonly ObjectOf<"Machine">[]): Promise<string[]>;
   /** Runs before a cluster is deleted. */
   retire(kube: Kube, name: string, timeout: Timeout): Promise<void>;
 }

@@ -1,7 +1,7 @@
 // Whether a stack describes a running cluster, so that an update can take its objects into a new state.
 import { mapConcurrently } from "../../lib/concurrency";
 import { type Access, connect } from "../../lib/credentials";
-import { count, type Data, dig, fingerprint, merge, nested, pick, unique, when } from "../../lib/data";
+import { count, fingerprint, pick, unique, when } from "../../lib/data";
 import { CoppiceError, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import {
@@ -18,6 +18,7 @@ import {
 } from "../../lib/objects";
 import { clustersIn } from "../bootstrap-cluster/access";
 import { withLookUps } from "../cluster/addons";
+import { controllerValues } from "../cluster/controller-fields";
 import { kindOf, readAccess } from "../cluster/credentials";
 import { coveredBy, isControlPlaneCheck, isOwnCheck } from "../cluster/health-checks";
 import { clusterIdentity, identityMismatches } from "../cluster/identity";
@@ -153,18 +154,6 @@ async function hazardsOf(
   );
 }
 
-async function keptFields(kube: Kube, objects: readonly KubeObject[]): Promise<Adoption["kept"]> {
-  const fieldsOf = ({ kind }: KubeObject): string[][] =>
-    (traitsOfKind(kind).controllerFields ?? []).map((path) => path.split("."));
-  const live = await kube.live(objects.filter((item) => fieldsOf(item).length > 0));
-  return Object.fromEntries(
-    live.map((item) => [
-      idOf(item),
-      fieldsOf(item).reduce<Data>((all, path) => merge(all, nested(path, dig(item, ...path))) as Data, {}),
-    ]),
-  );
-}
-
 const liveContents = async (kube: Kube, objects: readonly KubeObject[]): Promise<Adoption["kept"]> =>
   Object.fromEntries(
     (await kube.live(objects)).map((item) => [
@@ -229,7 +218,7 @@ export async function propose(session: Session, credentials: Access, secrets: St
     adoption: {
       provisioned: { credentials, identity: clusterIdentity(rendered.management.objects) },
       kept: {
-        ...(await keptFields(
+        ...(await controllerValues(
           kube,
           clusters.flatMap(({ objects }) => objects),
         )),

@@ -7,6 +7,7 @@ import { type KubeObject, object } from "../../lib/objects";
 import { phase, retry } from "../../lib/progress";
 import { waveOf } from "../../lib/waves";
 import { cloudControllerObjects, cniObjects, withLookUps } from "../cluster/addons";
+import { forRecovery } from "../cluster/controller-fields";
 import { accessAt, awaitCredentials, kindOf } from "../cluster/credentials";
 import { advanceRollout } from "../cluster/inventory";
 import { isPool } from "../cluster/machines";
@@ -69,7 +70,7 @@ async function build(loss: Loss, holder: Kube, meanwhile?: () => Promise<void>):
     await cluster.infrastructure.lifecycle.clearRemains?.(cluster, session.reveal, timeout);
   // A manager of its own, since no later apply of the stack's objects is about these.
   await holder.apply(authoritiesOf(loss), { fieldManager: "coppice-recovery" });
-  await applyCluster(session, holder, objects, cluster);
+  await applyCluster(session, holder, objects.map(forRecovery), cluster);
   await meanwhile?.();
   const access = await phase("Starting the first control plane machine", () =>
     awaitCredentials(holder, kindOf(cluster), objects, timeout),

@@ -28,7 +28,7 @@ import type { Cluster } from "../model/cluster";
 import { CLUSTER_TYPE, CONTROL_PLANE_LABEL, isControlPlane } from "../model/kinds";
 import { type Census, resumeMatching } from "./census";
 import { namesUnder, nodesIn } from "./contents";
-import { deleteDeadMachines } from "./dead-machines";
+import { deleteDeadMachines, fenceHosts } from "./dead-machines";
 import { holdInData, release } from "./hold";
 import { addressesOf, KUBELET_PORT } from "./survivors";
 
@@ -189,7 +189,7 @@ async function settle(
   { objects }: Prepared,
   dead: readonly ObjectOf<"Machine">[],
 ): Promise<void> {
-  const { kube, management, members, timeouts } = rescue;
+  const { cluster, kube, management, members, timeouts } = rescue;
   await waitFor("the restored cluster", timeouts.ready, async () =>
     (await isRestored(kube, id)) ? [] : ["the old data is being served"],
   );
@@ -213,6 +213,7 @@ async function settle(
       .filter((name) => !nodes.includes(name))
       .map((name) => `${name} is newer than the data; restart its kubelet`);
   });
+  if (cluster.isManagement) await fenceHosts(management, cluster, dead, timeouts.ready);
   await retry("the dead Machines to be deleted", timeouts.ready, () => deleteDeadMachines(management, dead));
 }
 
@@ -235,7 +236,11 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
   if (!rescue.areAll) await refuseRunning(rescue, dead, prepared.objects);
   await rescue.confirm(dead);
 
-  if (!cluster.isManagement) await pauseClusters(management, cluster);
+  if (!cluster.isManagement) {
+    // A server that was shut down may be booting again already, and nothing turns a paused Cluster's off.
+    await fenceHosts(management, cluster, dead, timeouts.ready);
+    await pauseClusters(management, cluster);
+  }
   await phase("Switching to the restored data", async () => {
     await stage(rescue, id, prepared);
     await switchAll(members, id, "restored");

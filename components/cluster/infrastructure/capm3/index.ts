@@ -95,6 +95,8 @@ export const capm3: Infrastructure<Own, Machine> = {
       deletesSlowly: true,
       pausedBy: PAUSED,
       controllerFields: ["spec.online"],
+      // One that waited for a machine with its power on would boot the lost cluster's node.
+      inRecovery: { spec: { online: false } },
     },
     HardwareData: { movesAlone: true },
     IPPool: { isPruned: true },

@@ -11,7 +11,7 @@ const STATUS = "baremetalhost.metal3.io/status";
 /** CAPM3 lifts only its own pause, so this one lasts until Coppice lifts it. */
 const OUR_PAUSE = "coppice.dev/move";
 
-const hostsIn = (kube: Kube, namespace: string): Promise<ObjectOf<"BareMetalHost">[]> =>
+export const hostsIn = (kube: Kube, namespace: string): Promise<ObjectOf<"BareMetalHost">[]> =>
   kube.list("baremetalhosts.metal3.io", { namespace });
 
 /** Why a host cannot move yet. `errorCount` is no reason: it outlives the error that it counted. */

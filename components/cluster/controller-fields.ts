@@ -24,6 +24,6 @@ export async function withControllerValues(kube: Kube, objects: readonly KubeObj
   return objects.map((item) => merge(item, values[idOf(item)] ?? {}) as KubeObject);
 }
 
-/** The object as a recovery creates it. */
+/** The object as a recovery creates or restores it. */
 export const forRecovery = (item: KubeObject): KubeObject =>
-  merge(item, traitsOfKind(item.kind).inRecovery ?? {}) as KubeObject;
+  merge(item, traitsOfKind(item.kind).inRecovery?.(item) ?? {}) as KubeObject;

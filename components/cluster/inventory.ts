@@ -1,7 +1,8 @@
 // The steps of an infrastructure that lists its hosts. For any other they do nothing.
 import type { Kube } from "../../lib/kube/types";
-import type { KubeObject } from "../../lib/objects";
-import type { Timeout } from "../../lib/progress";
+import type { KubeObject, ObjectOf } from "../../lib/objects";
+import { retry, type Timeout } from "../../lib/progress";
+import type { Cluster } from "../model/cluster";
 import { type MovedHost, type RolloutPart } from "../model/infrastructure";
 import { infrastructureOf, INFRASTRUCTURES } from "./infrastructure";
 import { rolloutObstacles } from "./rollout";
@@ -25,6 +26,19 @@ export async function advanceRollout(
   const { obstacles = [], excused } = (await infrastructureOf(objects)?.inventory?.advance(kube, objects, part)) ?? {};
   // A move takes no machine without a Node, so before one no machine is excused.
   return [...(await rolloutObstacles(kube, pools, ready, undefined, ready ? excused : [])), ...obstacles];
+}
+
+/**
+ * Keeps the hosts of dead Machines from booting, and lets go of those that an earlier call took for dead. Two of a
+ * control plane's that booted would have a quorum on the old data, take the API's address, and run the old controllers.
+ */
+export async function fenceHosts(
+  management: Kube,
+  { name, infrastructure: { inventory } }: Cluster,
+  dead: readonly ObjectOf<"Machine">[],
+  timeout: Timeout,
+): Promise<void> {
+  if (inventory) await retry("the hosts' power to be set", timeout, () => inventory.fence(management, name, dead));
 }
 
 export const movedHosts = (objects: readonly KubeObject[], wanted: readonly KubeObject[]): MovedHost[] =>

@@ -3,6 +3,7 @@ import { CoppiceError, explained, messageOf } from "../../lib/errors";
 import type { Kube } from "../../lib/kube/types";
 import { asKind, nameOf, unmet } from "../../lib/objects";
 import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
+import { fenceHosts } from "../cluster/inventory";
 import { MIN_CHECKED_MEMBERS } from "../cluster/health-checks";
 import { awaitCluster } from "../cluster/rollout";
 import type { Cluster } from "../model/cluster";
@@ -138,6 +139,8 @@ function prepare(attempt: Attempt): Promise<string[]> {
       );
     });
     try {
+      // A restore without the API that was given up may have taken members for dead that are back.
+      await fenceHosts(management, cluster, [], timeout);
       await pauseClusters(management, cluster);
       await checkControlPlane(attempt);
       await phase("Preparing the restored data beside the live data", () => stage(attempt));

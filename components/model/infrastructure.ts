@@ -35,8 +35,8 @@ export interface KindTraits {
   readonly pausedBy?: string;
   /** The fields that Coppice sets at first, and that a controller owns from then on. */
   readonly controllerFields?: readonly string[];
-  /** The first values of those fields when a lost cluster is built again, where they differ. */
-  readonly inRecovery?: Data;
+  /** What a recovery changes in one that it creates or restores, before any controller sees it. */
+  readonly inRecovery?: (item: KubeObject) => Data;
 }
 
 /** From where a difference is in a pool's objects, to the setting that causes it. `$1` is the pattern's group. */
@@ -104,11 +104,10 @@ export interface Inventory {
   moved(objects: readonly KubeObject[], wanted: readonly KubeObject[]): MovedHost[];
   /** Runs before all the machines of a lost cluster are deleted. It refuses a host that would hold that up for ever. */
   abandon(kube: Kube, wanted: readonly KubeObject[], timeout: Timeout): Promise<void>;
-  /**
-   * Has the hosts of these Machines, and no others, stay off until they have lost their machines. It names those that
-   * are yet to go off.
-   */
-  fence(kube: Kube, name: string, machines: readonly ObjectOf<"Machine">[]): Promise<string[]>;
+  /** Has the hosts of these Machines stay off until they have lost them. It lets go of any other whose Machine stays. */
+  fence(kube: Kube, name: string, dead: readonly ObjectOf<"Machine">[]): Promise<void>;
+  /** Waits for those hosts to go off, and warns of any that does not. */
+  awaitFenced(kube: Kube, name: string): Promise<void>;
   /** Runs before a cluster is deleted. */
   retire(kube: Kube, name: string, timeout: Timeout): Promise<void>;
 }

@@ -4,6 +4,7 @@ import { type Data, dig, merge, nested, unique, without } from "../../lib/data";
 import type { Kube } from "../../lib/kube/types";
 import type { KubeObject } from "../../lib/objects";
 import { retry, type Timeout } from "../../lib/progress";
+import { forRecovery } from "../cluster/controller-fields";
 import { traitsOfKind } from "../cluster/infrastructure";
 import { MACHINE_KEYS } from "../etcd-backup/graft";
 import { entryOf, type Etcdctl, putEntries, readObjects } from "../etcd-backup/keys";
@@ -58,7 +59,7 @@ export async function holdInData(etcd: Etcdctl, name: string): Promise<{ wasHeld
       ? (RESTORES_PAUSE.reduce<unknown>(without, stored) as KubeObject)
       : stored;
     const patch = namespaces.includes(item.metadata.namespace) ? holdPatch(item) : undefined;
-    return patch ? [entryOf(key, merge(item, patch) as KubeObject)] : [];
+    return patch ? [entryOf(key, merge(forRecovery(item), patch) as KubeObject)] : [];
   });
   await putEntries(etcd, entries);
   const own = objects.find(([, { kind, metadata }]) => kind === "Cluster" && metadata.namespace === name);

@@ -45,10 +45,12 @@ export async function refuseSurvivors(cluster: Cluster, objects: readonly KubeOb
   const old = clusterIn(objects, cluster.name);
   const servers = await cluster.infrastructure.lifecycle.servers?.(cluster, reveal);
   const left = servers ?? (old ? await kubeletsOf(old, objects) : []);
+  // The management cluster would turn a workload cluster's hosts on again.
+  const toStop = cluster.isManagement ? "power them off" : "stop and disable their kubelets";
   if (left.length > 0)
     throw new CoppiceError(
       `${cluster.name} still has machines (${left.join(", ")}), so nothing was changed. If one of its control plane runs, use ` +
-        `\`coppice backup restore\`. Otherwise ${servers ? "delete them" : "stop and disable their kubelets"}, and run this again.`,
+        `\`coppice backup restore\`. Otherwise ${servers ? "delete them" : toStop}, and run this again.`,
     );
 }
 

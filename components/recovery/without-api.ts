@@ -9,6 +9,7 @@ import type { Kube } from "../../lib/kube/types";
 import { answers } from "../../lib/network";
 import { type KubeObject, nameOf, object, type ObjectOf, ofKind, unmet } from "../../lib/objects";
 import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
+import { fenceHosts } from "../cluster/inventory";
 import { shellWord } from "../cluster/node-text";
 import { awaitCluster, rolloutObstacles } from "../cluster/rollout";
 import { MACHINE_KEYS, presentKeys, replaceKeys } from "../etcd-backup/graft";
@@ -28,7 +29,7 @@ import type { Cluster } from "../model/cluster";
 import { CLUSTER_TYPE, CONTROL_PLANE_LABEL, isControlPlane } from "../model/kinds";
 import { type Census, resumeMatching } from "./census";
 import { namesUnder, nodesIn } from "./contents";
-import { deleteDeadMachines, fenceHosts } from "./dead-machines";
+import { deleteDeadMachines } from "./dead-machines";
 import { holdInData, release } from "./hold";
 import { addressesOf, KUBELET_PORT } from "./survivors";
 
@@ -239,6 +240,7 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
   if (!cluster.isManagement) {
     // A server that was shut down may be booting again already, and nothing turns a paused Cluster's off.
     await fenceHosts(management, cluster, dead, timeouts.ready);
+    await cluster.infrastructure.inventory?.awaitFenced(management, name);
     await pauseClusters(management, cluster);
   }
   await phase("Switching to the restored data", async () => {

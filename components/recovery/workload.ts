@@ -2,9 +2,10 @@
 // Cluster's life, so the Cluster is made anew. What it had in its cloud stays, and the provider finds that by name.
 import type { Access } from "../../lib/credentials";
 import type { Kube } from "../../lib/kube/types";
-import { groupOf, type KubeObject, nameOf, namespace } from "../../lib/objects";
+import { groupOf, type KubeObject, nameOf, namespace, ofKind } from "../../lib/objects";
 import { phase, type Timeout, waitFor } from "../../lib/progress";
 import { kindOf, readAccess } from "../cluster/credentials";
+import { fenceHosts } from "../cluster/inventory";
 import { isPool } from "../cluster/machines";
 import { clusterObjects } from "../cluster/objects";
 import { awaitCluster } from "../cluster/rollout";
@@ -75,6 +76,7 @@ export async function recoverWorkload(loss: Loss, management: Kube, from: Journa
   let journal = await writeJournal(management, name, from);
   if (journal.stage === "clearing") {
     await cluster.infrastructure.inventory?.abandon(management, await clusterObjects(cluster, session.reveal), timeout);
+    await fenceHosts(management, cluster, ofKind(await objectsIn(management, name), "Machine"), timeout);
     // The management cluster's own recovery holds a cluster that it could not reach.
     await release(management, { name, namespace: name }, timeout);
     await holdUnits(management, name);

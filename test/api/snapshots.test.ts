@@ -19,8 +19,13 @@ const HOST_PAUSE = "baremetalhost.metal3.io/paused";
 
 const cluster = (name, spec, annotations?) =>
   object("cluster.x-k8s.io/v1beta2", "Cluster", { name, namespace: name, annotations }, { spec });
-const host = (name, cluster, annotations) =>
-  object("metal3.io/v1alpha1", "BareMetalHost", { name, namespace: cluster, annotations }, { spec: { online: true } });
+const host = (name, cluster, annotations, use = {}) =>
+  object(
+    "metal3.io/v1alpha1",
+    "BareMetalHost",
+    { name, namespace: cluster, annotations },
+    { spec: { online: true, ...use } },
+  );
 const unit = (name, cluster) =>
   object(
     "kustomize.toolkit.fluxcd.io/v1",
@@ -44,6 +49,7 @@ beforeAll(async () => {
       cluster("edge", { paused: false }),
       host("free", "edge"),
       host("repair", "edge", { [HOST_PAUSE]: "ops" }),
+      host("used", "edge", undefined, { consumerRef: { name: "machine" } }),
       unit("apps", "edge"),
     ],
   ]);
@@ -60,7 +66,7 @@ beforeAll(async () => {
 });
 afterAll(() => server.stop());
 
-test("the management cluster's own machines are forgotten, and all of a workload cluster is held", () =>
+test("the management cluster's own machines are forgotten, and all of a workload cluster is held, with its idle hosts off", () =>
   withThrowAway(snapshot, async (etcd) => {
     await forgetInData(etcd, "hub");
     await holdInData(etcd, "hub");
@@ -77,9 +83,11 @@ test("the management cluster's own machines are forgotten, and all of a workload
       "Cluster edge": [true, "paused"],
       "BareMetalHost free": [HELD, "paused"],
       "BareMetalHost repair": ["ops", "was-paused"],
+      "BareMetalHost used": [HELD, "paused"],
       "Kustomization apps": [true, "paused"],
       "Kustomization own-unit": [undefined, undefined],
     });
+    expect([...objects.values()].filter(({ spec }) => spec.online).map(nameOf)).toEqual(["BareMetalHost used"]);
     expect(await listKeys(etcd, ["/registry/secrets/"])).toEqual(
       ["edge/edge-ca", "hub/users"].map((name) => `/registry/secrets/${name}`),
     );

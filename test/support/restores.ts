@@ -26,7 +26,7 @@ export function start(size, isManagement = true) {
 
 export function restore(fault?, reached?, more = {}) {
   const { kube, management, isManagement } = etcd;
-  const cluster = { name: "prod", isManagement };
+  const cluster = { name: "prod", isManagement, infrastructure: {} };
   return etcd.calls.run(
     () =>
       restoreCluster({ cluster, kube, management, snapshot: SNAPSHOT, timeout: { seconds: 600 }, reached, ...more }),

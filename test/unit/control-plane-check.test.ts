@@ -210,7 +210,7 @@ describe("a restore", () => {
     etcd.calls.afterWrite = () => void pause(200);
     etcd.tick();
     const { kube, management } = etcd;
-    const cluster = { name: "prod", isManagement: true };
+    const cluster = { name: "prod", isManagement: true, infrastructure: {} };
     return restoreCluster({ cluster, kube, management, snapshot: SNAPSHOT, timeout: { seconds: 600 } });
   }
 

@@ -1,8 +1,8 @@
 // A host that boots the node of a lost cluster has that cluster's CA, its address and its controllers.
 import { forRecovery } from "../../components/cluster/controller-fields";
+import { fenceHosts } from "../../components/cluster/inventory";
 import { clusterObjects } from "../../components/cluster/objects";
 import { applyCluster } from "../../components/management-cluster/provision";
-import { fenceHosts } from "../../components/recovery/dead-machines";
 import { merge } from "../../lib/data";
 import { namespace, object } from "../../lib/objects";
 import { placeholders } from "../../lib/secrets";
@@ -12,7 +12,10 @@ import { METAL } from "../support/metal";
 import { stackOf } from "../support/stacks";
 
 jest.mock("node:timers/promises");
-jest.mock("../../components/cluster/inventory", () => ({ prepareHosts: async () => {} }));
+jest.mock("../../components/cluster/inventory", () => ({
+  ...jest.requireActual("../../components/cluster/inventory"),
+  prepareHosts: async () => {},
+}));
 useFakeClock();
 
 const stack = stackOf(METAL);
@@ -26,6 +29,7 @@ beforeEach(async () => {
   objects = await clusterObjects(cluster, placeholders);
   kube = new FakeKube("holder");
   for (const { apiVersion, kind } of objects) if (apiVersion.includes(".")) kube.define(resource(apiVersion, kind));
+  kube.define(resource("cluster.x-k8s.io/v1beta2", "Machine"));
   await kube.apply([namespace(cluster.name)]);
   warnings = [];
   jest.spyOn(console, "error").mockImplementation((text) => text.startsWith("warning") && warnings.push(text));
@@ -51,6 +55,14 @@ describe("applying a cluster", () => {
   });
 });
 
+test.each([{ consumerRef: { name: "a" } }, { image: { url: "a" } }, { externallyProvisioned: true }])(
+  "a recovery leaves a host with %j on",
+  (use) => {
+    const host = object("metal3.io/v1alpha1", "BareMetalHost", { name: "a" }, { spec: { online: true, ...use } });
+    expect(forRecovery(host)).toEqual(host);
+  },
+);
+
 describe("the hosts of dead Machines", () => {
   const metadataOf = (name) => ({ name, namespace: cluster.name });
   const machine = (name) =>
@@ -66,7 +78,10 @@ describe("the hosts of dead Machines", () => {
         more,
       ),
     );
-  const fence = (...names) => fenceHosts(kube, cluster, names.map(machine), { seconds: 600 });
+  async function fence(...names) {
+    await fenceHosts(kube, cluster, names.map(machine), { seconds: 600 });
+    await cluster.infrastructure.inventory.awaitFenced(kube, cluster.name);
+  }
   const fenced = () => namesOf(hosts().filter(({ metadata }) => metadata.annotations?.[FENCE] === '{"mode":"hard"}'));
   const ON = { status: { poweredOn: true } };
 
@@ -81,12 +96,21 @@ describe("the hosts of dead Machines", () => {
     expect([fenced(), warnings]).toEqual([[], []]);
   });
 
-  test("are waited for while they are on, since the operator does nothing once their Cluster is paused", async () => {
-    const host = addHost("a", ON);
-    let polls = 0;
-    kube.isUp = () => (++polls < 10 || kube.store.patch(host, { status: { poweredOn: false } }), true);
+  test("stay held once their Machines are being deleted, though no other such host is", async () => {
+    for (const name of ["a", "b"]) addHost(name);
     await fence("a");
-    expect([hosts()[0].status.poweredOn, warnings]).toEqual([false, []]);
+    for (const name of ["a", "b"])
+      kube.store.delete(kube.store.create(merge(machine(name), { metadata: { finalizers: ["machine"] } })));
+    await fence();
+    expect(fenced()).toEqual(["a"]);
+  });
+
+  test("are waited for until they are off, even if the operator was only just turning one on", async () => {
+    const [host, started] = [addHost("a"), Date.now()];
+    const seconds = () => (Date.now() - started) / 1000;
+    kube.isUp = () => kube.store.patch(host, { status: { poweredOn: seconds() > 60 && seconds() < 100 } });
+    await fence("a");
+    expect([seconds() >= 100, warnings]).toEqual([true, []]);
   });
 
   test("do not stop a restore by staying on", async () => {

@@ -16,6 +16,16 @@ jest.mock("../../lib/files", () => ({ scratchFolder: () => "in-memory" }));
 
 useFakeRestores();
 
+test("hosts that a restore without the API held off are let go before its pause is lifted", async () => {
+  start(3, false);
+  patchCluster("prod", pausedBy("prod"));
+  const fences = [];
+  const inventory = { fence: async (_, name, dead) => void fences.push([name, dead, etcd.paused.includes("prod")]) };
+  const cluster = { name: "prod", isManagement: false, infrastructure: { inventory } };
+  expect(await restore(undefined, undefined, { cluster })).toEqual({ outcome: "done" });
+  expect([fences, etcd.paused]).toEqual([[["prod", [], true]], ["held"]]);
+});
+
 describe("a Cluster that the user has paused", () => {
   beforeEach(() => {
     start(1, false);

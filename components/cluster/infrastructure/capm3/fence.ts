@@ -1,7 +1,14 @@
 // The operator turns a host that has a Machine back on, whoever turned it off, until that Machine is gone.
-import { nameOf } from "../../../../lib/objects";
+import { setTimeout as pause } from "node:timers/promises";
+import { messageOf } from "../../../../lib/errors";
+import type { Kube } from "../../../../lib/kube/types";
+import { nameOf, type ObjectOf, ofKind } from "../../../../lib/objects";
+import { log, phase, waitFor } from "../../../../lib/progress";
 import type { Inventory } from "../../../model/infrastructure";
+import { MACHINE_TYPE } from "../../../model/kinds";
 import { hostsIn, PAUSED } from "./lifecycle";
+
+type Host = ObjectOf<"BareMetalHost">;
 
 /**
  * Holds a host off, and the operator removes it once it has deprovisioned the host. `spec.online` would not do: CAPM3
@@ -9,15 +16,38 @@ import { hostsIn, PAUSED } from "./lifecycle";
  */
 const FENCE = "reboot.metal3.io/coppice-restore";
 
-export const fence: Inventory["fence"] = async (kube, name, machines) => {
-  const consumers = machines.flatMap(({ spec }) => spec?.infrastructureRef?.name ?? []);
-  const running: string[] = [];
+/** The operator looks at a host's power once a minute, and says "off" of one that it has just asked to turn on. */
+const NEXT_LOOK_MS = 75_000;
+const POWER_OFF = { seconds: 120 };
+
+const has = ({ metadata }: Host, annotation: string): boolean => annotation in (metadata.annotations ?? {});
+
+const isHostOf = (host: Host, machines: readonly ObjectOf<"Machine">[]): boolean =>
+  machines.some(({ spec }) => spec?.infrastructureRef && spec.infrastructureRef.name === host.spec?.consumerRef?.name);
+
+export const fence: Inventory["fence"] = async (kube, name, dead) => {
+  const machines = ofKind(await kube.list(MACHINE_TYPE, { namespace: name }), "Machine");
+  const leaving = machines.filter(({ metadata }) => metadata.deletionTimestamp);
   for (const host of await hostsIn(kube, name)) {
-    const { annotations = {} } = host.metadata;
-    const isDead = consumers.includes(host.spec?.consumerRef?.name ?? "");
-    if (isDead !== FENCE in annotations)
-      await kube.patch(host, { metadata: { annotations: { [FENCE]: isDead ? '{"mode":"hard"}' : null } } });
-    if (isDead && host.status?.poweredOn && !(PAUSED in annotations)) running.push(`${nameOf(host)} is still on`);
+    const isDue = isHostOf(host, dead) || (has(host, FENCE) && isHostOf(host, leaving));
+    if (isDue !== has(host, FENCE))
+      await kube.patch(host, { metadata: { annotations: { [FENCE]: isDue ? '{"mode":"hard"}' : null } } });
   }
-  return running;
+};
+
+/** The operator does nothing to a host that is paused. */
+const goingOff = async (kube: Kube, name: string): Promise<Host[]> =>
+  (await hostsIn(kube, name)).filter((host) => has(host, FENCE) && !has(host, PAUSED));
+
+export const awaitFenced: Inventory["awaitFenced"] = async (kube, name) => {
+  if ((await goingOff(kube, name)).length === 0) return;
+  await phase("Turning off the dead Machines' hosts", async () => {
+    await pause(NEXT_LOOK_MS);
+    // A dead server's BMC may be dead too, and then its last known state never changes.
+    await waitFor("the hosts to go off", POWER_OFF, async () =>
+      (await goingOff(kube, name))
+        .filter(({ status }) => status?.poweredOn)
+        .map((host) => `${nameOf(host)} is still on`),
+    ).catch((error: unknown) => log(`warning: ${messageOf(error)}\nMake sure that no such server runs, or boots.`));
+  });
 };

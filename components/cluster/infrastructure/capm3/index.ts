@@ -1,4 +1,4 @@
-import { dig, nonEmpty, sortedEntries } from "../../../../lib/data";
+import { type Data, dig, nonEmpty, sortedEntries } from "../../../../lib/data";
 import { required } from "../../../../lib/errors";
 import { edit, type KubeObject, MOVE_LABEL, object, secret, withLabels } from "../../../../lib/objects";
 import { proxyAccess } from "../../../../lib/pod-access";
@@ -50,6 +50,12 @@ const hostObjects = (cluster: Capm3, reveal: Reveal): KubeObject[] =>
     ),
   ]);
 
+/** An idle host may have a node on its root disk: the lost cluster's, or one that was made after the snapshot. */
+function keepIdleOff(host: KubeObject): Data {
+  const uses = ["consumerRef", "image", "customDeploy", "externallyProvisioned"];
+  return uses.some((field) => dig(host, "spec", field)) ? {} : { spec: { online: false } };
+}
+
 /** Has clusterctl move every host, spare ones too, with what each owns. */
 function moveHosts(objects: KubeObject[]): KubeObject[] {
   const labels = {
@@ -95,8 +101,7 @@ export const capm3: Infrastructure<Own, Machine> = {
       deletesSlowly: true,
       pausedBy: PAUSED,
       controllerFields: ["spec.online"],
-      // One that waited for a machine with its power on would boot the lost cluster's node.
-      inRecovery: { spec: { online: false } },
+      inRecovery: keepIdleOff,
     },
     HardwareData: { movesAlone: true },
     IPPool: { isPruned: true },

@@ -8,7 +8,7 @@ import { INFRASTRUCTURE_GROUP, type Inventory } from "../../../model/infrastruct
 import { CLUSTER_TYPE, MACHINE_TYPE } from "../../../model/kinds";
 import { isPool, poolObstacles, typesFor } from "../../machines";
 import { departureObstacles, hasJoined, liveRefusals, nextToVacate, stranded } from "./departures";
-import { fence } from "./fence";
+import { awaitFenced, fence } from "./fence";
 import { type Fleet, fleetOf, isHost, serverFinder } from "./fleet";
 import { assess } from "./health";
 import { type Patch, patchesFor, wipePatchesFor, WIPING } from "./host-patches";
@@ -69,6 +69,7 @@ async function vacate(kube: Kube, hosts: readonly LiveHost[]): Promise<void> {
 export const inventory: Inventory = {
   assess,
   fence,
+  awaitFenced,
 
   concerns: (item) =>
     isPool(item) || /^(Cluster|Metal3Cluster|Metal3MachineTemplate|BareMetalHost|IPPool)$/.test(item.kind),

@@ -119,6 +119,8 @@ export function ironicObjects(clusters: readonly Capm3[], host: Host): KubeObjec
           disableVirtualMediaTLS: true,
           ...(authorities.length > 0 && { trustedCA: TRUSTED_CA, bmcCA: TRUSTED_CA }),
         },
+        // Ironic would turn on a server that someone has shut down, even while its host is paused for a restore.
+        extraConfig: [{ group: "conductor", name: "force_power_state_during_sync", value: "false" }],
         deployRamdisk: ramdisk && { disableDownloader: true },
         overrides: ramdisk && { agentImages: [ramdisk] },
       },

@@ -118,7 +118,10 @@ export async function restore(argument: string, options: Options): Promise<void>
           `${undoes ?? `This gives ${name} the data of ${fromMember ?? ""}, without what only other members had`}.`,
           `etcd starts anew on ${members.map(({ node }) => node).join(", ")}, and every container there restarts.`,
           ...when(dead.length > 0, `Cluster API then deletes and replaces ${dead.map(nameOf).join(", ")}.`),
-          ...when(dead.length > 0 && cluster.infrastructure.inventory, "Do not let their hosts boot until it has."),
+          ...when(
+            dead.length > 0 && cluster.infrastructure.inventory,
+            "Their hosts are turned off. Do not let them boot meanwhile.",
+          ),
         ].join("\n"),
         yes,
       );

@@ -1,9 +1,9 @@
 // The steps of an infrastructure that lists its hosts. For any other they do nothing.
 import type { Kube } from "../../lib/kube/types";
-import type { KubeObject, ObjectOf } from "../../lib/objects";
+import type { KubeObject } from "../../lib/objects";
 import { retry, type Timeout } from "../../lib/progress";
 import type { Cluster } from "../model/cluster";
-import { type MovedHost, type RolloutPart } from "../model/infrastructure";
+import { type Fates, type MovedHost, type RolloutPart } from "../model/infrastructure";
 import { infrastructureOf, INFRASTRUCTURES } from "./infrastructure";
 import { rolloutObstacles } from "./rollout";
 
@@ -34,11 +34,11 @@ export async function advanceRollout(
  */
 export async function fenceHosts(
   management: Kube,
-  { name, infrastructure: { inventory } }: Cluster,
-  dead: readonly ObjectOf<"Machine">[],
+  { name, infrastructure: { inventory } }: Pick<Cluster, "name" | "infrastructure">,
+  fates: Fates,
   timeout: Timeout,
 ): Promise<void> {
-  if (inventory) await retry("the hosts' power to be set", timeout, () => inventory.fence(management, name, dead));
+  if (inventory) await retry("the hosts' power to be set", timeout, () => inventory.fence(management, name, fates));
 }
 
 export const movedHosts = (objects: readonly KubeObject[], wanted: readonly KubeObject[]): MovedHost[] =>

@@ -140,7 +140,7 @@ function prepare(attempt: Attempt): Promise<string[]> {
     });
     try {
       // A restore without the API that was given up may have taken members for dead that are back.
-      await fenceHosts(management, cluster, [], timeout);
+      await fenceHosts(management, cluster, { reached: members.map(({ node }) => node) }, timeout);
       await pauseClusters(management, cluster);
       await checkControlPlane(attempt);
       await phase("Preparing the restored data beside the live data", () => stage(attempt));

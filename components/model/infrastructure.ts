@@ -80,6 +80,13 @@ export interface HostHealth extends Pick<HostProgress, "excused"> {
   readonly findings: HostFinding[];
 }
 
+/** What a restore or a recovery knows of a cluster's machines. */
+export interface Fates {
+  readonly dead?: readonly ObjectOf<"Machine">[];
+  /** The names of nodes that run. */
+  readonly reached?: readonly string[];
+}
+
 export interface MovedHost {
   readonly host: KubeObject;
   /** The cluster that has it now. */
@@ -104,8 +111,8 @@ export interface Inventory {
   moved(objects: readonly KubeObject[], wanted: readonly KubeObject[]): MovedHost[];
   /** Runs before all the machines of a lost cluster are deleted. It refuses a host that would hold that up for ever. */
   abandon(kube: Kube, wanted: readonly KubeObject[], timeout: Timeout): Promise<void>;
-  /** Has the hosts of these Machines stay off until they have lost them. It lets go of any other whose Machine stays. */
-  fence(kube: Kube, name: string, dead: readonly ObjectOf<"Machine">[]): Promise<void>;
+  /** Has the hosts of the dead Machines stay off until they have lost them, and lets go of those that were reached. */
+  fence(kube: Kube, name: string, fates: Fates): Promise<void>;
   /** Waits for those hosts to go off, and warns of any that does not. */
   awaitFenced(kube: Kube, name: string): Promise<void>;
   /** Runs before a cluster is deleted. */

@@ -9,8 +9,8 @@ import { conditionOf, type KubeObject, nameOf, type ObjectOf, ofKind, unmet } fr
 import type { Timeout } from "../../lib/progress";
 import { type ClusterKind, readAccess } from "../cluster/credentials";
 import { DISTRIBUTIONS } from "../cluster/distribution";
-import { INFRASTRUCTURES } from "../cluster/infrastructure";
-import { movedHosts } from "../cluster/inventory";
+import { infrastructureNamed, INFRASTRUCTURES } from "../cluster/infrastructure";
+import { fenceHosts, movedHosts } from "../cluster/inventory";
 import { workloadOf } from "../cluster/vacate";
 import { CLUSTER_LABEL, MACHINE_TYPE } from "../model/kinds";
 import { companionsIn, heldClusters, release } from "./hold";
@@ -28,6 +28,8 @@ export interface Census {
   readonly machines: number;
   /** Empty if Cluster API would leave every machine as it is. */
   readonly differences: Difference[];
+  /** The Machines that had a Node, which is known to be gone. */
+  readonly gone: readonly ObjectOf<"Machine">[];
 }
 
 export const machinesIn = (objects: readonly KubeObject[], { metadata }: KubeObject): ObjectOf<"Machine">[] =>
@@ -40,6 +42,11 @@ const isNodeOf = (node: ObjectOf<"Node">, machine: ObjectOf<"Machine">): boolean
   node.spec?.providerID
     ? node.spec.providerID === machine.spec?.providerID
     : node.metadata.name === machine.status?.nodeRef?.name;
+
+const goneAmong = (machines: readonly ObjectOf<"Machine">[], live: readonly KubeObject[]): ObjectOf<"Machine">[] =>
+  machines.filter(
+    (machine) => machine.status?.nodeRef && !ofKind(live, "Node").some((node) => isNodeOf(node, machine)),
+  );
 
 export function differencesBetween(
   machines: readonly ObjectOf<"Machine">[],
@@ -84,16 +91,18 @@ export function takeCensus(
   const moved = movedHosts(objects, wanted);
   return mapConcurrently(clusters, CLUSTERS_AT_ONCE, async (cluster) => {
     const machines = machinesIn(objects, cluster);
-    const ofNodes = await open(cluster)
-      .then(async (kube) => differencesBetween(machines, await kube.list("nodes")))
-      .catch((error: unknown) => [
-        { text: `it cannot be reached, and may have been deleted after the snapshot: ${messageOf(error)}` },
-      ]);
+    const { ofNodes, gone } = await open(cluster)
+      .then((kube) => kube.list("nodes"))
+      .then((nodes) => ({ ofNodes: differencesBetween(machines, nodes), gone: goneAmong(machines, nodes) }))
+      .catch((error: unknown) => ({
+        ofNodes: [{ text: `it cannot be reached, and may have been deleted after the snapshot: ${messageOf(error)}` }],
+        gone: [],
+      }));
     const ofHosts = moved
       .filter(({ host }) => host.metadata.namespace === cluster.metadata.namespace)
       .map(({ host, to }) => ({ text: `${nameOf(host)} is a host of ${to} in the stack`, isFatal: true }));
     const deleting = when(cluster.metadata.deletionTimestamp, { text: "it was being deleted" });
-    return { cluster, machines: machines.length, differences: [...deleting, ...ofNodes, ...ofHosts] };
+    return { cluster, machines: machines.length, differences: [...deleting, ...ofNodes, ...ofHosts], gone };
   });
 }
 
@@ -150,8 +159,18 @@ export async function resumeMatching(resumption: Resumption): Promise<Census[]> 
   const left = all.filter(({ cluster, differences }) =>
     differences.some(({ isFatal }) => isFatal ?? !accepted.includes(cluster.metadata.name)),
   );
-  for (const { cluster } of all.filter((item) => !left.includes(item)))
+  for (const { cluster, gone } of all.filter((item) => !left.includes(item))) {
+    const kind = kindIn(cluster);
+    // A host that was released after the snapshot may still have its node on its disk.
+    if (kind && gone.length > 0)
+      await fenceHosts(
+        management,
+        { name: kind.name, infrastructure: infrastructureNamed(kind.infrastructure) },
+        { dead: gone },
+        timeout,
+      );
     await release(management, cluster.metadata, timeout);
+  }
   return left;
 }
 

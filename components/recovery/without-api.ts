@@ -183,6 +183,11 @@ async function stage({ members }: Rescue, id: string, { file, revision }: Prepar
   }
 }
 
+const fenceDead = (
+  { management, cluster, members, timeouts }: Rescue,
+  dead: readonly ObjectOf<"Machine">[],
+): Promise<void> => fenceHosts(management, cluster, { dead, reached: members.map(({ node }) => node) }, timeouts.ready);
+
 /** Leaves the cluster fit for Cluster API to act on. */
 async function settle(
   rescue: Rescue,
@@ -214,7 +219,7 @@ async function settle(
       .filter((name) => !nodes.includes(name))
       .map((name) => `${name} is newer than the data; restart its kubelet`);
   });
-  if (cluster.isManagement) await fenceHosts(management, cluster, dead, timeouts.ready);
+  if (cluster.isManagement) await fenceDead(rescue, dead);
   await retry("the dead Machines to be deleted", timeouts.ready, () => deleteDeadMachines(management, dead));
 }
 
@@ -239,7 +244,7 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
 
   if (!cluster.isManagement) {
     // A server that was shut down may be booting again already, and nothing turns a paused Cluster's off.
-    await fenceHosts(management, cluster, dead, timeouts.ready);
+    await fenceDead(rescue, dead);
     await cluster.infrastructure.inventory?.awaitFenced(management, name);
     await pauseClusters(management, cluster);
   }

@@ -11,7 +11,7 @@ import { clusterObjects } from "../cluster/objects";
 import { awaitCluster } from "../cluster/rollout";
 import { objectsIn } from "../management-cluster/holdings";
 import type { Cluster } from "../model/cluster";
-import { CLUSTER_TYPE, isPaused } from "../model/kinds";
+import { CLUSTER_TYPE, isPaused, MACHINE_TYPE } from "../model/kinds";
 import { timeoutOf } from "../model/session";
 import { deleteDeadMachines } from "./dead-machines";
 import { holdUnits, release } from "./hold";
@@ -76,7 +76,8 @@ export async function recoverWorkload(loss: Loss, management: Kube, from: Journa
   let journal = await writeJournal(management, name, from);
   if (journal.stage === "clearing") {
     await cluster.infrastructure.inventory?.abandon(management, await clusterObjects(cluster, session.reveal), timeout);
-    await fenceHosts(management, cluster, ofKind(await objectsIn(management, name), "Machine"), timeout);
+    const dead = ofKind(await management.list(MACHINE_TYPE, { namespace: name }), "Machine");
+    await fenceHosts(management, cluster, { dead }, timeout);
     // The management cluster's own recovery holds a cluster that it could not reach.
     await release(management, { name, namespace: name }, timeout);
     await holdUnits(management, name);

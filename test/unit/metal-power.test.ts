@@ -2,9 +2,14 @@
 import { forRecovery } from "../../components/cluster/controller-fields";
 import { fenceHosts } from "../../components/cluster/inventory";
 import { clusterObjects } from "../../components/cluster/objects";
+import { HELD } from "../../components/etcd-backup/pause";
 import { applyCluster } from "../../components/management-cluster/provision";
+import { CLUSTER_LABEL } from "../../components/model/kinds";
+import { resumeMatching } from "../../components/recovery/census";
+import { recoverWorkload } from "../../components/recovery/workload";
 import { merge } from "../../lib/data";
 import { namespace, object } from "../../lib/objects";
+import { PermanentError } from "../../lib/progress";
 import { placeholders } from "../../lib/secrets";
 import { useFakeClock } from "../support/fake-clock";
 import { FakeKube, resource } from "../support/fake-kube";
@@ -66,9 +71,15 @@ test.each([{ consumerRef: { name: "a" } }, { image: { url: "a" } }, { externally
 describe("the hosts of dead Machines", () => {
   const metadataOf = (name) => ({ name, namespace: cluster.name });
   const machine = (name) =>
-    object("cluster.x-k8s.io/v1beta2", "Machine", metadataOf(`machine-${name}`), {
-      spec: { infrastructureRef: { name: `metal-${name}` } },
-    });
+    object(
+      "cluster.x-k8s.io/v1beta2",
+      "Machine",
+      { ...metadataOf(`machine-${name}`), labels: { [CLUSTER_LABEL]: cluster.name } },
+      {
+        spec: { infrastructureRef: { name: `metal-${name}` } },
+        status: { nodeRef: { name } },
+      },
+    );
   const addHost = (name, more = {}) =>
     kube.store.create(
       merge(
@@ -79,30 +90,62 @@ describe("the hosts of dead Machines", () => {
       ),
     );
   async function fence(...names) {
-    await fenceHosts(kube, cluster, names.map(machine), { seconds: 600 });
+    await fenceHosts(kube, cluster, { dead: names.map(machine) }, { seconds: 600 });
     await cluster.infrastructure.inventory.awaitFenced(kube, cluster.name);
   }
   const fenced = () => namesOf(hosts().filter(({ metadata }) => metadata.annotations?.[FENCE] === '{"mode":"hard"}'));
   const ON = { status: { poweredOn: true } };
 
-  test("are held off, and let go by a rerun that has reached them", async () => {
-    for (const name of ["a", "b", "c"]) addHost(name);
+  const addMachines = (...names) => names.forEach((name) => (addHost(name), kube.store.create(machine(name))));
+
+  /** Holds the Cluster. The result gets the hosts that are held off at the moment of its release. */
+  function hold() {
+    const own = objects.find(({ kind }) => kind === "Cluster");
+    kube.store.create(merge(own, { metadata: { annotations: { [HELD]: "paused" } }, spec: { paused: true } }));
+    const atRelease = [];
+    kube.calls.afterWrite = () => {
+      if (atRelease.length === 0 && !kube.store.find(own).spec.paused) atRelease.push(fenced());
+    };
+    return atRelease;
+  }
+
+  test("are held off, and only those that a rerun has reached are let go", async () => {
+    addMachines("a", "b", "c");
     addHost("idle", { spec: { consumerRef: undefined } });
     await fence("b", "c");
     expect(fenced()).toEqual(["b", "c"]);
-    await fence("c");
-    expect(fenced()).toEqual(["c"]);
-    await fence();
-    expect([fenced(), warnings]).toEqual([[], []]);
+    await fenceHosts(kube, cluster, { reached: ["a", "b"] }, { seconds: 1 });
+    expect([fenced(), warnings]).toEqual([["c"], []]);
   });
 
-  test("stay held once their Machines are being deleted, though no other such host is", async () => {
-    for (const name of ["a", "b"]) addHost(name);
-    await fence("a");
-    for (const name of ["a", "b"])
-      kube.store.delete(kube.store.create(merge(machine(name), { metadata: { finalizers: ["machine"] } })));
-    await fence();
-    expect(fenced()).toEqual(["a"]);
+  test.each([
+    ["those whose Nodes are gone", async () => ({ list: async () => [object("v1", "Node", { name: "a" })] }), ["b"]],
+    ["none, if it cannot be reached", () => Promise.reject(new Error("no route")), []],
+  ])("of a cluster that is accepted are %s", async (_, open, expected) => {
+    addMachines("a", "b", "joining");
+    await kube.patch(machine("joining"), { status: null }, { subresource: "status" });
+    const atRelease = hold();
+    await resumeMatching({
+      management: kube,
+      own: "hub",
+      wanted: [],
+      accepted: [cluster.name],
+      timeout: { seconds: 1 },
+      open,
+    });
+    expect(atRelease).toEqual([expected]);
+  });
+
+  test("are all of a lost workload cluster's, before its hold is lifted", async () => {
+    addMachines("a", "b");
+    const atRelease = hold();
+    jest.spyOn(cluster.infrastructure.inventory, "abandon").mockResolvedValue();
+    jest.spyOn(kube, "delete").mockRejectedValue(new PermanentError("far enough"));
+    const loss = { session: { stack, reveal: placeholders }, cluster };
+    await expect(recoverWorkload(loss, kube, { format: 1, snapshot: "a", stage: "clearing" })).rejects.toThrow(
+      "far enough",
+    );
+    expect(atRelease).toEqual([["a", "b"]]);
   });
 
   test("are waited for until they are off, even if the operator was only just turning one on", async () => {

@@ -20,10 +20,10 @@ test("hosts that a restore without the API held off are let go before its pause 
   start(3, false);
   patchCluster("prod", pausedBy("prod"));
   const fences = [];
-  const inventory = { fence: async (_, name, dead) => void fences.push([name, dead, etcd.paused.includes("prod")]) };
+  const inventory = { fence: async (_, name, fates) => void fences.push([name, fates, etcd.paused.includes("prod")]) };
   const cluster = { name: "prod", isManagement: false, infrastructure: { inventory } };
   expect(await restore(undefined, undefined, { cluster })).toEqual({ outcome: "done" });
-  expect([fences, etcd.paused]).toEqual([[["prod", [], true]], ["held"]]);
+  expect([fences, etcd.paused]).toEqual([[["prod", { reached: etcd.nodes.map(({ name }) => name) }, true]], ["held"]]);
 });
 
 describe("a Cluster that the user has paused", () => {

@@ -25,13 +25,16 @@ const has = ({ metadata }: Host, annotation: string): boolean => annotation in (
 const isHostOf = (host: Host, machines: readonly ObjectOf<"Machine">[]): boolean =>
   machines.some(({ spec }) => spec?.infrastructureRef && spec.infrastructureRef.name === host.spec?.consumerRef?.name);
 
-export const fence: Inventory["fence"] = async (kube, name, dead) => {
+export const fence: Inventory["fence"] = async (kube, name, { dead = [], reached = [] }) => {
   const machines = ofKind(await kube.list(MACHINE_TYPE, { namespace: name }), "Machine");
-  const leaving = machines.filter(({ metadata }) => metadata.deletionTimestamp);
+  const alive = machines.filter(({ status }) => reached.includes(status?.nodeRef?.name ?? ""));
   for (const host of await hostsIn(kube, name)) {
-    const isDue = isHostOf(host, dead) || (has(host, FENCE) && isHostOf(host, leaving));
-    if (isDue !== has(host, FENCE))
-      await kube.patch(host, { metadata: { annotations: { [FENCE]: isDue ? '{"mode":"hard"}' : null } } });
+    const set = (value: string | null): Promise<void> =>
+      kube.patch(host, { metadata: { annotations: { [FENCE]: value } } });
+    if (has(host, FENCE) && isHostOf(host, alive)) await set(null);
+    if (has(host, FENCE) || !isHostOf(host, dead)) continue;
+    log(`${nameOf(host)} is held off until it has lost its Machine, by the annotation ${FENCE}.`);
+    await set('{"mode":"hard"}');
   }
 };
 

@@ -115,6 +115,8 @@ export interface Inventory {
   fence(kube: Kube, name: string, fates: Fates): Promise<void>;
   /** Waits for those hosts to go off, and warns of any that does not. */
   awaitFenced(kube: Kube, name: string): Promise<void>;
+  /** Drops what the management cluster knows of any hosts outside etcd, once that has gone back to older data. */
+  forgetHosts(kube: Kube): Promise<void>;
   /** Runs before a cluster is deleted. */
   retire(kube: Kube, name: string, timeout: Timeout): Promise<void>;
 }

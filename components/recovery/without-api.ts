@@ -9,7 +9,7 @@ import type { Kube } from "../../lib/kube/types";
 import { answers } from "../../lib/network";
 import { type KubeObject, nameOf, object, type ObjectOf, ofKind, unmet } from "../../lib/objects";
 import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
-import { fenceHosts } from "../cluster/inventory";
+import { fenceHosts, forgetHosts } from "../cluster/inventory";
 import { shellWord } from "../cluster/node-text";
 import { awaitCluster, rolloutObstacles } from "../cluster/rollout";
 import { MACHINE_KEYS, presentKeys, replaceKeys } from "../etcd-backup/graft";
@@ -192,7 +192,7 @@ const fenceDead = (
 async function settle(
   rescue: Rescue,
   id: string,
-  { objects }: Prepared,
+  { objects, isCurrent }: Prepared,
   dead: readonly ObjectOf<"Machine">[],
 ): Promise<void> {
   const { cluster, kube, management, members, timeouts } = rescue;
@@ -209,6 +209,8 @@ async function settle(
   await retry("the dead nodes to be deleted", timeouts.ready, () => kube.delete(gone));
   await awaitMembersReady(kube, members, timeouts.ready);
   await awaitStaticPods(kube, members, timeouts.ready);
+  if (cluster.isManagement && !isCurrent)
+    await retry("the hosts' later state to be dropped", timeouts.ready, () => forgetHosts(kube));
   // A health check replaces a Machine whose Node is missing at once.
   await waitFor("every Machine to have its Node", timeouts.ready, async () => {
     const nodes = (await kube.list("nodes")).map(({ metadata }) => metadata.name);

@@ -13,7 +13,7 @@ import type { Capm3, Ironic, Machine } from "./settings";
 export const IRONIC_VERSION = "35.0";
 /** Ironic's API, and its image server. */
 export const IRONIC_PORTS = [6385, 6180];
-const IRONIC = { name: "ironic", namespace: "baremetal-operator-system" };
+export const IRONIC = { name: "ironic", namespace: "baremetal-operator-system" };
 /** The operator reads only Secrets and ConfigMaps with this label. */
 const READABLE = { "environment.metal3.io/ironic-standalone-operator": "true" };
 const TRUSTED_CA = { kind: "ConfigMap", name: "ironic-trusted-ca" } as const;

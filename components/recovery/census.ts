@@ -12,6 +12,7 @@ import { DISTRIBUTIONS } from "../cluster/distribution";
 import { infrastructureNamed, INFRASTRUCTURES } from "../cluster/infrastructure";
 import { fenceHosts, movedHosts } from "../cluster/inventory";
 import { workloadOf } from "../cluster/vacate";
+import type { Fates } from "../model/infrastructure";
 import { CLUSTER_LABEL, MACHINE_TYPE } from "../model/kinds";
 import { companionsIn, heldClusters, release } from "./hold";
 
@@ -28,8 +29,8 @@ export interface Census {
   readonly machines: number;
   /** Empty if Cluster API would leave every machine as it is. */
   readonly differences: Difference[];
-  /** The Machines that had a Node, which is known to be gone. */
-  readonly gone: readonly ObjectOf<"Machine">[];
+  /** Nothing is known of a cluster that cannot be reached. */
+  readonly fates: Fates;
 }
 
 export const machinesIn = (objects: readonly KubeObject[], { metadata }: KubeObject): ObjectOf<"Machine">[] =>
@@ -43,10 +44,16 @@ const isNodeOf = (node: ObjectOf<"Node">, machine: ObjectOf<"Machine">): boolean
     ? node.spec.providerID === machine.spec?.providerID
     : node.metadata.name === machine.status?.nodeRef?.name;
 
-const goneAmong = (machines: readonly ObjectOf<"Machine">[], live: readonly KubeObject[]): ObjectOf<"Machine">[] =>
-  machines.filter(
-    (machine) => machine.status?.nodeRef && !ofKind(live, "Node").some((node) => isNodeOf(node, machine)),
-  );
+function fatesOf(machines: readonly ObjectOf<"Machine">[], live: readonly KubeObject[]): Fates {
+  const nodes = ofKind(live, "Node");
+  const staying = machines.filter(({ metadata }) => !metadata.deletionTimestamp);
+  return {
+    dead: machines.filter((machine) => machine.status?.nodeRef && !nodes.some((node) => isNodeOf(node, machine))),
+    reached: nodes
+      .filter((node) => unmet(node, "Ready").length === 0 && staying.some((machine) => isNodeOf(node, machine)))
+      .map(({ metadata }) => metadata.name),
+  };
+}
 
 export function differencesBetween(
   machines: readonly ObjectOf<"Machine">[],
@@ -91,18 +98,18 @@ export function takeCensus(
   const moved = movedHosts(objects, wanted);
   return mapConcurrently(clusters, CLUSTERS_AT_ONCE, async (cluster) => {
     const machines = machinesIn(objects, cluster);
-    const { ofNodes, gone } = await open(cluster)
+    const { ofNodes, fates } = await open(cluster)
       .then((kube) => kube.list("nodes"))
-      .then((nodes) => ({ ofNodes: differencesBetween(machines, nodes), gone: goneAmong(machines, nodes) }))
+      .then((nodes) => ({ ofNodes: differencesBetween(machines, nodes), fates: fatesOf(machines, nodes) }))
       .catch((error: unknown) => ({
         ofNodes: [{ text: `it cannot be reached, and may have been deleted after the snapshot: ${messageOf(error)}` }],
-        gone: [],
+        fates: {},
       }));
     const ofHosts = moved
       .filter(({ host }) => host.metadata.namespace === cluster.metadata.namespace)
       .map(({ host, to }) => ({ text: `${nameOf(host)} is a host of ${to} in the stack`, isFatal: true }));
     const deleting = when(cluster.metadata.deletionTimestamp, { text: "it was being deleted" });
-    return { cluster, machines: machines.length, differences: [...deleting, ...ofNodes, ...ofHosts], gone };
+    return { cluster, machines: machines.length, differences: [...deleting, ...ofNodes, ...ofHosts], fates };
   });
 }
 
@@ -159,14 +166,14 @@ export async function resumeMatching(resumption: Resumption): Promise<Census[]> 
   const left = all.filter(({ cluster, differences }) =>
     differences.some(({ isFatal }) => isFatal ?? !accepted.includes(cluster.metadata.name)),
   );
-  for (const { cluster, gone } of all.filter((item) => !left.includes(item))) {
+  for (const { cluster, fates } of all.filter((item) => !left.includes(item))) {
     const kind = kindIn(cluster);
     // A host that was released after the snapshot may still have its node on its disk.
-    if (kind && gone.length > 0)
+    if (kind)
       await fenceHosts(
         management,
         { name: kind.name, infrastructure: infrastructureNamed(kind.infrastructure) },
-        { dead: gone },
+        fates,
         timeout,
       );
     await release(management, cluster.metadata, timeout);

@@ -120,6 +120,16 @@ describe("the hosts of dead Machines", () => {
     return atRelease;
   }
 
+  const accept = (open) =>
+    resumeMatching({
+      management: kube,
+      own: "hub",
+      wanted: [],
+      accepted: [cluster.name],
+      timeout: { seconds: 1 },
+      open,
+    });
+
   test("are held off, and only those that a rerun has reached are let go", async () => {
     addMachines("a", "b", "c");
     addHost("idle", { spec: { consumerRef: undefined } });
@@ -136,15 +146,18 @@ describe("the hosts of dead Machines", () => {
     addMachines("a", "b", "joining");
     await kube.patch(machine("joining"), { status: null }, { subresource: "status" });
     const atRelease = hold();
-    await resumeMatching({
-      management: kube,
-      own: "hub",
-      wanted: [],
-      accepted: [cluster.name],
-      timeout: { seconds: 1 },
-      open,
-    });
+    await accept(open);
     expect(atRelease).toEqual([expected]);
+  });
+
+  test("are let go by a rerun that finds their Nodes back", async () => {
+    addMachines("a", "b");
+    await fence("a", "b");
+    const atRelease = hold();
+    const node = (name, status) =>
+      object("v1", "Node", { name }, { status: { conditions: [{ type: "Ready", status }] } });
+    await accept(async () => ({ list: async () => [node("a", "True"), node("b", "Unknown")] }));
+    expect(atRelease).toEqual([["b"]]);
   });
 
   test("are all of a lost workload cluster's, before its hold is lifted", async () => {

@@ -1,10 +1,12 @@
 // A recovery builds a cluster with the old one's authority and address, so nothing of the old one may be left to run.
+import { within } from "../../lib/concurrency";
 import type { Access } from "../../lib/credentials";
 import { dig, unique, when } from "../../lib/data";
 import { CoppiceError } from "../../lib/errors";
-import { ApiError } from "../../lib/kube";
+import { ApiError, type Kube } from "../../lib/kube";
 import { answers } from "../../lib/network";
-import { conditionOf, type KubeObject, type ObjectOf, withOwned } from "../../lib/objects";
+import { conditionOf, type KubeObject, nameOf, type ObjectOf, unmet, withOwned } from "../../lib/objects";
+import { waitFor } from "../../lib/progress";
 import type { Reveal } from "../../lib/secrets";
 import type { Cluster } from "../model/cluster";
 import { isPaused } from "../model/kinds";
@@ -26,6 +28,27 @@ export function addressesOf(machine: ObjectOf<"Machine">, objects: readonly Kube
   const allocated = withOwned([machine], objects).filter(({ kind }) => kind === "IPAddress");
   const all = [...listed.map(({ address }) => address), ...allocated.map((item) => dig(item, "spec", "address"))];
   return unique(all.filter((address) => typeof address === "string").filter(Boolean));
+}
+
+/** A dead node stays Ready for about a minute: from its death, or from the switch of a restore that was cut short. */
+const NOTICED = { seconds: 120 };
+
+/** One of these Machines whose Node stays Ready, if the API answers. */
+export async function stillReady(
+  kube: Kube,
+  machines: readonly ObjectOf<"Machine">[],
+): Promise<KubeObject | undefined> {
+  async function look(): Promise<KubeObject[]> {
+    const nodes = (await within(10, kube.list("nodes"))).filter((node) => unmet(node, "Ready").length === 0);
+    return machines.filter(({ status }) => nodes.some(({ metadata }) => metadata.name === status?.nodeRef?.name));
+  }
+  let ready = await look().catch((): KubeObject[] => []);
+  if (ready.length > 0)
+    await waitFor("the nodes that were left out to be missed", NOTICED, async () => {
+      ready = await look();
+      return ready.map((machine) => `${nameOf(machine)} has a Ready Node`);
+    }).catch(() => undefined);
+  return ready[0];
 }
 
 export const stillAnswers = ({ cluster, server }: Access): CoppiceError =>

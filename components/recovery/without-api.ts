@@ -1,7 +1,6 @@
 // A restore of a kubeadm cluster that has no API: etcd has lost its quorum, or its data. The members that can be reached
 // become a new etcd cluster, and Cluster API replaces the others.
 import path from "node:path";
-import { within } from "../../lib/concurrency";
 import { unique } from "../../lib/data";
 import { CoppiceError, explained, messageOf } from "../../lib/errors";
 import { scratchFolder } from "../../lib/files";
@@ -31,7 +30,7 @@ import { type Census, resumeMatching } from "./census";
 import { namesUnder, nodesIn } from "./contents";
 import { deleteDeadMachines } from "./dead-machines";
 import { holdInData, release } from "./hold";
-import { addressesOf, KUBELET_PORT } from "./survivors";
+import { addressesOf, KUBELET_PORT, stillReady } from "./survivors";
 
 const ETCD_PEER_PORT = 2380;
 const [OWN, SOURCE, EDITED] = [`${WORK}/own.db`, `${WORK}/original.db`, `${WORK}/grafted.db`];
@@ -108,17 +107,14 @@ async function refuseRunning(
     const fromNodes = members.map(async ({ shell }) => (await shell.run(script)).trim() !== "");
     return (await Promise.all([...fromNodes, ...ports.map((port) => answers(address, port))])).includes(true);
   }
-  const nodes = await within(10, kube.list("nodes")).catch((): KubeObject[] => []);
-  for (const machine of dead) {
-    const refuse = (sign: string): never => {
-      throw new CoppiceError(
-        `${nameOf(machine)} still runs ${sign}, so nothing was changed. Add it with --ssh, or shut it down.`,
-      );
-    };
-    for (const address of addressesOf(machine, objects)) if (await isOpen(address)) refuse(`at ${address}`);
-    if (nodes.some((node) => node.metadata.name === nodeOf(machine) && unmet(node, "Ready").length === 0))
-      refuse("as a Ready Node");
-  }
+  const refuse = (sign: string): never => {
+    throw new CoppiceError(`${sign}, so nothing was changed. Add it with --ssh, or shut it down.`);
+  };
+  for (const machine of dead)
+    for (const address of addressesOf(machine, objects))
+      if (await isOpen(address)) refuse(`${nameOf(machine)} still runs at ${address}`);
+  const ready = await stillReady(kube, dead);
+  if (ready) refuse(`${nameOf(ready)} still runs as a Ready Node`);
 }
 
 interface Prepared {

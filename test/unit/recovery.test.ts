@@ -6,7 +6,7 @@ import { differencesBetween, resumeMatching } from "../../components/recovery/ce
 import { absentFrom, faultsOf, misfitsOf } from "../../components/recovery/contents";
 import { holdUnits, release, releaseStrayUnits } from "../../components/recovery/hold";
 import { writeJournal } from "../../components/recovery/journal";
-import { addressesOf } from "../../components/recovery/survivors";
+import { addressesOf, stillReady } from "../../components/recovery/survivors";
 import { deadAmong } from "../../components/recovery/without-api";
 import { base64, merge } from "../../lib/data";
 import { privateFile, scratchFolder, writeAtomically } from "../../lib/files";
@@ -310,4 +310,20 @@ describe("the saved recovery output", () => {
     expect(() => read('{"hub": "[secret]"}')).toThrow("saved without --show-secrets"));
 
   test.each(["", "[]", "hub: x"])("refuses %j", (text) => expect(() => read(text)).toThrow("must be the output of"));
+});
+
+describe("a node that a restore without the API leaves out", () => {
+  const down = () => Promise.reject(new Error("no answer"));
+  const ready = async () => [node("a"), node("b")];
+  const missed = async () => [node("a"), node("b", { status: conditions("Ready", "Unknown") })];
+  test.each([
+    ["is dead if there is no API", down, down, undefined],
+    ["is dead if it is Ready only until it is missed", ready, missed, undefined],
+    ["runs if it stays Ready", ready, ready, "b"],
+    ["runs if it was Ready when the API last answered", ready, down, "b"],
+  ])("%s", async (_, before, after, expected) => {
+    const started = Date.now();
+    const kube = { list: () => (Date.now() - started < 80_000 ? before() : after()) };
+    expect((await stillReady(kube, [machine("b")]))?.metadata.name).toBe(expected);
+  });
 });

@@ -39,6 +39,7 @@ const SCENARIOS: Record<string, Part[]> = {
   "lost-cloud": ["backup", "s3"],
   mixed: ["backup", "s3", "kyverno"],
   "bare-metal": [],
+  "lost-metal": ["backup", "s3"],
 };
 
 /** The scenarios that have machines from another provider than capd. */
@@ -48,6 +49,7 @@ const INFRASTRUCTURE_OF: Record<string, string> = {
   "lost-cloud": "capo",
   mixed: "capo",
   "bare-metal": "capm3",
+  "lost-metal": "capm3",
 };
 
 async function buildAndStart(parts: readonly Part[], providers: readonly LabProvider[] = []): Promise<void> {

@@ -32,7 +32,7 @@ export function journal(): JournalEntry[] {
 }
 
 export const isOn = (id: string): boolean => fs.existsSync(statePath(id, "on"));
-const hasOs = (id: string): boolean => fs.existsSync(statePath(id, "drive"));
+export const hasOs = (id: string): boolean => fs.existsSync(statePath(id, "drive"));
 
 export const diskFile = (id: string, device: string): string => statePath(id, "disks", path.basename(device));
 

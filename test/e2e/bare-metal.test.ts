@@ -1,60 +1,39 @@
 // One cluster, taken through each edit in turn. With KEEP_CLUSTER=1 it is kept, so that `-t` can go on from any test.
-import { containerOf, diskFile, isOn, journal, resetServers } from "../../lab/metal/servers";
+import { isOn, journal } from "../../lab/metal/servers";
 import { LOGIN_VARIABLE } from "../../lab/metal/settings";
-import { DATA_DISKS, NETWORK, NIC, serverIdOf } from "../../lab/metal/site";
 import { mapValues, merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
 import { object } from "../../lib/objects";
-import { attempt } from "../../lib/process";
-import { DEFAULT_KUBERNETES } from "../../lib/releases";
 import { until } from "../support/servers";
+import {
+  byHost,
+  CONTROL,
+  dataDisk,
+  EDGE,
+  entryOf,
+  FILE,
+  hasFileSystem,
+  holdsFile,
+  HOSTS,
+  idOf,
+  NOTHING,
+  on,
+  onHosts,
+  stackOf,
+  STORAGE,
+  tasksSince,
+  textOf,
+  using,
+  writeFile,
+} from "./hosts";
 import { killedInMove } from "./killing";
-import { isTrue, TestStack } from "./stack";
+import { isTrue } from "./stack";
 
 const NAME = "metal";
-const CONTROL = ["control-1", "control-2", "control-3"];
-const STORAGE = ["storage-1", "storage-2"];
-const HOSTS = [...CONTROL, "general-1", ...STORAGE];
-const EDGE_HOSTS = ["edge-1", "edge-2"];
-const FILE = "/mnt/data/precious";
-
-const macOf = (host) => `52:54:00:00:01:0${[...HOSTS, ...EDGE_HOSTS].indexOf(host) + 1}`;
-const idOf = (host) => serverIdOf(macOf(host));
-const entryOf = (host) => ({ bootMac: macOf(host), labels: { role: host.split("-")[0] } });
-const byHost = (to, hosts = HOSTS) => Object.fromEntries(hosts.map((host) => [host, to(host)]));
-const onHosts = (role) => ({ hostSelector: { role } });
-const dataDisk = { device: "/dev/sdb", mountPath: "/mnt/data" };
-
-const stack = new TestStack(NAME, {
-  cluster: {
-    infrastructure: "capm3",
-    os: "ubuntu",
-    version: DEFAULT_KUBERNETES,
-    protect: false,
-    endpoint: { type: "virtualIp", address: "192.168.20.5" },
-    controlPlane: {
-      replicas: 1,
-      capm3: onHosts("control"),
-      disks: [dataDisk, { device: "/dev/sdc", mountPath: "/var/lib/etcd" }],
-    },
-    workers: {
-      general: { replicas: 1, capm3: onHosts("general") },
-      storage: { replicas: 1, capm3: { ...onHosts("storage"), keepDisks: false }, disks: [dataDisk] },
-    },
-    capm3: {
-      image: { url: "node.qcow2" },
-      ironic: { address: "192.168.20.6", interface: NIC },
-      networks: {
-        primary: { subnet: NETWORK.subnet, gateway: NETWORK.gateway, start: "192.168.20.20", end: "192.168.20.59" },
-      },
-      interfaces: { primary: { device: NIC } },
-      hostDefaults: { bmc: { credentials: { secret: "bmc" } } },
-    },
-  },
-  secrets: { bmc: {} },
-  // The default is hours, so Jest would give up before Coppice says what it waits for.
-  timeouts: { machines: "25m" },
+const stack = stackOf(NAME, {
+  storage: { replicas: 1, capm3: { ...onHosts("storage"), keepDisks: false }, disks: [dataDisk] },
 });
+using(stack);
 
 const edits = (...parts) => ({ cluster: parts.reduce((all, part) => merge(all, part)) });
 const hosts = (names = HOSTS) => ({ capm3: { hosts: byHost(entryOf, names) } });
@@ -73,26 +52,6 @@ const inUse = async (names) => {
 };
 const remaining = async () => hosts(Object.keys(await liveHosts()));
 const machineIds = async () => (await list("machines.cluster.x-k8s.io")).map(({ metadata }) => metadata.uid);
-
-const on = async (host, ...command) => (await docker("exec", containerOf(idOf(host)), ...command)).trim();
-const textOf = (host) => `written-on-${host}`;
-const writeFile = (host) =>
-  on(host, "sh", "-c", `mountpoint /mnt/data && echo ${textOf(host)} >${FILE} && sync -f ${FILE}`);
-/** These two read the disks themselves, whether or not the server runs. */
-const holdsFile = async (host) =>
-  (await attempt("grep", ["-qzF", textOf(host), diskFile(idOf(host), dataDisk.device)])).code === 0;
-const hasFileSystem = async (host) =>
-  (await attempt("blkid", ["-p", ...DATA_DISKS.map((device) => diskFile(idOf(host), device))])).stdout !== "";
-
-/** What each server's agent has done since the journal had `start` entries. */
-const tasksSince = (start) =>
-  byHost((host) =>
-    journal()
-      .slice(start)
-      .filter(({ server, action }) => server === idOf(host) && !["on", "off"].includes(action))
-      .map(({ action }) => action),
-  );
-const NOTHING = byHost(() => []);
 
 async function planOf(settings) {
   await stack.configure(settings);
@@ -124,15 +83,6 @@ async function expectRefusal(settings, reason) {
   expect(code).not.toBe(0);
   expect(await observe()).toEqual(before);
 }
-
-async function clear() {
-  if (process.env.KEEP_CLUSTER) return;
-  await stack.remove();
-  await resetServers();
-}
-jest.setTimeout(60 * 60_000);
-beforeAll(clear);
-afterAll(clear);
 
 test("doctor asks each BMC for its system, and changes nothing", async () => {
   await stack.configure(edits(hosts()));
@@ -173,20 +123,7 @@ test("the mirror's list has every image that a pod runs", async () => {
 });
 
 test("a workload cluster comes up on hosts of its own, which are wiped and turned off when it is removed", async () => {
-  const { os, version, protect, capm3 } = stack.base.cluster;
-  const edge = {
-    infrastructure: "capm3",
-    os,
-    version,
-    protect,
-    endpoint: { type: "virtualIp", address: "192.168.20.7" },
-    controlPlane: { replicas: 1, capm3: onHosts("edge"), disks: [dataDisk] },
-    capm3: merge(
-      { ...capm3, ironic: undefined, hosts: byHost(entryOf, EDGE_HOSTS) },
-      { networks: { primary: { start: "192.168.20.60", end: "192.168.20.69" } } },
-    ),
-  };
-  expect(await apply({ ...edits(hosts()), workloadClusters: { edge } })).toEqual(NOTHING);
+  expect(await apply({ ...edits(hosts()), workloadClusters: { edge: EDGE } })).toEqual(NOTHING);
   expect((await (await stack.kube("edge")).list("nodes")).map((node) => isTrue(node, "Ready"))).toEqual([true]);
   await stack.expectAtRest();
   const used = (await kube.list("baremetalhosts", { namespace: "edge" })).find(({ spec }) => spec.consumerRef);

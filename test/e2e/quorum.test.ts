@@ -6,7 +6,7 @@ import { merge } from "../../lib/data";
 import { docker } from "../../lib/docker";
 import { configMap } from "../../lib/objects";
 import { startS3 } from "./s3";
-import { machineNames, TestStack, wrapping } from "./stack";
+import { machineNames, sshToContainers, TestStack } from "./stack";
 
 const stack = new TestStack("trio", {
   cluster: { controlPlane: { replicas: 3 }, kubeadm: { etcdImageTag: BARE_ETCD_TAG } },
@@ -38,8 +38,7 @@ const notesOfMembers = async () =>
 
 beforeAll(async () => {
   s3 = await startS3();
-  // A stand-in for ssh, since the nodes have no sshd: it hands its last argument to a shell on the one before.
-  Object.assign(stack.env, s3.env, wrapping("ssh", 'exec docker exec --interactive "${@: -2:1}" sh -c "${@: -1}"'));
+  Object.assign(stack.env, s3.env, sshToContainers());
   stack.base = merge(stack.base, s3.settings);
   if (!process.env.KEEP_CLUSTER) await stack.remove();
   await stack.up();

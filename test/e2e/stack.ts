@@ -148,6 +148,9 @@ export function wrapping(tool, script) {
   return { PATH: `${folder}:${process.env.PATH}` };
 }
 
+/** A stand-in for ssh, since the nodes have no sshd: it hands its last argument to a shell on the one before. */
+export const sshToContainers = () => wrapping("ssh", 'exec docker exec --interactive "${@: -2:1}" sh -c "${@: -1}"');
+
 export const machineNames = async (kube, namespace) =>
   (await kube.list("machines.cluster.x-k8s.io", { namespace })).map(({ metadata }) => metadata.name).sort();
 

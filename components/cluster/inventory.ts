@@ -41,10 +41,5 @@ export async function fenceHosts(
   if (inventory) await retry("the hosts' power to be set", timeout, () => inventory.fence(management, name, fates));
 }
 
-/** For every infrastructure, since a workload cluster may have hosts where its management cluster has none. */
-export async function forgetHosts(management: Kube): Promise<void> {
-  for (const { inventory } of Object.values(INFRASTRUCTURES)) await inventory?.forgetHosts(management);
-}
-
 export const movedHosts = (objects: readonly KubeObject[], wanted: readonly KubeObject[]): MovedHost[] =>
   Object.values(INFRASTRUCTURES).flatMap(({ inventory }) => inventory?.moved(objects, wanted) ?? []);

@@ -115,8 +115,6 @@ export interface Inventory {
   fence(kube: Kube, name: string, fates: Fates): Promise<void>;
   /** Waits for those hosts to go off, and warns of any that does not. */
   awaitFenced(kube: Kube, name: string): Promise<void>;
-  /** Drops what the management cluster knows of any hosts outside etcd, once that has gone back to older data. */
-  forgetHosts(kube: Kube): Promise<void>;
   /** Runs before a cluster is deleted. */
   retire(kube: Kube, name: string, timeout: Timeout): Promise<void>;
 }
@@ -187,6 +185,8 @@ export interface Infrastructure<Own = unknown, Machine = unknown> {
   access?(release: ReleaseName, context: ProviderContext): PodAccess[];
   /** The release that runs its services, whose objects never move. */
   readonly serviceOperator?: ReleaseName;
+  /** Where the pods of those services run. */
+  readonly serviceNamespace?: string;
   /** Services beside its providers that may run in one cluster at a time, and so follow the Cluster when it moves. */
   services?(clusters: readonly Cluster<Own, Machine>[], host: Host): KubeObject[];
   /** Additions to the kind node's configuration. */

@@ -8,7 +8,7 @@ import type { Kube } from "../../lib/kube/types";
 import { answers } from "../../lib/network";
 import { type KubeObject, nameOf, object, type ObjectOf, ofKind, unmet } from "../../lib/objects";
 import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
-import { fenceHosts, forgetHosts } from "../cluster/inventory";
+import { fenceHosts } from "../cluster/inventory";
 import { shellWord } from "../cluster/node-text";
 import { awaitCluster, rolloutObstacles } from "../cluster/rollout";
 import { MACHINE_KEYS, presentKeys, replaceKeys } from "../etcd-backup/graft";
@@ -30,6 +30,7 @@ import { type Census, resumeMatching } from "./census";
 import { namesUnder, nodesIn } from "./contents";
 import { deleteDeadMachines } from "./dead-machines";
 import { holdInData, release } from "./hold";
+import { endProvidersInData } from "./providers";
 import { addressesOf, KUBELET_PORT, stillReady } from "./survivors";
 
 const ETCD_PEER_PORT = 2380;
@@ -154,6 +155,8 @@ async function prepare(rescue: Rescue, id: string): Promise<Prepared> {
       );
     // Then the data is an unfinished restore's, whose Machines may be a snapshot's however late its revision is.
     const isSecondHand = cluster.isManagement && (await holdInData(etcd, cluster.name)).wasHeld;
+    const isCurrent = (isGrafted || !isSnapshot) && !isSecondHand;
+    if (cluster.isManagement && !isCurrent) await endProvidersInData(etcd);
     await putEntries(etcd, [entryOf(RECORD_KEY, recordWithoutApi(id))]);
     const file = path.join(scratchFolder(), "grafted.db");
     await etcd(["snapshot", "save", EDITED]);
@@ -163,7 +166,7 @@ async function prepare(rescue: Rescue, id: string): Promise<Prepared> {
       // With no data to say how far the cluster came, the time in milliseconds is beyond what any cluster counts to.
       revision: isGrafted ? present.revision : Date.now(),
       objects: (await objectsOf(etcd)).filter(({ metadata }) => metadata.namespace === cluster.name),
-      isCurrent: (isGrafted || !isSnapshot) && !isSecondHand,
+      isCurrent,
       nodes: await nodesIn(etcd),
     };
   });
@@ -188,7 +191,7 @@ const fenceDead = (
 async function settle(
   rescue: Rescue,
   id: string,
-  { objects, isCurrent }: Prepared,
+  { objects }: Prepared,
   dead: readonly ObjectOf<"Machine">[],
 ): Promise<void> {
   const { cluster, kube, management, members, timeouts } = rescue;
@@ -205,8 +208,6 @@ async function settle(
   await retry("the dead nodes to be deleted", timeouts.ready, () => kube.delete(gone));
   await awaitMembersReady(kube, members, timeouts.ready);
   await awaitStaticPods(kube, members, timeouts.ready);
-  if (cluster.isManagement && !isCurrent)
-    await retry("the hosts' later state to be dropped", timeouts.ready, () => forgetHosts(kube));
   // A health check replaces a Machine whose Node is missing at once.
   await waitFor("every Machine to have its Node", timeouts.ready, async () => {
     const nodes = (await kube.list("nodes")).map(({ metadata }) => metadata.name);

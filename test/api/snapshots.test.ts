@@ -7,6 +7,7 @@ import { withThrowAway } from "../../components/etcd-backup/throw-away";
 import { readContents } from "../../components/recovery/contents";
 import { holdInData } from "../../components/recovery/hold";
 import { forgetInData } from "../../components/recovery/management";
+import { endProvidersInData } from "../../components/recovery/providers";
 import { privateFile, scratchFolder } from "../../lib/files";
 import { isCrd, MOVE_LABEL, namespace, nameOf, object, secret } from "../../lib/objects";
 import { run } from "../../lib/process";
@@ -119,6 +120,19 @@ test("the hold says whether an earlier restore had left the management cluster h
       { wasHeld: true },
     ]),
   ));
+
+test("older Machines end the pods of the providers and Ironic, and no others", () =>
+  withThrowAway(snapshot, async (etcd) => {
+    const others = ["capi-system-of-mine", "cert-manager", "default", "flux-system", "kube-system"];
+    const ended = ["capi-system", "capi-kubeadm-control-plane-system", "capm3-system", "baremetal-operator-system"];
+    const keyOf = (name) => `/registry/pods/${name}/pod`;
+    await putEntries(
+      etcd,
+      [...others, ...ended].map((name) => entryOf(keyOf(name), object("v1", "Pod", { name: "pod" }))),
+    );
+    await endProvidersInData(etcd);
+    expect(await listKeys(etcd, ["/registry/pods/"])).toEqual(others.map(keyOf));
+  }));
 
 test("a snapshot is read whatever the shell has set for etcdctl, and is left as it was", async () => {
   const before = fs.readFileSync(snapshot);

@@ -85,11 +85,13 @@ test("with its data corrupt, the cluster and its hosts stay paused through a rer
   const [snapshot, machines] = [await backUpNote(), await allMachines()];
   await stack.up({ cluster: { workers: { storage: { replicas: 1 } } } });
   const [[control], [newcomer], start] = [running(CONTROL), running(STORAGE), journal().length];
+  const [capm3] = await kube.list("pods", { namespace: "capm3-system" });
   await on(control, "sh", "-c", "cd /var/lib/etcd/member/snap; rm db; head -c 1M /dev/urandom >db; pkill -9 -x etcd");
 
   const flags = ["--snapshot", snapshot, ...overSsh([control]), "--yes"];
   const held = failure(/rack is restored.\nrack stays paused/);
   expect(await stack.tryCoppice("backup restore", ...flags)).toMatchObject(held);
+  expect(await kube.live([capm3])).toEqual([]);
   // The member's data can now be read, and is later than the snapshot, but it has the snapshot's Machines.
   expect(await stack.tryCoppice("backup restore", ...flags, "--without-api")).toMatchObject(held);
   expect(await stack.tryCoppice("recover", "--yes")).toMatchObject(failure(/rack stays paused/));

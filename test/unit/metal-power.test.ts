@@ -1,6 +1,6 @@
 // A host that boots the node of a lost cluster has that cluster's CA, its address and its controllers.
 import { forRecovery } from "../../components/cluster/controller-fields";
-import { fenceHosts, forgetHosts } from "../../components/cluster/inventory";
+import { fenceHosts } from "../../components/cluster/inventory";
 import { clusterObjects } from "../../components/cluster/objects";
 import { HELD } from "../../components/etcd-backup/pause";
 import { applyCluster } from "../../components/management-cluster/provision";
@@ -67,17 +67,6 @@ test.each([{ consumerRef: { name: "a" } }, { image: { url: "a" } }, { externally
     expect(forRecovery(host)).toEqual(host);
   },
 );
-
-test("older data restarts Ironic, and no pod beside it", async () => {
-  const pod = (name, labels) => object("v1", "Pod", { name, namespace: "baremetal-operator-system", labels });
-  await kube.apply([
-    namespace("baremetal-operator-system"),
-    pod("ironic", { "ironic.metal3.io/app": "ironic-service" }),
-    pod("operator", { "control-plane": "controller-manager" }),
-  ]);
-  await forgetHosts(kube);
-  expect(namesOf(kube.store.all("Pod"))).toEqual(["operator"]);
-});
 
 describe("the hosts of dead Machines", () => {
   const metadataOf = (name) => ({ name, namespace: cluster.name });

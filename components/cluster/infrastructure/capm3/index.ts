@@ -11,7 +11,7 @@ import { checkTogether } from "./checks-together";
 import { keepsDisks, reusesDisks } from "./disks";
 import { MAINTENANCE, RUNS_IRONIC, shortfall, UNCLAIMABLE } from "./fleet";
 import { inventory } from "./inventory";
-import { IRONIC_PORTS, IRONIC_VERSION, ironicObjects, ironicPoolsOf, useIronicObject } from "./ironic";
+import { IRONIC, IRONIC_PORTS, IRONIC_VERSION, ironicObjects, ironicPoolsOf, useIronicObject } from "./ironic";
 import { lifecycle, PAUSED } from "./lifecycle";
 import { virtualIpInterface } from "./links";
 import { ipPools, networkData } from "./network-data";
@@ -93,6 +93,7 @@ export const capm3: Infrastructure<Own, Machine> = {
   virtualIpInterface,
   services: ironicObjects,
   serviceOperator: IRONIC_OPERATOR,
+  serviceNamespace: IRONIC.namespace,
   kinds: {
     // CAPM3 powers a host on and off.
     BareMetalHost: {

@@ -12,7 +12,6 @@ import { awaitFenced, fence } from "./fence";
 import { type Fleet, fleetOf, isHost, serverFinder } from "./fleet";
 import { assess } from "./health";
 import { type Patch, patchesFor, wipePatchesFor, WIPING } from "./host-patches";
-import { IRONIC } from "./ironic";
 import { type LiveHost, liveHostsOf } from "./live-hosts";
 
 /** Has the operator forget a host without touching it. */
@@ -128,13 +127,6 @@ export const inventory: Inventory = {
       live.some((item) => idOf(item) === idOf(object) && poolObstacles(item, live, true, excused).length === 0);
     await kube.delete(when(removed.length > 0 && pools.every(isSettled), ...removed));
     return { obstacles: [...obstacles, ...removed.map((pool) => `${nameOf(pool)} is yet to go`)], excused };
-  },
-
-  // Ironic would report a host that it has as deployed to be provisioned already. Its database ends with its pod, and the
-  // operator then registers each host as its object says.
-  async forgetHosts(kube) {
-    const selector = `ironic.metal3.io/app=${IRONIC.name}-service`;
-    await kube.delete(await kube.list("pods", { namespace: IRONIC.namespace, selector }));
   },
 
   moved(objects, wanted) {

@@ -33,22 +33,29 @@ export function addressesOf(machine: ObjectOf<"Machine">, objects: readonly Kube
 /** A dead node stays Ready for about a minute: from its death, or from the switch of a restore that was cut short. */
 const NOTICED = { seconds: 120 };
 
-/** One of these Machines whose Node stays Ready, if the API answers. */
-export async function stillReady(
+export const stillRuns = (machine: KubeObject, sign: string): CoppiceError =>
+  new CoppiceError(
+    `${nameOf(machine)} still runs ${sign}, so nothing was changed. Add it with --ssh, or shut it down.`,
+  );
+
+/** If the API answers, this refuses a Machine whose Node stays Ready. */
+export async function awaitMissed(
   kube: Kube,
   machines: readonly ObjectOf<"Machine">[],
-): Promise<KubeObject | undefined> {
+): Promise<{ hasWaited: boolean }> {
   async function look(): Promise<KubeObject[]> {
     const nodes = (await within(10, kube.list("nodes"))).filter((node) => unmet(node, "Ready").length === 0);
     return machines.filter(({ status }) => nodes.some(({ metadata }) => metadata.name === status?.nodeRef?.name));
   }
   let ready = await look().catch((): KubeObject[] => []);
-  if (ready.length > 0)
-    await waitFor("the nodes that were left out to be missed", NOTICED, async () => {
-      ready = await look();
-      return ready.map((machine) => `${nameOf(machine)} has a Ready Node`);
-    }).catch(() => undefined);
-  return ready[0];
+  if (ready.length === 0) return { hasWaited: false };
+  await waitFor("the nodes that were left out to be missed", NOTICED, async () => {
+    ready = await look();
+    return ready.map((machine) => `${nameOf(machine)} has a Ready Node`);
+  }).catch((error: unknown) => {
+    throw ready[0] ? stillRuns(ready[0], "as a Ready Node") : error;
+  });
+  return { hasWaited: true };
 }
 
 export const stillAnswers = ({ cluster, server }: Access): CoppiceError =>

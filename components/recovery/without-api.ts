@@ -31,7 +31,7 @@ import { namesUnder, nodesIn } from "./contents";
 import { deleteDeadMachines } from "./dead-machines";
 import { holdInData, release } from "./hold";
 import { endProvidersInData } from "./providers";
-import { addressesOf, KUBELET_PORT, stillReady } from "./survivors";
+import { addressesOf, awaitMissed, KUBELET_PORT, stillRuns } from "./survivors";
 
 const ETCD_PEER_PORT = 2380;
 const [OWN, SOURCE, EDITED] = [`${WORK}/own.db`, `${WORK}/original.db`, `${WORK}/grafted.db`];
@@ -97,7 +97,7 @@ export function deadAmong(
  * Machines would be deleted.
  */
 async function refuseRunning(
-  { kube, members }: Rescue,
+  { members }: Rescue,
   dead: readonly ObjectOf<"Machine">[],
   objects: readonly KubeObject[],
 ): Promise<void> {
@@ -108,14 +108,9 @@ async function refuseRunning(
     const fromNodes = members.map(async ({ shell }) => (await shell.run(script)).trim() !== "");
     return (await Promise.all([...fromNodes, ...ports.map((port) => answers(address, port))])).includes(true);
   }
-  const refuse = (sign: string): never => {
-    throw new CoppiceError(`${sign}, so nothing was changed. Add it with --ssh, or shut it down.`);
-  };
   for (const machine of dead)
     for (const address of addressesOf(machine, objects))
-      if (await isOpen(address)) refuse(`${nameOf(machine)} still runs at ${address}`);
-  const ready = await stillReady(kube, dead);
-  if (ready) refuse(`${nameOf(ready)} still runs as a Ready Node`);
+      if (await isOpen(address)) throw stillRuns(machine, `at ${address}`);
 }
 
 interface Prepared {
@@ -238,7 +233,11 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
   const id = newAttemptId();
   const prepared = await phase("Preparing the data", () => prepare(rescue, id));
   const dead = deadAmong(ofKind(prepared.objects, "Machine"), prepared.nodes, members);
-  if (!rescue.areAll) await refuseRunning(rescue, dead, prepared.objects);
+  if (!rescue.areAll) {
+    await refuseRunning(rescue, dead, prepared.objects);
+    // The cluster has gone on meanwhile, and a node may have booted.
+    if ((await awaitMissed(kube, dead)).hasWaited) return restoreWithoutApi(rescue);
+  }
   await rescue.confirm(dead);
 
   if (!cluster.isManagement) {

@@ -69,6 +69,12 @@ async function paused() {
     .sort();
 }
 
+/** A restore does not wait for Flux, whose pods it has restarted. */
+async function expectAtRest() {
+  await until("every component to run", async () => (await stack.tryCoppice("status")).code === 0, 360);
+  await stack.expectAtRest();
+}
+
 beforeAll(async () => {
   s3 = await startS3();
   Object.assign(stack.env, s3.env, sshToContainers());
@@ -103,7 +109,7 @@ test("with its data corrupt, the cluster and its hosts stay paused through a rer
   await stack.configure();
   await stack.coppice("recover", "--accept", NAME, "--yes");
   expect([await paused(), await allMachines()]).toEqual([[], machines]);
-  await stack.expectAtRest();
+  await expectAtRest();
   expect([tasksSince(start, ALL), running(STORAGE)]).toEqual([NOTHING, []]);
 
   await stack.up({ cluster: { workers: { storage: { replicas: STORAGE.length } } } });
@@ -123,7 +129,7 @@ test("a restore without the API keeps a host that got its machine after the snap
   await stack.coppice("backup restore", ...flags, ...overSsh(running(CONTROL)));
   expect([await noteText(), await allMachines(), await paused()]).toEqual(["at the snapshot", machines, []]);
   await stack.coppice("start");
-  await stack.expectAtRest();
+  await expectAtRest();
   expect([tasksSince(start, ALL), actionsOn(newcomer, start)]).toEqual([NOTHING, []]);
   await stack.up();
 });
@@ -144,7 +150,7 @@ test("with two of three control plane hosts shut down, the survivor's data bring
   for (const host of CONTROL) expect(await on(host, "cat", FILE)).toBe(textOf(host));
   expect((await kube.list("nodes")).map((node) => isTrue(node, "Ready"))).toEqual(Array(4).fill(true));
   expect([await noteText(), await paused()]).toEqual(["later", []]);
-  await stack.expectAtRest();
+  await expectAtRest();
 });
 
 test("recover refuses while a host runs, and starts over once its new control plane is lost too", async () => {
@@ -166,7 +172,7 @@ test("recover refuses while a host runs, and starts over once its new control pl
   await stack.coppice("recover", "--yes");
 
   expect([await noteText(), await paused(), await stack.hasKind()]).toEqual(["at the snapshot", [], false]);
-  await stack.expectAtRest();
+  await expectAtRest();
   expect([bootedAsTheyWere(start, old), bootedAsTheyWere(restart, halfWay)]).toEqual([[], []]);
   expect([await machineNames(kube, "edge"), await on(edge, "cat", FILE)]).toEqual([edgeMachines, textOf(edge)]);
   expect(actionsOn(edge, start)).toEqual([]);
@@ -203,7 +209,7 @@ describe("a workload cluster of three", () => {
     expect(tasksSince(start, ALL)).toEqual({ ...NOTHING, ...byHost(() => ["deploy"], EDGE_HOSTS) });
     expect([bootedAsTheyWere(start, EDGE_HOSTS), await edgeNote()]).toEqual([[], "at the snapshot"]);
     for (const host of EDGE_HOSTS) expect(await on(host, "cat", FILE)).toBe(textOf(host));
-    await stack.expectAtRest();
+    await expectAtRest();
   });
 });
 

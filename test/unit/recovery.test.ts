@@ -6,7 +6,7 @@ import { differencesBetween, resumeMatching } from "../../components/recovery/ce
 import { absentFrom, faultsOf, misfitsOf } from "../../components/recovery/contents";
 import { holdUnits, release, releaseStrayUnits } from "../../components/recovery/hold";
 import { writeJournal } from "../../components/recovery/journal";
-import { addressesOf, stillReady } from "../../components/recovery/survivors";
+import { addressesOf, awaitMissed } from "../../components/recovery/survivors";
 import { deadAmong } from "../../components/recovery/without-api";
 import { base64, merge } from "../../lib/data";
 import { privateFile, scratchFolder, writeAtomically } from "../../lib/files";
@@ -316,14 +316,15 @@ describe("a node that a restore without the API leaves out", () => {
   const down = () => Promise.reject(new Error("no answer"));
   const ready = async () => [node("a"), node("b")];
   const missed = async () => [node("a"), node("b", { status: conditions("Ready", "Unknown") })];
+  const refusal = expect.stringContaining("Machine b still runs as a Ready Node");
   test.each([
-    ["is dead if there is no API", down, down, undefined],
-    ["is dead if it is Ready only until it is missed", ready, missed, undefined],
-    ["runs if it stays Ready", ready, ready, "b"],
-    ["runs if it was Ready when the API last answered", ready, down, "b"],
+    ["is dead if there is no API", down, down, { hasWaited: false }],
+    ["is dead if it is Ready only until it is missed", ready, missed, { hasWaited: true }],
+    ["runs if it stays Ready", ready, ready, refusal],
+    ["runs if it was Ready when the API last answered", ready, down, refusal],
   ])("%s", async (_, before, after, expected) => {
     const started = Date.now();
     const kube = { list: () => (Date.now() - started < 80_000 ? before() : after()) };
-    expect((await stillReady(kube, [machine("b")]))?.metadata.name).toBe(expected);
+    expect(await awaitMissed(kube, [machine("b")]).catch(({ message }) => message)).toEqual(expected);
   });
 });

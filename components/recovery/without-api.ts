@@ -6,7 +6,7 @@ import { CoppiceError, explained, messageOf } from "../../lib/errors";
 import { scratchFolder } from "../../lib/files";
 import type { Kube } from "../../lib/kube/types";
 import { answers } from "../../lib/network";
-import { type KubeObject, nameOf, object, type ObjectOf, ofKind, unmet } from "../../lib/objects";
+import { type KubeObject, object, type ObjectOf, ofKind, unmet } from "../../lib/objects";
 import { log, phase, retry, type Timeout, waitFor } from "../../lib/progress";
 import { fenceHosts } from "../cluster/inventory";
 import { shellWord } from "../cluster/node-text";

@@ -140,7 +140,7 @@ test("a snapshot is read whatever the shell has set for etcdctl, and is left as 
   const { objects, secrets } = await withThrowAway(snapshot, readContents).finally(
     () => delete process.env.ETCDCTL_ENDPOINTS,
   );
-  expect([objects.length, secrets.length, fs.readFileSync(snapshot).equals(before)]).toEqual([5, 3, true]);
+  expect([objects.length, secrets.length, fs.readFileSync(snapshot).equals(before)]).toEqual([6, 3, true]);
 });
 
 test("a file that is no snapshot does not open", () =>

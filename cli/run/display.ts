@@ -89,7 +89,7 @@ export class Display {
     const busy = this.busyBatches();
     for (const [name, since] of this.unannounced) {
       const isOver = this.batches.has(name) && !busy.has(name);
-      if (now - since >= ANNOUNCE_MS && !isOver && this.unannounced.delete(name)) this.say(`${name}...`);
+      if (now - since >= ANNOUNCE_MS && !isOver && this.unannounced.delete(name)) this.sayPhase(`${name}...`);
     }
     const [oldest] = this.running.values();
     if (!oldest || now - Math.max(this.lastLine, oldest.started) < SILENCE_MS) return;
@@ -105,6 +105,11 @@ export class Display {
     this.lastLine = this.now();
     const elapsed = Math.floor((this.lastLine - this.started) / 1000);
     log(`[${Math.floor(elapsed / 60)}:${String(elapsed % 60).padStart(2, "0")}] ${line}`);
+  }
+
+  /** After a signal, a phase's line would say that work begins, or that it was finished. */
+  private sayPhase(line: string): void {
+    if (!interruption()) this.say(line);
   }
 
   private begin(metadata: StepEventMetadata): void {
@@ -153,7 +158,7 @@ export class Display {
       this.batches.delete(name);
       const isAnnounced = !this.unannounced.delete(name);
       if (isAnnounced || ended - started >= ANNOUNCE_MS)
-        this.say(`${name}, ${count(done, "object")}: ${seconds(ended - started)}`);
+        this.sayPhase(`${name}, ${count(done, "object")}: ${seconds(ended - started)}`);
     }
   }
 
@@ -163,7 +168,7 @@ export class Display {
     const stage = this.isPreview
       ? `Previewing, ${count(this.planned.length, "change")}`
       : `Updating, ${count(this.changed, "change")}`;
-    if (this.failures.length === 0 && !interruption()) this.say(`${stage}: ${seconds(this.now() - this.stageStarted)}`);
+    if (this.failures.length === 0) this.sayPhase(`${stage}: ${seconds(this.now() - this.stageStarted)}`);
     this.stageStarted = this.now();
     // An update may follow.
     this.isPreview = false;

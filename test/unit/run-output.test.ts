@@ -3,7 +3,9 @@ import { Display } from "../../cli/run/display";
 import { explainFailure } from "../../cli/run/failure";
 import { explainLock } from "../../cli/run/lock";
 import { isSafeToRepeat } from "../../cli/run/pending";
-import { launchersOf, lineToPulumi } from "../../lib/interrupt";
+import { interruption, launchersOf, lineToPulumi } from "../../lib/interrupt";
+
+jest.mock("../../lib/interrupt", () => ({ ...jest.requireActual("../../lib/interrupt"), interruption: jest.fn() }));
 
 const urnOf = (type, name) => `urn:pulumi:s::p::coppice:index:Platform$${type}::${name}`;
 const [COMMAND, DEPLOYMENT] = ["command:local:Command", "kubernetes:apps/v1:Deployment"];
@@ -44,6 +46,27 @@ test("a long phase says that it began, what it waits for and its time, and a sho
     "[0:34] Long...",
     "[0:34] waiting for x: y",
   ]);
+});
+
+test("after a signal no phase begins or ends, and only what holds up the stop is named", () => {
+  const lines = [];
+  const spy = jest.spyOn(console, "error").mockImplementation((line) => lines.push(line));
+  let now = 0;
+  const display = new Display(false, { now: () => now });
+  const [step, deployment] = [metadata(COMMAND, "pivot"), metadata(DEPLOYMENT, "source")];
+  for (const item of [step, deployment]) display.take({ resourcePreEvent: { metadata: item } });
+
+  interruption.mockReturnValue("SIGTERM");
+  now = 3000;
+  display.tick();
+  display.take({ resOutputsEvent: { metadata: deployment } });
+  now = 40_000;
+  display.tick();
+  display.take({ summaryEvent: {} });
+  interruption.mockReset();
+  spy.mockRestore();
+
+  expect(lines).toEqual(["[0:40] still running: pivot (40 s)"]);
 });
 
 test("a cause that names its next step gets no second one, and further failures are counted", () => {

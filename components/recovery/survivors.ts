@@ -38,22 +38,25 @@ export const stillRuns = (machine: KubeObject, sign: string): CoppiceError =>
     `${nameOf(machine)} still runs ${sign}, so nothing was changed. Add it with --ssh, or shut it down.`,
   );
 
+export const stillReady = (machine: KubeObject): CoppiceError => stillRuns(machine, "as a Ready Node");
+
+export async function readyAmong(kube: Kube, machines: readonly ObjectOf<"Machine">[]): Promise<KubeObject[]> {
+  const nodes = (await within(10, kube.list("nodes"))).filter((node) => unmet(node, "Ready").length === 0);
+  return machines.filter(({ status }) => nodes.some(({ metadata }) => metadata.name === status?.nodeRef?.name));
+}
+
 /** If the API answers, this refuses a Machine whose Node stays Ready. */
 export async function awaitMissed(
   kube: Kube,
   machines: readonly ObjectOf<"Machine">[],
 ): Promise<{ hasWaited: boolean }> {
-  async function look(): Promise<KubeObject[]> {
-    const nodes = (await within(10, kube.list("nodes"))).filter((node) => unmet(node, "Ready").length === 0);
-    return machines.filter(({ status }) => nodes.some(({ metadata }) => metadata.name === status?.nodeRef?.name));
-  }
-  let ready = await look().catch((): KubeObject[] => []);
+  let ready = await readyAmong(kube, machines).catch((): KubeObject[] => []);
   if (ready.length === 0) return { hasWaited: false };
   await waitFor("the nodes that were left out to be missed", NOTICED, async () => {
-    ready = await look();
+    ready = await readyAmong(kube, machines);
     return ready.map((machine) => `${nameOf(machine)} has a Ready Node`);
   }).catch((error: unknown) => {
-    throw ready[0] ? stillRuns(ready[0], "as a Ready Node") : error;
+    throw ready[0] ? stillReady(ready[0]) : error;
   });
   return { hasWaited: true };
 }

@@ -26,12 +26,13 @@ import { CLEAR_ATTEMPT, RECORD, switchScript, WRITE_SCRIPT } from "../etcd-backu
 import { objectsIn } from "../management-cluster/holdings";
 import type { Cluster } from "../model/cluster";
 import { CLUSTER_TYPE, CONTROL_PLANE_LABEL, isControlPlane } from "../model/kinds";
+import { agreeOnData } from "./agreement";
 import { type Census, resumeMatching } from "./census";
 import { namesUnder, nodesIn } from "./contents";
 import { deleteDeadMachines } from "./dead-machines";
 import { holdInData, release } from "./hold";
 import { endProvidersInData } from "./providers";
-import { addressesOf, awaitMissed, KUBELET_PORT, stillRuns } from "./survivors";
+import { addressesOf, KUBELET_PORT, stillRuns } from "./survivors";
 
 const ETCD_PEER_PORT = 2380;
 const [OWN, SOURCE, EDITED] = [`${WORK}/own.db`, `${WORK}/original.db`, `${WORK}/grafted.db`];
@@ -231,14 +232,16 @@ export async function restoreWithoutApi(rescue: Rescue): Promise<Census[]> {
   const { cluster, kube, management, members, timeouts, wanted } = rescue;
   const { name } = cluster;
   const id = newAttemptId();
-  const prepared = await phase("Preparing the data", () => prepare(rescue, id));
-  const dead = deadAmong(ofKind(prepared.objects, "Machine"), prepared.nodes, members);
-  if (!rescue.areAll) {
-    await refuseRunning(rescue, dead, prepared.objects);
-    // The cluster has gone on meanwhile, and a node may have booted.
-    if ((await awaitMissed(kube, dead)).hasWaited) return restoreWithoutApi(rescue);
-  }
-  await rescue.confirm(dead);
+  const { dead, ...prepared } = await agreeOnData({
+    async prepare() {
+      const data = await phase("Preparing the data", () => prepare(rescue, id));
+      const leftOut = deadAmong(ofKind(data.objects, "Machine"), data.nodes, members);
+      if (!rescue.areAll) await refuseRunning(rescue, leftOut, data.objects);
+      return { ...data, dead: leftOut };
+    },
+    witness: rescue.areAll ? undefined : kube,
+    confirm: rescue.confirm,
+  });
 
   if (!cluster.isManagement) {
     // A server that was shut down may be booting again already, and nothing turns a paused Cluster's off.

@@ -1,7 +1,9 @@
+import { setTimeout as pause } from "node:timers/promises";
 import { readRecoveryFile } from "../../cli/recovery-file";
 import { clusterObjects } from "../../components/cluster/objects";
 import { HELD } from "../../components/etcd-backup/pause";
 import { authorityId, overSsh, reachMembers } from "../../components/etcd-backup/shells";
+import { agreeOnData } from "../../components/recovery/agreement";
 import { differencesBetween, resumeMatching } from "../../components/recovery/census";
 import { absentFrom, faultsOf, misfitsOf } from "../../components/recovery/contents";
 import { holdUnits, release, releaseStrayUnits } from "../../components/recovery/hold";
@@ -327,4 +329,35 @@ describe("a node that a restore without the API leaves out", () => {
     const kube = { list: () => (Date.now() - started < 80_000 ? before() : after()) };
     expect(await awaitMissed(kube, [machine("b")]).catch(({ message }) => message)).toEqual(expected);
   });
+});
+
+describe("the data that a restore without the API goes on with", () => {
+  /** `dead` names the Machines that each pass finds dead, and `isReady` is asked of their Nodes. */
+  async function agree({ dead = ["b", "b"], isReady = () => false, typingMs = 0 }) {
+    const [asked, started] = [[], Date.now()];
+    let passes = 0;
+    const { pass } = await agreeOnData({
+      prepare: async () => ({ dead: [machine(dead[passes++])], pass: passes }),
+      witness: { list: async () => (isReady(passes, Date.now() - started) ? [node("b")] : []) },
+      async confirm([{ metadata }]) {
+        asked.push(metadata.name);
+        await pause(typingMs);
+      },
+    });
+    return { pass, asked };
+  }
+
+  test.each([
+    ["is prepared once if nothing was waited for", {}, 1, ["b"]],
+    ["is prepared again once a node has been missed", { isReady: (_, ms) => ms < 60_000 }, 2, ["b"]],
+    ["is prepared again after a typed answer", { typingMs: 5000 }, 2, ["b"]],
+    ["needs another answer if other Machines are then dead", { typingMs: 5000, dead: ["b", "c", "c"] }, 3, ["b", "c"]],
+  ])("%s", async (_, world, pass, asked) => expect(await agree(world)).toEqual({ pass, asked }));
+
+  test.each([
+    ["after it was missed", { isReady: (pass, ms) => pass > 1 || ms < 60_000 }],
+    ["while the user types", { isReady: (pass) => pass > 1, typingMs: 5000 }],
+  ])("is given up if a node comes back %s", (_, world) =>
+    expect(agree(world)).rejects.toThrow("Machine b still runs as a Ready Node"),
+  );
 });

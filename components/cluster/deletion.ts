@@ -1,3 +1,4 @@
+import { PATCH_MANAGERS } from "../../lib/kube/managers";
 import type { Kube } from "../../lib/kube/types";
 import { nameOf, ofKind } from "../../lib/objects";
 import type { Timeout } from "../../lib/progress";
@@ -28,5 +29,5 @@ export function deleteAndSweep(kube: Kube, name: string, tenant: Tenant | undefi
 export async function abandonUnits(management: Kube, clusters: readonly string[]): Promise<void> {
   for (const namespace of clusters)
     for (const unit of await listUnits(management, { namespace }))
-      await management.patch(unit, { spec: { suspend: true } });
+      await management.patch(unit, { spec: { suspend: true } }, { fieldManager: PATCH_MANAGERS.untilUpdate });
 }

@@ -1,6 +1,7 @@
 import { dig, unique, when } from "../../lib/data";
 import { messageOf } from "../../lib/errors";
 import { isRefusal } from "../../lib/kube/errors";
+import { PATCH_MANAGERS } from "../../lib/kube/managers";
 import type { Kube } from "../../lib/kube/types";
 import { conditionOf, groupOf, isObserved, type KubeObject, nameOf, unmet } from "../../lib/objects";
 import { PermanentError, type Timeout, waitFor } from "../../lib/progress";
@@ -50,7 +51,8 @@ async function putBack(kube: Kube, decision: Decision): Promise<string[]> {
     if (!messageOf(error).includes("is invalid") || item.spec === undefined) throw error;
     // An edit to a list item's key leaves that item beside the applied one. A merge patch replaces the whole list.
     const { uid, resourceVersion } = wanted.metadata;
-    await kube.patch(live, { metadata: { uid, resourceVersion }, spec: wanted.spec });
+    const patch = { metadata: { uid, resourceVersion }, spec: wanted.spec };
+    await kube.patch(live, patch, { fieldManager: PATCH_MANAGERS.untilUpdate });
     await kube.apply([over((await kube.live([item]))[0] ?? live, decision)]);
   });
   return [];

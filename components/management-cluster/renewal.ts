@@ -4,6 +4,7 @@ import { connect, type Credentials } from "../../lib/credentials";
 import { dig } from "../../lib/data";
 import { messageOf, required } from "../../lib/errors";
 import { caOf, readContext } from "../../lib/kube/kubeconfig";
+import { PATCH_MANAGERS } from "../../lib/kube/managers";
 import type { Kube } from "../../lib/kube/types";
 import { forApply, idOf, nameOf, ofKind } from "../../lib/objects";
 import { isListedIn } from "../../lib/process";
@@ -75,7 +76,7 @@ export async function renewSecrets(kube: Kube, cluster: Cluster, reveal: Reveal)
     const tenant = tenantOf(cluster, reveal);
     if (tenant && !(await isSameSite(tenant, { secrets: live, machines: await machinesOf(cluster.name, [kube]) })))
       throw new Error(notShown(cluster.name));
-    for (const item of stale) await kube.patch(item, { data: item.data });
+    for (const item of stale) await kube.patch(item, { data: item.data }, { fieldManager: PATCH_MANAGERS.untilUpdate });
     log(`Put today's credentials in ${stale.map(nameOf).join(", ")}.`);
   } catch (error) {
     log(`warning: the providers keep their credentials for ${cluster.name}: ${messageOf(error)}`);

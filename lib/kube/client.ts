@@ -17,6 +17,7 @@ import { tool } from "../tools";
 import { apiVersionOf, discover, findType, rootOf } from "./discovery";
 import { ApiError, forEachThenReport, isRefusal, withoutSecretContent } from "./errors";
 import { readContext } from "./kubeconfig";
+import { PATCH_MANAGERS } from "./managers";
 import { type Answer, type Request, Transport } from "./transport";
 import type {
   ApiResource,
@@ -29,8 +30,6 @@ import type {
   Timeouts,
 } from "./types";
 
-/** Existing clusters have Coppice's patches under this name. */
-const PATCH_MANAGER = "kubectl-patch";
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 const PROPAGATION = { background: "Background", foreground: "Foreground", orphan: "Orphan" };
 /** Just over the API server's own limit, so that its reason is the one reported. */
@@ -175,7 +174,7 @@ export class KubeClient implements Kube {
   }
 
   async patch(target: KubeObject, patch: Data, options: PatchOptions = {}): Promise<void> {
-    const { dryRun, subresource, fieldManager = PATCH_MANAGER } = options;
+    const { dryRun, subresource, fieldManager = PATCH_MANAGERS.lasting } = options;
     const path = this.pathOf(await this.resourceNamed(typeOf(target)), target.metadata.namespace, target.metadata.name);
     await this.write(target, patch, {
       method: "PATCH",

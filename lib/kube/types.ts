@@ -82,7 +82,7 @@ export interface Kube {
   preview(item: KubeObject): Promise<KubeObject>;
   /** For use in a wait: a webhook that is not up yet is worth another try, and a refusal is not. */
   applyThroughWebhooks(objects: readonly KubeObject[]): Promise<void>;
-  /** A merge patch. It is recorded under kubectl's own manager, so a later apply leaves it alone. */
+  /** A merge patch. Unless it names another manager, a later apply or update leaves alone what it adds. */
   patch(target: KubeObject, patch: Data, options?: PatchOptions): Promise<void>;
   /** Asks for deletion, and does not wait for it. It goes on past a failure, and then reports them all. */
   delete(objects: readonly KubeObject[], options?: DeleteOptions): Promise<void>;

@@ -9,12 +9,14 @@ import { managementObjects, renderStack } from "../../components/platform/object
 import { parseStack } from "../../components/platform/parse";
 import { labPath } from "../../lab/paths";
 import { fromBase64, merge } from "../../lib/data";
+import { writeTree } from "../../lib/files";
 import { componentOf, idOf } from "../../lib/objects";
 import { attempt, run } from "../../lib/process";
 import { revealFrom } from "../../lib/secrets";
 import { parseYaml } from "../../lib/yaml";
 import { until } from "../support/servers";
 import { AWKWARD_TEXT, CA, config, everything, upstream } from "../support/stacks";
+import { tinyProject } from "../support/tiny-project";
 import { ApiServer } from "./api-server";
 
 // The controllers are live here, so every address that they could dial is on the loopback.
@@ -215,6 +217,33 @@ describe("an edit of the stack", () => {
       (await movableIn(source.kube, NAMESPACE)).every(({ metadata }) => !metadata.deletionTimestamp);
     await until("the old machine's objects to go", isSettled, 240);
   }, 900_000);
+
+  test("leaves marks that outlast Pulumi's update of a host, as an earlier release's then do", async () => {
+    const RECORD = "coppice.dev/wipe-on-removal";
+    const wanted = await wantedFor({});
+    const hosts = wanted.filter(({ kind }) => kind === "BareMetalHost").slice(0, 2);
+    for (const value of [null, "true"])
+      await source.kube.patch(
+        hosts[0],
+        { metadata: { annotations: { [RECORD]: value } } },
+        { fieldManager: "kubectl-patch" },
+      );
+    await prepareHosts(source.kube, wanted, timeout);
+
+    const project = await tinyProject();
+    for (const edit of ["created", "updated"]) {
+      const annotations = { edit, "pulumi.com/patchFieldManager": "coppice", "pulumi.com/patchForce": "true" };
+      const program = `const { apiextensions } = require("@pulumi/kubernetes");
+        for (const host of ${JSON.stringify(hosts.map((host) => merge(host, { metadata: { annotations } })))})
+          new apiextensions.CustomResource(host.metadata.name, host, { ignoreChanges: ["spec.online"] });`;
+      writeTree(project.root, { "index.js": program });
+      const env = { KUBECONFIG: source.kube.kubeconfig, PULUMI_K8S_UPSERT_EXISTING_OBJECTS: "true" };
+      expect(await project.run("pulumi", ["up", "--yes", "--skip-preview"], env)).toMatchObject({ code: 0 });
+    }
+    expect((await source.kube.live(hosts)).map(({ metadata }) => metadata.annotations)).toMatchObject(
+      Array(2).fill({ edit: "updated", [RECORD]: "true" }),
+    );
+  });
 
   test("is refused if a range leaves out an address that the IPAM has given", async () => {
     const wanted = await wantedFor({ capm3: { networks: { primary: { start: "192.168.20.40" } } } });

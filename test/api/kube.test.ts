@@ -71,7 +71,7 @@ test("reads give what kubectl gives", async () => {
   expect(await kube.get("job", "none", "nowhere")).toBeUndefined();
 });
 
-test("writes are recorded under the managers that existing clusters have", async () => {
+test("an apply is recorded under the manager that existing clusters have, and a patch under one that Pulumi leaves alone", async () => {
   await kube.patch(thing("x"), { spec: { size: 2 }, metadata: { labels: { a: "b" } } });
   await kube.patch(thing("x"), { status: { size: 3 } }, { subresource: "status" });
   await kube.apply([thing("x", { size: 4 })]);
@@ -80,7 +80,7 @@ test("writes are recorded under the managers that existing clusters have", async
   const live = await viaKubectl("thing", "x", "--namespace=a", "--show-managed-fields");
   expect(live).toMatchObject({ metadata: { labels: { a: "b" } }, spec: { size: 4 }, status: { size: 3 } });
   expect(new Set(live.metadata.managedFields.map(({ manager }) => manager))).toEqual(
-    new Set(["coppice", "kubectl-patch"]),
+    new Set(["coppice", "patch.coppice.dev"]),
   );
 });
 

@@ -1,6 +1,7 @@
 // Brings the live hosts, and what decides their cleaning, into line with the stack. Nothing here acts.
 import { type Data, dig, isData, mapValues, nonEmpty } from "../../../../lib/data";
 import type { Kind } from "../../../../lib/kinds";
+import { PATCH_MANAGERS } from "../../../../lib/kube/managers";
 import { type KubeObject, type ObjectOf, ofKind, type PatchFor } from "../../../../lib/objects";
 import { INFRASTRUCTURE_GROUP } from "../../../model/infrastructure";
 import { baseNameOf } from "../../templates";
@@ -167,11 +168,24 @@ function hostPatches(item: LiveHost, isReserve: boolean): Patch[] {
   });
 }
 
+/** Keeps Pulumi's next update of a host from removing the marks that an earlier release gave it. */
+function managerPatches({ host }: LiveHost): Patch[] {
+  const entries = (dig(host.metadata, "managedFields") ?? []) as Data[];
+  const isEarlier = (entry: Data): boolean =>
+    entry.manager === PATCH_MANAGERS.untilUpdate &&
+    dig(entry, "fieldsV1", "f:metadata", "f:annotations", `f:${WIPE_ON_REMOVAL}`) !== undefined;
+  const managedFields = entries.map((entry) =>
+    isEarlier(entry) ? { ...entry, manager: PATCH_MANAGERS.lasting } : entry,
+  );
+  return entries.some(isEarlier) ? [{ target: host, patch: { metadata: { managedFields } } }] : [];
+}
+
 /** In the order in which they are safe to apply: a machine is cut loose before its template changes. */
 export function patchesFor(fleet: Fleet, hosts: readonly LiveHost[], live: readonly KubeObject[]): Patch[] {
   const templates = ofKind(live, "Metal3MachineTemplate");
   const reserve = new Set(fleet.pools.filter(({ keepsDisks }) => keepsDisks).flatMap((pool) => reserveOf(pool, hosts)));
   return [
+    ...hosts.flatMap(managerPatches),
     ...hosts.flatMap((item) => [...machinePatches(item, fleet, templates), ...hostPatches(item, reserve.has(item))]),
     ...templates.flatMap((template) => templatePatches(template, fleet)),
   ];

@@ -38,7 +38,10 @@ async function observe(
   namespace: string,
   fleet: Fleet,
 ): Promise<{ live: KubeObject[]; hosts: LiveHost[] }> {
-  const found = await kube.list([...TYPES, typesFor(fleet.pools.map(({ object }) => object))].join(","), { namespace });
+  const found = await kube.list([...TYPES, typesFor(fleet.pools.map(({ object }) => object))].join(","), {
+    namespace,
+    managedFields: true,
+  });
   // A type that is named in two ways is listed twice.
   const live = [...new Map(found.map((item) => [idOf(item), item])).values()];
   return { live, hosts: liveHostsOf(fleet, live) };

@@ -3,6 +3,7 @@ import { Session } from "../../lab/openstack/api";
 import { inventory } from "../../lab/openstack/project";
 import { merge } from "../../lib/data";
 import { until } from "../support/servers";
+import { killedAt } from "./killing";
 import { API_IP, CLUSTER, EDGE_IP, expectProjectAsBefore, onVirtualIp, stackOf, using } from "./project";
 import { startS3 } from "./s3";
 
@@ -26,6 +27,12 @@ const serversOf = async (cluster) => (await inventory()).servers.filter(({ name 
 const idsOf = async (cluster) => (await serversOf(cluster)).map(({ id }) => id).sort();
 const endpoint = () => stack.pulumi(["stack", "output", "endpoint"]);
 
+async function loseServers() {
+  const tenant = await Session.of("tenant");
+  for (const id of await idsOf("lost")) await tenant.call("DELETE", "nova", `/servers/${id}`);
+  await until("the servers to go", async () => (await serversOf("lost")).length === 0);
+}
+
 beforeAll(async () => {
   s3 = await startS3();
   Object.assign(stack.env, s3.env);
@@ -33,13 +40,18 @@ beforeAll(async () => {
 });
 afterAll(() => s3.stop());
 
-test("recover keeps the endpoint and the workload cluster's servers", async () => {
+test("recover starts over once its new server is lost too, and keeps the endpoint and the workload cluster's servers", async () => {
   await stack.up(withWorkers(0));
   await stack.backUp();
   const [edge, address] = [await idsOf("edge"), await endpoint()];
-  const tenant = await Session.of("tenant");
-  for (const id of await idsOf("lost")) await tenant.call("DELETE", "nova", `/servers/${id}`);
-  await until("the servers to go", async () => (await serversOf("lost")).length === 0);
+  await loseServers();
+  await killedAt(stack, "Preparing the restored data", "recover", "--yes");
+  await stack.lose(stack.kindName);
+  expect(await stack.tryCoppice("recover", "--yes")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("lost still answers"),
+  });
+  await loseServers();
 
   await stack.coppice("recover", "--yes");
   expect([await idsOf("edge"), await endpoint(), (await idsOf("lost")).length]).toEqual([edge, address, 1]);

@@ -183,7 +183,7 @@ test("a workload cluster is restored without its API, and that can be killed and
   expect(await stack.coppice("status")).toContain("Healthy");
 });
 
-test("with the state lost too, a workload cluster that grew after the snapshot stays paused until it agrees", async () => {
+test("with the state lost too, recover starts over, and a workload cluster that grew after the snapshot stays paused until it agrees", async () => {
   const file = privateFile(
     "recovery.json",
     await stack.pulumi(["stack", "output", "recovery", "--show-secrets", "--json"]),
@@ -198,6 +198,8 @@ test("with the state lost too, a workload cluster that grew after the snapshot s
   await stack.configure(withWorkers(1));
 
   expect(await stack.tryCoppice("recover", "--yes")).toMatchObject(failure(/--recovery FILE/));
+  await killedAt(stack, "Preparing the restored data", "recover", "--recovery", file, "--yes");
+  for (const cluster of [stack.kindName, HUB]) await stack.lose(cluster);
   expect(await stack.tryCoppice("recover", "--recovery", file, "--yes")).toMatchObject(
     failure(RegExp(`hub-edge stays paused.*\n.*Node ${newcomer} has no Machine`)),
   );

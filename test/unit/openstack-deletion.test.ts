@@ -84,7 +84,9 @@ describe("deleting a cluster", () => {
     await keepData(management, ["stays"]);
     expect(management.patch).not.toHaveBeenCalled();
     await keepData(management, ["stays"]);
-    expect(management.patch.mock.calls).toEqual([["a unit of goes", { spec: { suspend: true } }]]);
+    expect(management.patch.mock.calls).toEqual([
+      ["a unit of goes", { spec: { suspend: true } }, { fieldManager: "kubectl-patch" }],
+    ]);
   });
 
   test("waits, after a move, until the control plane's controller would see its machines", async () => {

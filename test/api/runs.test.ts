@@ -36,9 +36,7 @@ test.each([
     undefined,
   ]);
   if (command.includes("start"))
-    expect(log()).toMatch(
-      /Stopping: .*\n(\S+ still running: .*\n)*Cancelled by SIG\w+\. Run the same command again.*\n$/,
-    );
+    expect(log()).toMatch(/Stopping: .*\nCancelled by SIG\w+\. Run the same command again.*\n$/);
   if (command === START) expect(child.signalCode).toBe(signal);
 });
 

@@ -3,6 +3,9 @@
  *
  * A snapshot is named `<cluster>_<time>_<id>.db`. No cluster's name has a `_`, and the id comes from etcd's authority,
  * so pruning cannot reach another cluster's snapshots, not even those of a namesake in the same folder.
+ *
+ * Two runs in one second share a name, and one snapshot serves both. That is likely after a restore, when the restored
+ * job and the next one wait for the same controller. So a run never takes a whole snapshot for a corrupt upload of its own.
  */
 export const UPLOAD_SCRIPT = `set -u
 cd "$WORK" || exit 1
@@ -11,12 +14,16 @@ fail() {
   exit 1
 }
 sum() { sha256sum | cut -c 1-64; }
+flaw() { echo "$1" >&3; return 1; }
+check() {
+  [ -s "$1" ] || flaw "it is empty or missing" || return
+  size=$(wc -c <"$1")
+  [ "$size" -gt 32 ] && [ "$(head -c $((size - 32)) "$1" | sum)" = "$(tail -c 32 "$1" | od -An -v -tx1 | tr -d ' \\n')" ] ||
+    flaw "it does not match its own checksum"
+}
 exec 3>errors
 
-size=$(wc -c <snapshot.db) || fail "there is no snapshot"
-[ "$size" -gt 32 ] || fail "the snapshot is empty"
-[ "$(head -c $((size - 32)) snapshot.db | sum)" = "$(tail -c 32 snapshot.db | od -An -v -tx1 | tr -d ' \\n')" ] ||
-  fail "the snapshot does not match its own checksum"
+check snapshot.db || fail "the snapshot is not whole"
 
 if [ -n "\${ENCRYPTION_KEY:-}" ]; then
   RCLONE_CONFIG_SEALED_PASSWORD=$(printf %s "$ENCRYPTION_KEY" | rclone obscure - 2>&3) || fail "cannot use the encryption key"
@@ -29,17 +36,19 @@ rclone lsf --files-only "$FOLDER" >listing 2>&3 || {
 }
 id=$(sum <"$ETCD_CA" | cut -c 1-8)
 name="\${CLUSTER}_$(date -u +%Y%m%dT%H%M%SZ)_$id.db"
-rclone copyto --immutable snapshot.db "$REMOTE$name" 2>&3 || fail "the upload failed"
+# With a HEAD after the upload, rclone would delete another run's upload for differing from its own.
+rclone copyto --ignore-existing --s3-no-head snapshot.db "$REMOTE$name" 2>&3 || fail "the upload failed"
 
-# Read back, because an ETag is not always a checksum and encryption hides it.
-if ! rclone copyto "$REMOTE$name" uploaded.db 2>&3 || [ "$(wc -c <uploaded.db)" != "$size" ] || [ "$(sum <uploaded.db)" != "$(sum <snapshot.db)" ]; then
+# Read back, because an ETag is not always a checksum and encryption hides it. Another run's upload can spoil one try.
+if ! rclone copyto --retries 2 "$REMOTE$name" uploaded.db 2>&3 || ! check uploaded.db; then
   rclone deletefile "$REMOTE$name" 2>/dev/null
   fail "the uploaded snapshot could not be read back whole"
 fi
 
-grep -E "^\${CLUSTER}_[0-9]{8}T[0-9]{6}Z_$id[.]db([.]bin)?$" listing | sort -r | tail -n "+$RETENTION" >expired
+grep -E "^\${CLUSTER}_[0-9]{8}T[0-9]{6}Z_$id[.]db([.]bin)?$" listing | grep -vF "$name" | sort -r | tail -n "+$RETENTION" >expired
 while read -r old; do
-  rclone deletefile "$FOLDER$old" </dev/null 2>&3 || fail "the snapshot is safe, but pruning $old failed"
+  # 4: it is gone already.
+  rclone deletefile "$FOLDER$old" </dev/null 2>&3 || [ $? -eq 4 ] || fail "the snapshot is safe, but pruning $old failed"
 done <expired
 echo "uploaded $name, $size bytes" | tee "$TERMINATION_LOG"
 `;

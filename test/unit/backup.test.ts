@@ -1,18 +1,14 @@
-import { createHash } from "node:crypto";
-import fs from "node:fs";
 import path from "node:path";
 import { storeOf } from "../../components/cluster/backup-store";
 import { rke2RestoreSteps } from "../../components/cluster/distribution/rke2/restore";
 import { corruptionOf, isOverdue, snapshotNamed } from "../../components/etcd-backup/snapshots";
-import { UPLOAD_SCRIPT } from "../../components/etcd-backup/upload-script";
 import { parseStack } from "../../components/platform/parse";
 import { lastDue } from "../../lib/cron";
 import { merge } from "../../lib/data";
-import { privateFile, scratchFolder, writeTree } from "../../lib/files";
+import { privateFile } from "../../lib/files";
 import { componentOf } from "../../lib/objects";
-import { attempt, onPath } from "../../lib/process";
+import { snapshotBytes } from "../support/snapshots";
 import { CA, config, find, problems, rendered, stackOf } from "../support/stacks";
-import { withRclone } from "../support/suites";
 
 const s3 = (changes) => ({ cluster: { backup: { s3: changes } } });
 const direct = (backupConfig, backup) => ({ cluster: { backup, rke2: { backupConfig } } });
@@ -41,12 +37,6 @@ test("an image of etcd 3.6 that has no etcdutl takes the snapshot, and a later o
   const { initContainers } = await jobPod({ cluster: { kubeadm: { etcdImageTag: "3.6.4-0" } } });
   expect(initContainers.map(({ image }) => image.split(":")[1])).toEqual(["3.6.4-0", "3.6.4-0", "3.6.5-0"]);
 });
-
-function snapshotBytes() {
-  const database = Buffer.alloc(16384, 1);
-  database.writeUInt32LE(0xed0cdaed, 16);
-  return Buffer.concat([database, createHash("sha256").update(database).digest()]);
-}
 
 test.each([
   ["s3.example.net", "s3.example.net", "https://s3.example.net"],
@@ -232,51 +222,4 @@ test("a snapshot that is empty, cut or altered is corrupt", async () => {
     expect.stringContaining("checksum"),
     expect.stringContaining("checksum"),
   ]);
-});
-
-withRclone("the upload script, with a folder for a bucket", () => {
-  const OLD = "c_20200101T000000Z_2d711642.db";
-  async function upload(snapshot, sabotage = "") {
-    const [work, bucket, bin] = [scratchFolder(), scratchFolder(), scratchFolder()];
-    writeTree(work, { ca: "x", "snapshot.db": snapshot });
-    writeTree(bucket, { [OLD]: "good" });
-    writeTree(bin, { rclone: `#!/bin/sh\n${onPath("rclone")} "$@" || exit\n${sabotage}\n` }, 0o755);
-    const env = {
-      PATH: `${bin}:${process.env.PATH}`,
-      WORK: work,
-      FOLDER: `${bucket}/`,
-      REMOTE: `${bucket}/`,
-      CLUSTER: "c",
-      RETENTION: "1",
-      ETCD_CA: "ca",
-      TERMINATION_LOG: "message",
-    };
-    const { code } = await attempt("sh", ["-c", UPLOAD_SCRIPT], { env });
-    return { code, message: fs.readFileSync(path.join(work, "message"), "utf8"), left: fs.readdirSync(bucket) };
-  }
-
-  test("prunes after a good upload", async () => {
-    expect(await upload(snapshotBytes())).toEqual({
-      code: 0,
-      message: expect.stringContaining("16416 bytes"),
-      left: [expect.not.stringContaining("2020")],
-    });
-  });
-
-  test.each([
-    ["an empty snapshot", "", "", "is empty"],
-    ["a cut snapshot", snapshotBytes().subarray(0, -512), "", "its own checksum"],
-    [
-      "an upload that arrives altered",
-      snapshotBytes(),
-      'if [ "$2" = --immutable ]; then printf X | dd of="$4" conv=notrunc 2>/dev/null; fi',
-      "read back whole",
-    ],
-  ])("fails on %s, and keeps the last good one", async (_, snapshot, sabotage, reason) => {
-    expect(await upload(snapshot, sabotage)).toEqual({
-      code: 1,
-      message: expect.stringContaining(reason),
-      left: [OLD],
-    });
-  });
 });

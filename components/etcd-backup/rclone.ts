@@ -20,6 +20,10 @@ export const rcloneSettings = (store: Store): Strings => ({
   RCLONE_CONFIG_S3_NO_CHECK_BUCKET: "true",
   RCLONE_CONFIG_S3_ENV_AUTH: String(!store.keys),
   RCLONE_NO_CHECK_CERTIFICATE: String(!store.verifyTls),
+  // Under a KMS key an ETag looks like an MD5 and is none. A snapshot is checked by its own checksum instead.
+  RCLONE_IGNORE_CHECKSUM: "true",
+  // Streams could read parts of two uploads, and bring back the HEAD that the job's upload turns off.
+  RCLONE_MULTI_THREAD_STREAMS: "0",
   RCLONE_RETRIES: "1",
   RCLONE_LOW_LEVEL_RETRIES: "3",
   RCLONE_CONTIMEOUT: "15s",

@@ -5,7 +5,7 @@
  * so pruning cannot reach another cluster's snapshots, not even those of a namesake in the same folder.
  *
  * Two runs in one second share a name, and one snapshot serves both. That is likely after a restore, when the restored
- * job and the next one wait for the same controller. So a run never takes a whole snapshot for a corrupt upload of its own.
+ * job and the next one wait for the same controller. So the read-back accepts any whole snapshot, not only its own.
  */
 export const UPLOAD_SCRIPT = `set -u
 cd "$WORK" || exit 1
@@ -37,11 +37,16 @@ rclone lsf --files-only "$FOLDER" >listing 2>&3 || {
 id=$(sum <"$ETCD_CA" | cut -c 1-8)
 name="\${CLUSTER}_$(date -u +%Y%m%dT%H%M%SZ)_$id.db"
 # With a HEAD after the upload, rclone would delete another run's upload for differing from its own.
-rclone copyto --ignore-existing --s3-no-head snapshot.db "$REMOTE$name" 2>&3 || fail "the upload failed"
+rclone copyto --ignore-existing --error-on-no-transfer --s3-no-head snapshot.db "$REMOTE$name" 2>&3
+case $? in
+  0) isOwn=true ;;
+  9) isOwn=false ;;
+  *) fail "the upload failed" ;;
+esac
 
 # Read back, because an ETag is not always a checksum and encryption hides it. Another run's upload can spoil one try.
 if ! rclone copyto --retries 2 "$REMOTE$name" uploaded.db 2>&3 || ! check uploaded.db; then
-  rclone deletefile "$REMOTE$name" 2>/dev/null
+  if $isOwn; then rclone deletefile "$REMOTE$name" 2>/dev/null; fi
   fail "the uploaded snapshot could not be read back whole"
 fi
 

@@ -92,7 +92,7 @@ export async function proxyServer(host, port, names, address = "127.0.0.1") {
   return { requests, stop };
 }
 
-export function minioServer(host, port, pair, data, keys) {
+export function minioServer(host, port, pair, data, keys, settings = {}) {
   const certs = scratchFolder();
   writeTree(certs, { "public.crt": pair.certificate, "private.key": pair.key });
   const env = {
@@ -101,6 +101,7 @@ export function minioServer(host, port, pair, data, keys) {
     MINIO_DOMAIN: "s3.test",
     MINIO_BROWSER: "off",
     MINIO_UPDATE: "off",
+    ...settings,
   };
   return serve(host, port, "minio", ["server", "--address", `${host}:${port}`, "--certs-dir", certs, data], env);
 }

@@ -90,6 +90,15 @@ withRclone("the upload script, with a folder for a bucket", () => {
     });
   });
 
+  test("leaves another run's snapshot that it cannot download", async () => {
+    const before = "case $(wc -l <calls) in 2) other ;; 3) exit 1 ;; esac";
+    expect(await upload(snapshotBytes(), { before })).toEqual({
+      code: 1,
+      messages: [expect.stringContaining("read back whole"), UPLOADED],
+      left: [NEW],
+    });
+  });
+
   test("keeps the snapshot of a run that found the name free too, and uploaded later", async () => {
     const after = `${AFTER_UPLOAD} cp ${privateFile("later", snapshotBytes(2))} ${UPLOAD}; esac`;
     expect(await upload(snapshotBytes(), { after })).toEqual({ code: 0, messages: [UPLOADED], left: [NEW] });

@@ -22,6 +22,7 @@ export const rcloneSettings = (store: Store): Strings => ({
   RCLONE_NO_CHECK_CERTIFICATE: String(!store.verifyTls),
   // Under a KMS key an ETag looks like an MD5 and is none. A snapshot is checked by its own checksum instead.
   RCLONE_IGNORE_CHECKSUM: "true",
+  RCLONE_CONFIG_S3_USE_MULTIPART_ETAG: "false",
   // Streams could read parts of two uploads, and bring back the HEAD that the job's upload turns off.
   RCLONE_MULTI_THREAD_STREAMS: "0",
   RCLONE_RETRIES: "1",

@@ -13,6 +13,8 @@ import { BACKUP, secretsNamed, stackOf } from "../support/stacks";
 
 const KEYS = { access: "access-key", secret: "secret-key" };
 const KMS = { MINIO_KMS_SECRET_KEY: `key:${Buffer.alloc(32).toString("base64")}`, MINIO_KMS_AUTO_ENCRYPTION: "on" };
+// rclone has checks of its own for AWS, and uploads in parts from 200 MiB.
+const AWS_IN_PARTS = { RCLONE_CONFIG_S3_PROVIDER: "AWS", RCLONE_CONFIG_S3_UPLOAD_CUTOFF: "1k" };
 const reveal = revealFrom({ a: KEYS.access, b: KEYS.secret, seal: "a key" });
 let pair, minio;
 
@@ -27,7 +29,7 @@ beforeAll(async () => {
 });
 afterAll(() => minio.stop());
 
-function upload(cluster, snapshot, clock) {
+function upload(cluster, snapshot, clock, overrides) {
   const [secret, cronJob] = backupObjects(cluster, reveal);
   const [{ command, env }] = cronJob.spec.jobTemplate.spec.template.spec.containers;
   const work = scratchFolder();
@@ -40,6 +42,7 @@ function upload(cluster, snapshot, clock) {
       WORK: work,
       ETCD_CA: "ca",
       TERMINATION_LOG: "message",
+      ...overrides,
     },
   });
 }
@@ -49,17 +52,18 @@ describe.each([
   ["sealed", { secret: "seal" }],
 ])("%s snapshots", (kind, encryptionKey) => {
   test.each([
-    ["one run", [1]],
-    ["two runs of one second", [1, 2]],
-  ])("can be fetched after %s", async (_, fillers) => {
-    const s3 = { ...BACKUP.s3, endpoint: "127.0.0.1:9101", ca: pair.certificate, folder: kind + fillers.length };
+    ["one run", [1], {}],
+    ["two runs of one second", [1, 2], {}],
+    ["an upload in parts, with rclone's settings for AWS", [3], AWS_IN_PARTS],
+  ])("can be fetched after %s", async (_, fillers, overrides) => {
+    const s3 = { ...BACKUP.s3, endpoint: "127.0.0.1:9101", ca: pair.certificate, folder: kind + fillers.join("") };
     const { management } = stackOf("capd", {
       cluster: { backup: { s3, encryptionKey } },
       secrets: secretsNamed("a", "b", "seal"),
     });
     const [snapshots, clock] = [fillers.map((filler) => snapshotBytes(filler)), scratchFolder()];
     writeTree(clock, { date: "#!/bin/sh\necho 20260310T000005Z\n" }, 0o755);
-    const messages = await Promise.all(snapshots.map((snapshot) => upload(management, snapshot, clock)));
+    const messages = await Promise.all(snapshots.map((snapshot) => upload(management, snapshot, clock, overrides)));
 
     const bucket = new Bucket(management, storeOf(management), reveal);
     const listed = await bucket.list();
